@@ -1,0 +1,44 @@
+cmake_minimum_required(VERSION 3.25)
+# Cap'n Proto's package file needs C to be enabled.
+project(gyre VERSION 0.1.0 LANGUAGES C CXX)
+
+option(GYRE_TESTS "Build the tests and benchmarks" ON)
+set(GYRE_SANITIZE "" CACHE STRING "Sanitizers to build with, as given to -fsanitize=")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# Designated initialisers leave fields at their defaults on purpose.
+add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
+if(GYRE_SANITIZE)
+  add_compile_options(-O1 -g1 -fsanitize=${GYRE_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${GYRE_SANITIZE})
+endif()
+
+find_package(absl REQUIRED)
+find_package(Boost 1.81 REQUIRED CONFIG)
+find_package(CapnProto REQUIRED)
+find_package(fmt REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(lmdb REQUIRED IMPORTED_TARGET lmdb)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+find_library(MURMURHASH murmurhash REQUIRED)
+
+foreach(layer base ring gossip storage wire node client cli)
+  add_subdirectory(${layer})
+endforeach()
+
+if(GYRE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()

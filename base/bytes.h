@@ -1,0 +1,34 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <string>
+
+#include <boost/endian/conversion.hpp>
+
+namespace gyre {
+
+inline constexpr size_t kKiB = 1024;
+inline constexpr size_t kMiB = 1024 * kKiB;
+
+// Integers in stored formats are big-endian, so that their bytes sort as they do.
+template <std::unsigned_integral T>
+T load_big(const char* from) {
+  return boost::endian::endian_load<T, sizeof(T), boost::endian::order::big>(
+      reinterpret_cast<const unsigned char*>(from));
+}
+
+template <std::unsigned_integral T>
+void store_big(char* to, T value) {
+  boost::endian::endian_store<T, sizeof(T), boost::endian::order::big>(reinterpret_cast<unsigned char*>(to),
+                                                                       value);
+}
+
+template <std::unsigned_integral T>
+void append_big(std::string& to, T value) {
+  char bytes[sizeof(T)];
+  store_big(bytes, value);
+  to.append(bytes, sizeof(T));
+}
+
+}  // namespace gyre

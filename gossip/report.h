@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "ring/ids.h"
+
+namespace gyre {
+
+// What a peer says of itself in every probe and acknowledgement.
+struct Report {
+  std::string version;
+  Epoch epoch = 0;
+  uint64_t records = 0;  // Values, not tombstones.
+  uint64_t bytes = 0;
+  uint32_t requests_per_second = 0;  // From clients, whether they came directly or were forwarded.
+
+  // Its part in a move. It has all that the move gives it once `progress` is 1.
+  Epoch move = 0;
+  double progress = 0;
+  uint64_t moved_bytes = 0;
+
+  bool has_strays = false;  // It still holds records that it no longer owns.
+};
+
+}  // namespace gyre

@@ -1,0 +1,36 @@
+#include "ring/cluster_state.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace gyre {
+
+std::optional<std::string> Settings::fault() const {
+  if (replicas < 1 || replicas > kMaxReplicas)
+    return fmt::format("replicas must be from 1 to {}", kMaxReplicas);
+  if (evict_after < 1s) return "evict-after must be at least 1s";
+  if (transfer_bytes_per_second < 1000) return "transfer-rate must be at least 1KB a second";
+  return std::nullopt;
+}
+
+const Member* ClusterState::find(PeerId id) const {
+  const auto found = std::ranges::lower_bound(members, id, {}, &Member::id);
+  return found != members.end() && found->id == id ? &*found : nullptr;
+}
+
+Member* ClusterState::find(PeerId id) { return const_cast<Member*>(std::as_const(*this).find(id)); }
+
+std::vector<PeerId> ClusterState::voters() const {
+  std::vector<PeerId> voters;
+  for (const Holder& holder : ring.holders) {
+    if (find(holder.id)->role != Role::lost) voters.push_back(holder.id);
+  }
+  return voters;
+}
+
+bool ClusterState::supersedes(const ClusterState& other) const {
+  if (cluster == other.cluster) return epoch > other.epoch;
+  return std::ranges::find(ancestors, other.cluster) != ancestors.end();
+}
+
+}  // namespace gyre

@@ -1,0 +1,74 @@
+// What all peers agree on. Each state is chosen by Paxos among the voters of the one before it.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/address.h"
+#include "base/time.h"
+#include "ring/ids.h"
+#include "ring/ring.h"
+
+namespace gyre {
+
+// A role records an intent. The move that carries it out follows once it can.
+enum class Role : uint8_t {
+  joining,  // Admitted, and has not yet taken its share.
+  member,
+  leaving,  // Asked to go. It exits once it has handed over its data.
+  evicted,  // Stayed dead for too long. Its copies are being made anew.
+  lost,     // Given up by force. It counts in no quorum.
+};
+
+struct Member {
+  PeerId id{};
+  Address address;
+  double weight = 1;
+  std::string zone;
+  Role role = Role::joining;
+
+  bool operator==(const Member&) const = default;
+};
+
+struct Settings {
+  uint32_t replicas = 3;
+  Duration evict_after = 30s;
+  uint64_t transfer_bytes_per_second = 400'000'000;  // For each peer, while it has no clients to serve.
+
+  // What is wrong with these settings, if anything.
+  std::optional<std::string> fault() const;
+  bool operator==(const Settings&) const = default;
+};
+
+struct Move {
+  Epoch since = 0;  // Names the move: other changes may add epochs while it runs.
+  Ring target;
+
+  bool operator==(const Move&) const = default;
+};
+
+struct ClusterState {
+  ClusterId cluster{};
+  std::vector<ClusterId> ancestors;  // The clusters from whose survivors this one was founded.
+  Epoch epoch = 0;
+  Settings settings;
+  std::vector<Member> members;  // Sorted by id. Every holder of either ring is among them.
+  Ring ring;
+  std::optional<Move> move;
+
+  const Member* find(PeerId id) const;
+  Member* find(PeerId id);
+  // The holders of `ring` that are not lost.
+  std::vector<PeerId> voters() const;
+  // Whether a peer that holds `other` should take this state instead.
+  bool supersedes(const ClusterState& other) const;
+
+  bool operator==(const ClusterState&) const = default;
+};
+
+using SharedState = std::shared_ptr<const ClusterState>;
+
+}  // namespace gyre

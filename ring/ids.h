@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include <fmt/core.h>
+
+namespace gyre {
+
+// Drawn at random when a data directory is made. A peer is its id; its address may change.
+enum class PeerId : uint64_t { none = 0 };
+enum class ClusterId : uint64_t { none = 0 };
+enum class TableId : uint32_t {
+  local = 0,     // What a peer notes for itself. It is never placed, sent or counted.
+  standard = 1,  // The table that users know as `default`.
+};
+
+// Numbers the cluster's states, from 1.
+using Epoch = uint32_t;
+
+inline std::string to_string(PeerId id) { return fmt::format("{:016x}", static_cast<uint64_t>(id)); }
+inline std::string to_string(ClusterId id) { return fmt::format("{:016x}", static_cast<uint64_t>(id)); }
+
+}  // namespace gyre

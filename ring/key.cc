@@ -1,0 +1,67 @@
+#include "ring/key.h"
+
+#include <array>
+
+#include <murmurhash.h>
+
+#include "base/bytes.h"
+
+namespace gyre {
+namespace {
+
+constexpr size_t kTokenOffset = 4;
+constexpr size_t kLengthOffset = 12;
+
+template <class T>
+T load_padded(std::string_view bytes, size_t offset) {
+  if (bytes.size() >= offset + sizeof(T)) return load_big<T>(bytes.data() + offset);
+  std::array<char, sizeof(T)> padded{};
+  if (bytes.size() > offset) bytes.copy(padded.data(), sizeof(T), offset);
+  return load_big<T>(padded.data());
+}
+
+}  // namespace
+
+Token token_of(std::string_view key) {
+  std::array<uint64_t, 2> hash{};
+  lmmh_x64_128(key.data(), static_cast<unsigned>(key.size()), 0, hash.data());
+  return hash[0];
+}
+
+std::string stored_key(TableId table, std::string_view key) {
+  std::string stored(kStoredKeyHeaderBytes + key.size(), '\0');
+  store_big(stored.data(), static_cast<uint32_t>(table));
+  store_big(stored.data() + kTokenOffset, token_of(key));
+  store_big(stored.data() + kLengthOffset, static_cast<uint16_t>(key.size()));
+  key.copy(stored.data() + kStoredKeyHeaderBytes, key.size());
+  return stored;
+}
+
+std::string_view user_key(std::string_view stored) {
+  return stored.substr(kStoredKeyHeaderBytes, load_padded<uint16_t>(stored, kLengthOffset));
+}
+
+std::string position(TableId table, Token token) {
+  std::string place;
+  append_big(place, static_cast<uint32_t>(table));
+  append_big(place, token);
+  return place;
+}
+
+std::string position_after(std::string_view stored) { return std::string(stored) + '\0'; }
+
+TableId table_at(std::string_view position) { return TableId{load_padded<uint32_t>(position, 0)}; }
+
+Token token_at(std::string_view position) { return load_padded<Token>(position, kTokenOffset); }
+
+KeyRange whole_table(TableId table) {
+  return {position(table, 0), position(TableId{static_cast<uint32_t>(table) + 1}, 0)};
+}
+
+double width(const KeyRange& range) {
+  const double end =
+      table_at(range.end) == table_at(range.begin) ? static_cast<double>(token_at(range.end)) : 0x1p64;
+  return (end - static_cast<double>(token_at(range.begin))) * 0x1p-64;
+}
+
+}  // namespace gyre

@@ -1,0 +1,51 @@
+// Stored keys: the one ordered space in which records are kept, placed, moved and scanned.
+//
+//     table (4) | token (8) | length of the key (2) | key | sort key
+//
+// A stored key never depends on the placement, and the token only orders it: two keys with one token
+// remain two keys.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "ring/ids.h"
+
+namespace gyre {
+
+using Token = uint64_t;
+
+// The first half of MurmurHash3 x64 128, with seed 0.
+Token token_of(std::string_view key);
+
+inline constexpr size_t kStoredKeyHeaderBytes = 14;
+
+std::string stored_key(TableId table, std::string_view key);
+// The user's key within a stored key.
+std::string_view user_key(std::string_view stored);
+
+// The place just before every key of `table` with this token or a higher one.
+std::string position(TableId table, Token token);
+// The first place after `stored`.
+std::string position_after(std::string_view stored);
+
+// The table and the token of a stored key, or of any position: missing bytes count as zero.
+TableId table_at(std::string_view position);
+Token token_at(std::string_view position);
+
+struct KeyRange {
+  std::string begin;
+  std::string end;  // Exclusive.
+
+  bool empty() const { return begin >= end; }
+  bool operator==(const KeyRange&) const = default;
+};
+
+KeyRange whole_table(TableId table);
+
+// The part of the ring, from 0 to 1, that a range within one table covers.
+double width(const KeyRange& range);
+
+}  // namespace gyre

@@ -1,0 +1,53 @@
+// What the Store needs of a disk: a log of batches, and an ordered map that takes them in later.
+// FileDisk is the real one, and the simulator has its own.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string_view>
+
+#include "ring/key.h"
+#include "storage/record.h"
+
+namespace gyre {
+
+// The disk failed, or holds something other than what was written. The peer must stop.
+class StorageError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// The sum of the sizes of all records that were ever logged before some point.
+using LogPosition = uint64_t;
+
+// All calls come from the core's thread, and `done` runs there too, never within the call that was given it.
+// One append and one checkpoint may be under way at a time, and their records stay alive until `done`.
+// If either fails, its `done` never runs.
+class Disk {
+ public:
+  using Done = std::function<void()>;
+
+  virtual ~Disk() = default;
+
+  // Visits each batch that the last checkpoint still needed, oldest first, with the position of its start.
+  // Returns the log's end. It is called once, before any append or checkpoint.
+  virtual LogPosition replay(const std::function<void(LogPosition, std::span<const Record>)>& visit) = 0;
+
+  // Logs the batch and syncs it. After a crash it is there whole or not at all.
+  virtual void append(std::span<const Record> batch, Done done) = 0;
+
+  // Writes the records, which are sorted by key, into the map, all or none, and syncs it. A `dropped`
+  // record erases its key. The log before `needed_from`, the start of a batch or the log's end, can then go.
+  virtual void checkpoint(std::span<const Record> records, LogPosition needed_from, Done done) = 0;
+
+  // These read the map as of the last checkpoint whose `done` has begun, and verify no checksum. What `find`
+  // returns is valid until the next one's begins. `visit` returns false to stop, and its argument lasts
+  // for that call.
+  virtual std::optional<std::string_view> find(std::string_view key) = 0;
+  virtual void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit) = 0;
+};
+
+}  // namespace gyre

@@ -1,0 +1,106 @@
+#include "storage/record.h"
+
+#include <new>
+
+#include <xxhash.h>
+
+#include "base/bytes.h"
+#include "ring/key.h"
+
+namespace gyre {
+namespace {
+
+constexpr size_t kKeyLengthBytes = 2;
+
+constexpr size_t kFlagsOffset = 4;
+constexpr size_t kEpochOffset = 5;
+constexpr size_t kTimeOffset = 9;
+constexpr size_t kOriginOffset = 17;
+constexpr size_t kStepOffset = 25;
+
+// The other bits are free to announce further optional fields.
+constexpr uint8_t kKindMask = 0x07;
+constexpr uint8_t kHasStep = 0x08;
+
+uint8_t flags_of(std::string_view body) { return static_cast<uint8_t>(body[kFlagsOffset]); }
+
+size_t value_offset(uint8_t flags) { return kStepOffset + ((flags & kHasStep) != 0 ? sizeof(uint64_t) : 0); }
+
+uint32_t checksum(std::string_view key, std::string_view body) {
+  const std::string_view covered = body.substr(kFlagsOffset);
+  return static_cast<uint32_t>(XXH3_64bits(key.data(), key.size()) ^
+                               XXH3_64bits(covered.data(), covered.size()));
+}
+
+RecordView split(std::string_view bytes) {
+  const size_t key_bytes = load_big<uint16_t>(bytes.data());
+  return {bytes.substr(kKeyLengthBytes, key_bytes), bytes.substr(kKeyLengthBytes + key_bytes)};
+}
+
+}  // namespace
+
+bool RecordView::intact() const {
+  if (key_.size() < kStoredKeyHeaderBytes || body_.size() < kStepOffset) return false;
+  const uint8_t flags = flags_of(body_);
+  return (flags & ~kHasStep) <= static_cast<uint8_t>(RecordKind::dropped) &&
+         body_.size() >= value_offset(flags) && load_big<uint32_t>(body_.data()) == checksum(key_, body_);
+}
+
+RecordKind RecordView::kind() const { return static_cast<RecordKind>(flags_of(body_) & kKindMask); }
+
+Stamp RecordView::stamp() const {
+  const char* body = body_.data();
+  return {load_big<Epoch>(body + kEpochOffset), load_big<uint64_t>(body + kTimeOffset),
+          load_big<uint64_t>(body + kOriginOffset),
+          (flags_of(body_) & kHasStep) != 0 ? load_big<uint64_t>(body + kStepOffset) : 0};
+}
+
+std::string_view RecordView::value() const { return body_.substr(value_offset(flags_of(body_))); }
+
+uint64_t RecordView::hash() const {
+  return XXH3_64bits_withSeed(body_.data(), value_offset(flags_of(body_)),
+                              XXH3_64bits(key_.data(), key_.size()));
+}
+
+Record::Record(std::string_view key, RecordKind kind, const Stamp& stamp, std::string_view value) {
+  const uint8_t flags = static_cast<uint8_t>(kind) | (stamp.step != 0 ? kHasStep : 0);
+  const size_t body_bytes = value_offset(flags) + value.size();
+  char* body = allocate(key, body_bytes);
+  store_big(body + kFlagsOffset, flags);
+  store_big(body + kEpochOffset, stamp.epoch);
+  store_big(body + kTimeOffset, stamp.time);
+  store_big(body + kOriginOffset, stamp.origin);
+  if (stamp.step != 0) store_big(body + kStepOffset, stamp.step);
+  value.copy(body + value_offset(flags), value.size());
+  store_big(body, checksum(key, {body, body_bytes}));
+}
+
+Record::Record(RecordView view) {
+  view.body().copy(allocate(view.key(), view.body().size()), view.body().size());
+}
+
+std::optional<Record> Record::parse(std::string_view bytes) {
+  if (bytes.size() < kKeyLengthBytes || bytes.size() < kKeyLengthBytes + load_big<uint16_t>(bytes.data())) {
+    return std::nullopt;
+  }
+  const RecordView view = split(bytes);
+  if (!view.intact()) return std::nullopt;
+  return Record(view);
+}
+
+RecordView Record::view() const { return split(bytes()); }
+
+char* Record::allocate(std::string_view key, size_t body_bytes) {
+  const size_t size = kKeyLengthBytes + key.size() + body_bytes;
+  block_ = new (::operator new(sizeof(Block) + size)) Block{1, static_cast<uint32_t>(size)};
+  char* bytes = reinterpret_cast<char*>(block_ + 1);
+  store_big(bytes, static_cast<uint16_t>(key.size()));
+  key.copy(bytes + kKeyLengthBytes, key.size());
+  return bytes + kKeyLengthBytes + key.size();
+}
+
+void Record::release() {
+  if (--block_->owners == 0) ::operator delete(block_);
+}
+
+}  // namespace gyre

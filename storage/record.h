@@ -1,0 +1,88 @@
+// One version of one key. It has the same bytes in memory, on the wire and in the log:
+//
+//     length of the key (2) | stored key | body
+//     body: checksum (4) | flags (1) | epoch (4) | time (8) | origin (8) | [step (8)] | value
+//
+// LMDB maps the stored key to the body. The checksum covers the key and the rest of the body, is made
+// once by the writer, and travels with the record from then on.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+#include "storage/stamp.h"
+
+namespace gyre {
+
+enum class RecordKind : uint8_t {
+  value = 0,
+  tombstone = 1,  // The key was deleted. This spreads like a value.
+  dropped = 2,    // This peer forgets its copy, up to this stamp. It goes into the log and no further.
+};
+
+// Borrows its bytes. Only `intact` may be called before they are known to be intact.
+class RecordView {
+ public:
+  RecordView(std::string_view key, std::string_view body) : key_(key), body_(body) {}
+
+  bool intact() const;
+
+  std::string_view key() const { return key_; }
+  std::string_view body() const { return body_; }
+  RecordKind kind() const;
+  Stamp stamp() const;
+  std::string_view value() const;
+  // Identifies this version of this key in digests.
+  uint64_t hash() const;
+
+ private:
+  std::string_view key_;
+  std::string_view body_;
+};
+
+// Immutable and shared, in one allocation. Any thread may read it, but copies are counted without a lock,
+// so all copies of one record are made and destroyed on one thread.
+class Record {
+ public:
+  Record() = default;  // No record.
+  Record(std::string_view key, RecordKind kind, const Stamp& stamp, std::string_view value = {});
+  explicit Record(RecordView view);
+  // Nothing, unless `bytes` is exactly one intact record.
+  static std::optional<Record> parse(std::string_view bytes);
+
+  Record(const Record& other) noexcept : block_(other.block_) {
+    if (block_ != nullptr) ++block_->owners;
+  }
+  Record(Record&& other) noexcept : block_(std::exchange(other.block_, nullptr)) {}
+  Record& operator=(Record other) noexcept {
+    std::swap(block_, other.block_);
+    return *this;
+  }
+  ~Record() {
+    if (block_ != nullptr) release();
+  }
+
+  explicit operator bool() const { return block_ != nullptr; }
+  std::string_view bytes() const { return {reinterpret_cast<const char*>(block_ + 1), block_->size}; }
+  RecordView view() const;
+  std::string_view key() const { return view().key(); }
+  // The zero stamp for no record.
+  Stamp stamp() const { return block_ != nullptr ? view().stamp() : Stamp{}; }
+
+ private:
+  struct Block {
+    uint32_t owners;
+    uint32_t size;
+  };
+
+  // Lays out the key, and returns where the body goes.
+  char* allocate(std::string_view key, size_t body_bytes);
+  void release();
+
+  Block* block_ = nullptr;
+};
+
+}  // namespace gyre

@@ -1,0 +1,120 @@
+// The one request type and its reply. Every front door only translates to and from these.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/address.h"
+#include "base/bytes.h"
+#include "base/time.h"
+#include "storage/stamp.h"
+#include "wire/status.h"
+
+namespace gyre {
+
+inline constexpr size_t kMaxKeyBytes = 2048;
+inline constexpr size_t kMaxValueBytes = 8 * kMiB;
+inline constexpr Duration kDefaultTimeout = 5s;
+
+enum class Consistency : uint8_t { quorum, one, all };
+
+struct Get {
+  std::string key;
+  bool local = false;  // This peer's own copy, with no quorum and no repair.
+};
+
+struct Put {
+  std::string key;
+  std::string value;
+};
+
+struct Delete {
+  std::string key;
+};
+
+// One page of a table, in the order of the keys' tokens. The bounds filter keys; empty means none.
+struct Scan {
+  std::string from;  // Inclusive.
+  std::string to;    // Exclusive.
+  std::string prefix;
+  std::string cursor;  // From the previous Page.
+  uint32_t limit = 0;  // Zero for as many as fit in a page.
+  bool local = false;
+};
+
+// Answered with a Status. So are the three changes below, as soon as the cluster has agreed on them:
+// any move that they cause comes afterwards.
+struct Inspect {};
+
+// The peer that receives this hands over its data and exits.
+struct Leave {};
+
+struct Remove {
+  std::vector<PeerId> peers;
+  bool force = false;  // Give up whatever only they hold. Those that still answer simply leave.
+};
+
+struct Configure {
+  std::optional<uint32_t> replicas;
+  std::optional<Duration> evict_after;
+  std::optional<uint64_t> transfer_bytes_per_second;
+};
+
+struct Request {
+  std::variant<Get, Put, Delete, Scan, Inspect, Leave, Remove, Configure> action;
+  std::string table = "default";
+  Consistency consistency = Consistency::quorum;
+  Duration timeout = kDefaultTimeout;  // The peer answers by then, if only to say that it failed.
+  bool trace = false;
+
+  // Whether it changes anything, so that a lost reply leaves its outcome unknown.
+  bool writes() const;
+  // Why it is past a limit or otherwise malformed, if it is.
+  std::optional<std::string> fault() const;
+};
+
+// The numbers are the CLI's exit codes.
+enum class Outcome : uint8_t {
+  done = 0,
+  not_found = 1,
+  bad_request = 2,
+  unavailable = 3,  // Not applied, and never will be.
+  unknown = 4,      // May be applied, now or later.
+  condition_failed = 5,
+  not_allowed = 6,
+  failed = 7,
+};
+
+// Answers a Get. For a Put or a Delete it has only the version.
+struct Entry {
+  std::string key;  // Only in a Page.
+  std::string value;
+  Stamp version;
+};
+
+struct Page {
+  std::vector<Entry> entries;  // May be empty before the end.
+  std::string cursor;          // Opaque bytes, empty at the end.
+};
+
+struct Hop {
+  enum class Part : uint8_t { forwarded, coordinated, answered };
+
+  Address peer;
+  Part part{};
+};
+
+struct Reply {
+  Outcome outcome = Outcome::done;
+  std::string error;  // The cause and the next step, as printable text on one line.
+  std::variant<std::monostate, Entry, Page, Status> result;
+  std::vector<Hop> path;  // If the request asked for a trace.
+
+  static Reply failure(Outcome outcome, std::string error) { return {outcome, std::move(error)}; }
+};
+
+}  // namespace gyre
