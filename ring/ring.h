@@ -34,6 +34,11 @@ struct VirtualNode {
   bool operator==(const VirtualNode&) const = default;
 };
 
+// The part of the ring, above 0 and up to 1, from just after `previous` up to and including `last`.
+inline double arc_width(Token previous, Token last) {
+  return (static_cast<double>(last - previous - 1) + 1) * 0x1p-64;
+}
+
 struct Ring {
   uint32_t replicas = 3;
   uint32_t tokens_per_weight = 64;
