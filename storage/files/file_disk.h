@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cstddef>
 #include <filesystem>
 #include <functional>
 #include <memory>
 
+#include "base/bytes.h"
 #include "storage/disk.h"
 
 namespace gyre {
@@ -11,9 +13,19 @@ namespace gyre {
 // Hands a task from any thread to the core's thread.
 using PostToCore = std::function<void(std::function<void()>)>;
 
+struct FileDiskOptions {
+  // Beginning a segment costs three syncs, and the log is freed in whole ones. A larger batch gets its own.
+  size_t segment_bytes = 16 * kMiB;
+  // Kept for reuse while writes go on. Beyond them, new segments are first filled with zeros.
+  size_t spare_segments = 8;
+  // The most that the data file can hold. It takes address space only, of which sanitizers leave little.
+  size_t map_bytes = size_t{256} << 30;
+};
+
 // The commit log and LMDB in `directory`, which is made if it is missing. Appends and checkpoints each run
 // on a thread of their own. If one fails, the task that it posts throws StorageError, as opening does.
 // Destroying the disk waits for work under way, and tasks that it has posted then do nothing.
-std::unique_ptr<Disk> open_file_disk(const std::filesystem::path& directory, PostToCore post);
+std::unique_ptr<Disk> open_file_disk(const std::filesystem::path& directory, PostToCore post,
+                                     const FileDiskOptions& options = {});
 
 }  // namespace gyre

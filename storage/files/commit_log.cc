@@ -1,0 +1,150 @@
+#include "storage/files/commit_log.h"
+
+#include <algorithm>
+#include <charconv>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <fmt/format.h>
+
+namespace gyre {
+namespace {
+
+constexpr std::string_view kOpen = ".open";
+constexpr std::string_view kClosed = ".closed";
+// A new file has this name until its header is durable.
+constexpr std::string_view kUnfinished = "next";
+
+Path segment_path(const Path& directory, LogPosition start, std::string_view state) {
+  return directory / fmt::format("{:020}{}", start, state);
+}
+
+// Where the segments in this state start, in order.
+std::vector<LogPosition> list_segments(const Path& directory, std::string_view state) {
+  std::vector<LogPosition> starts;
+  for (const Path& path : list_directory(directory)) {
+    const std::string name = path.filename();
+    LogPosition start = 0;
+    std::from_chars(name.data(), name.data() + name.size(), start);
+    if (path == segment_path(directory, start, state)) starts.push_back(start);
+  }
+  std::ranges::sort(starts);
+  return starts;
+}
+
+void close_segment(const Path& directory, LogPosition start) {
+  rename_path(segment_path(directory, start, kOpen), segment_path(directory, start, kClosed));
+}
+
+// Visits the needed batches of one segment that start before `limit`, and returns where they end.
+LogPosition replay_segment(const Path& path, LogPosition start, LogPosition limit, LogPosition needed_from,
+                           const CommitLog::Visit& visit) {
+  SegmentReader reader(path, start);
+  LogPosition position = start;
+  while (position < limit) {
+    const std::optional<std::vector<Record>> batch = reader.next();
+    if (!batch) break;
+    if (position >= needed_from) visit(position, *batch);
+    position += logged_bytes(*batch);
+  }
+  return position;
+}
+
+}  // namespace
+
+void CommitLog::create(const Path& directory) {
+  SegmentWriter(directory / kUnfinished, 0, SegmentWriter::size_for({}))
+      .rename(segment_path(directory, 0, kOpen));
+}
+
+CommitLog::CommitLog(Path directory, size_t segment_bytes, size_t spare_segments)
+    : directory_(std::move(directory)), segment_bytes_(segment_bytes), spare_segments_(spare_segments) {
+  // A killed process may have renamed a segment and not synced the name.
+  sync_directory(directory_);
+  find_segments();
+}
+
+void CommitLog::find_segments() {
+  const std::vector<LogPosition> open = list_segments(directory_, kOpen);
+  // A crash can fall between the beginning of one segment and the closing of the one before.
+  for (size_t i = 0; i + 1 < open.size(); ++i) close_segment(directory_, open[i]);
+  const std::vector<LogPosition> closed = list_segments(directory_, kClosed);
+
+  if (!closed.empty() && (open.empty() || open.back() <= closed.back())) {
+    fail(segment_path(directory_, closed.back(), kClosed), "the segment after this one is missing");
+  }
+  if (open.empty()) fail(directory_, "every segment of the log is missing");
+  open_start_ = open.back();
+  for (size_t i = 0; i < closed.size(); ++i) {
+    closed_.push_back({closed[i], i + 1 < closed.size() ? closed[i + 1] : open_start_});
+  }
+}
+
+void CommitLog::replay(LogPosition needed_from, LogPosition synced_to, const Visit& visit) {
+  const Path open = segment_path(directory_, open_start_, kOpen);
+  if (closed_.empty() ? open_start_ > needed_from : closed_.front().start > needed_from) {
+    fail(closed_.empty() ? open : segment_path(directory_, closed_.front().start, kClosed),
+         fmt::format("the log before this segment is missing, from position {}", needed_from));
+  }
+  for (const auto [start, end] : closed_) {
+    if (end <= needed_from) continue;
+    const Path path = segment_path(directory_, start, kClosed);
+    const LogPosition reached = replay_segment(path, start, end, needed_from, visit);
+    if (reached != end) {
+      fail(path, fmt::format("its last batch is damaged, or {} is missing",
+                             segment_path(directory_, reached, kClosed).string()));
+    }
+  }
+  end_ = replay_segment(open, open_start_, std::numeric_limits<LogPosition>::max(), needed_from, visit);
+  if (end_ < synced_to) {
+    fail(open, fmt::format("the log ends at position {}, but was synced up to {}", end(), synced_to));
+  }
+  release(needed_from);
+}
+
+void CommitLog::append(std::span<const Record> batch) {
+  if (batch.empty()) return;
+  if (!writer_ || !writer_->fits(batch))
+    begin_segment(std::max(segment_bytes_, SegmentWriter::size_for(batch)));
+  writer_->append(batch);
+  end_ += logged_bytes(batch);
+}
+
+void CommitLog::begin_segment(size_t size) {
+  const LogPosition start = end_;
+  writer_.emplace(take_spare(), start, size);
+  writer_->rename(segment_path(directory_, start, kOpen));
+  // An open segment that held no batch had the same name, and has just been replaced.
+  if (start == open_start_) return;
+  close_segment(directory_, open_start_);
+  const std::scoped_lock lock(mutex_);
+  closed_.push_back({std::exchange(open_start_, start), start});
+}
+
+Path CommitLog::take_spare() {
+  const std::scoped_lock lock(mutex_);
+  if (spares_.empty()) return directory_ / kUnfinished;
+  Path spare = std::move(spares_.back());
+  spares_.pop_back();
+  return spare;
+}
+
+void CommitLog::release(LogPosition needed_from) {
+  // Checkpoints catch up with the log only when writes have paused, and an idle peer should be small.
+  const size_t wanted = needed_from == end_ ? std::min<size_t>(spare_segments_, 1) : spare_segments_;
+  std::vector<Path> surplus;
+  {
+    const std::scoped_lock lock(mutex_);
+    for (; !closed_.empty() && closed_.front().end <= needed_from; closed_.pop_front()) {
+      const auto [start, end] = closed_.front();
+      const bool oversized = end - start > segment_bytes_;
+      (oversized ? surplus : spares_).push_back(segment_path(directory_, start, kClosed));
+    }
+    for (; spares_.size() > wanted; spares_.pop_back()) surplus.push_back(std::move(spares_.back()));
+  }
+  for (const Path& path : surplus) remove_file(path);
+}
+
+}  // namespace gyre

@@ -1,0 +1,113 @@
+#include "storage/files/database.h"
+
+#include <cerrno>
+#include <utility>
+
+#include <fcntl.h>
+#include <lmdb.h>
+
+namespace gyre::lmdb {
+namespace {
+
+MDB_val to_val(std::string_view bytes) { return {bytes.size(), const_cast<char*>(bytes.data())}; }
+
+std::string_view to_view(const MDB_val& val) { return {static_cast<const char*>(val.mv_data), val.mv_size}; }
+
+}  // namespace
+
+void Close::operator()(MDB_env* environment) const { mdb_env_close(environment); }
+void Close::operator()(MDB_txn* transaction) const { mdb_txn_abort(transaction); }
+void Close::operator()(MDB_cursor* cursor) const { mdb_cursor_close(cursor); }
+
+Database::Database(Path path, size_t map_bytes, unsigned trees) : path_(std::move(path)) {
+  MDB_env* environment = nullptr;
+  check(mdb_env_create(&environment));
+  environment_.reset(environment);
+  check(mdb_env_set_mapsize(environment, map_bytes));
+  check(mdb_env_set_maxdbs(environment, trees));
+  check(mdb_env_open(environment, path_.c_str(), MDB_NOSUBDIR | MDB_NOTLS, 0600));
+
+  // LMDB sets close-on-exec on all of its descriptors but this one.
+  int descriptor = -1;
+  check(mdb_env_get_fd(environment, &descriptor));
+  if (fcntl(descriptor, F_SETFD, FD_CLOEXEC) != 0) check(errno);
+}
+
+void Database::check(int status) const {
+  if (status != MDB_SUCCESS) fail(path_, mdb_strerror(status));
+}
+
+bool Database::found(int status) const {
+  if (status == MDB_NOTFOUND) return false;
+  check(status);
+  return true;
+}
+
+Transaction::Transaction(const Database& database, Mode mode) : database_(database), mode_(mode) {
+  MDB_txn* transaction = nullptr;
+  database_.check(
+      mdb_txn_begin(database.environment_.get(), nullptr, mode == Mode::read ? MDB_RDONLY : 0, &transaction));
+  transaction_.reset(transaction);
+}
+
+Tree Transaction::open(const char* name) {
+  MDB_dbi tree = 0;
+  database_.check(mdb_dbi_open(transaction_.get(), name, mode_ == Mode::write ? MDB_CREATE : 0, &tree));
+  return Tree{tree};
+}
+
+std::optional<std::string_view> Transaction::get(Tree tree, std::string_view key) const {
+  MDB_val key_val = to_val(key);
+  MDB_val value_val{};
+  if (!database_.found(mdb_get(transaction_.get(), static_cast<MDB_dbi>(tree), &key_val, &value_val))) {
+    return std::nullopt;
+  }
+  return to_view(value_val);
+}
+
+void Transaction::put(Tree tree, std::string_view key, std::string_view value) {
+  Cursor(*this, tree).put(key, value);
+}
+
+void Transaction::commit() { database_.check(mdb_txn_commit(transaction_.release())); }
+
+void Transaction::renew() {
+  mdb_txn_reset(transaction_.get());
+  database_.check(mdb_txn_renew(transaction_.get()));
+}
+
+Cursor::Cursor(const Transaction& transaction, Tree tree) : database_(transaction.database_) {
+  MDB_cursor* cursor = nullptr;
+  database_.check(mdb_cursor_open(transaction.transaction_.get(), static_cast<MDB_dbi>(tree), &cursor));
+  cursor_.reset(cursor);
+}
+
+std::optional<Entry> Cursor::seek(std::string_view key) {
+  return move(key.empty() ? MDB_FIRST : MDB_SET_RANGE, key);
+}
+
+std::optional<Entry> Cursor::next() { return move(MDB_NEXT); }
+
+std::optional<Entry> Cursor::last() { return move(MDB_LAST); }
+
+void Cursor::put(std::string_view key, std::string_view value) {
+  MDB_val key_val = to_val(key);
+  MDB_val value_val = to_val(value);
+  database_.check(mdb_cursor_put(cursor_.get(), &key_val, &value_val, 0));
+}
+
+void Cursor::erase(std::string_view key) {
+  if (move(MDB_SET, key)) database_.check(mdb_cursor_del(cursor_.get(), 0));
+}
+
+std::optional<Entry> Cursor::move(int operation, std::string_view key) {
+  MDB_val key_val = to_val(key);
+  MDB_val value_val{};
+  if (!database_.found(
+          mdb_cursor_get(cursor_.get(), &key_val, &value_val, static_cast<MDB_cursor_op>(operation)))) {
+    return std::nullopt;
+  }
+  return Entry{to_view(key_val), to_view(value_val)};
+}
+
+}  // namespace gyre::lmdb

@@ -1,0 +1,100 @@
+// The little of LMDB that Gyre uses, with owners for its handles. Every failure is a StorageError.
+// Keys have 1 to kMaxKeyBytes bytes. Views last until their transaction ends, is renewed or writes.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "storage/files/file.h"
+
+struct MDB_cursor;
+struct MDB_env;
+struct MDB_txn;
+
+namespace gyre::lmdb {
+
+inline constexpr size_t kMaxKeyBytes = 511;
+
+// A named database within the file.
+enum class Tree : unsigned {};
+
+struct Entry {
+  std::string_view key;
+  std::string_view value;
+};
+
+struct Close {
+  void operator()(MDB_env* environment) const;
+  void operator()(MDB_txn* transaction) const;
+  void operator()(MDB_cursor* cursor) const;
+};
+
+class Database {
+ public:
+  // Makes a new database if the file is missing or empty. It can never grow beyond `map_bytes`.
+  Database(Path path, size_t map_bytes, unsigned trees);
+
+  const Path& path() const { return path_; }
+
+ private:
+  friend class Transaction;
+  friend class Cursor;
+
+  void check(int status) const;
+  // As `check`, but MDB_NOTFOUND is an answer.
+  bool found(int status) const;
+
+  Path path_;
+  std::unique_ptr<MDB_env, Close> environment_;
+};
+
+// One that writes begins and ends on one thread, and is undone unless it is committed.
+class Transaction {
+ public:
+  enum class Mode { read, write };
+
+  Transaction(const Database& database, Mode mode);
+
+  const Path& path() const { return database_.path(); }
+
+  // Makes a missing tree if this transaction writes. Others may use the tree once this one has committed.
+  Tree open(const char* name);
+  std::optional<std::string_view> get(Tree tree, std::string_view key) const;
+  void put(Tree tree, std::string_view key, std::string_view value);
+  // Syncs what was written. No cursor may be left.
+  void commit();
+  // Moves a reader on to the newest commit.
+  void renew();
+
+ private:
+  friend class Cursor;
+
+  const Database& database_;
+  Mode mode_;
+  std::unique_ptr<MDB_txn, Close> transaction_;
+};
+
+// Work on a key in the page where the cursor stands skips the descent from the root.
+class Cursor {
+ public:
+  Cursor(const Transaction& transaction, Tree tree);
+
+  // The first entry at or after `key`, which may be empty.
+  std::optional<Entry> seek(std::string_view key);
+  std::optional<Entry> next();
+  std::optional<Entry> last();
+
+  void put(std::string_view key, std::string_view value);
+  // The key may be absent.
+  void erase(std::string_view key);
+
+ private:
+  std::optional<Entry> move(int operation, std::string_view key = {});
+
+  const Database& database_;
+  std::unique_ptr<MDB_cursor, Close> cursor_;
+};
+
+}  // namespace gyre::lmdb

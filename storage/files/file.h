@@ -1,0 +1,60 @@
+// Every system call on files that Gyre's storage makes, apart from LMDB's own.
+// Each failure is a StorageError that names the file.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gyre {
+
+using Path = std::filesystem::path;
+
+// Throws the StorageError "PATH: PROBLEM".
+[[noreturn]] void fail(const Path& path, std::string_view problem);
+// Fails unless the file's format is the one that this build writes.
+void expect_format(const Path& path, uint32_t found, uint32_t known);
+
+class File {
+ public:
+  enum class Mode { read, write, create };  // `create` keeps what a file already holds.
+
+  File(Path path, Mode mode);
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File();
+
+  const Path& path() const { return path_; }
+  uint64_t size() const;
+  // How much of the file, from its start, has blocks on the disk.
+  uint64_t first_hole() const;
+  // Fails if the file ends before `offset + bytes`.
+  void read(uint64_t offset, size_t bytes, std::string& into) const;
+
+  // Neither is durable before `sync`.
+  void write(uint64_t offset, std::string_view bytes);
+  void resize(uint64_t bytes);
+  void sync();
+  // As `rename_path`.
+  void rename(Path to);
+
+ private:
+  Path path_;
+  int descriptor_;
+};
+
+bool path_exists(const Path& path);
+std::vector<Path> list_directory(const Path& directory);
+void sync_directory(const Path& directory);
+
+// Durably makes the directory and its parents, where they are missing.
+void make_directory(const Path& directory);
+// Atomic and durable. Both paths are in one directory, and a file at `to` is replaced.
+void rename_path(const Path& from, const Path& to);
+// The file may be missing already, and may be back after a power cut.
+void remove_file(const Path& path);
+
+}  // namespace gyre

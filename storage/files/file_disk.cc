@@ -1,0 +1,84 @@
+#include "storage/files/file_disk.h"
+
+#include <string_view>
+#include <utility>
+
+#include "base/assert.h"
+#include "storage/files/commit_log.h"
+#include "storage/files/file.h"
+#include "storage/files/record_map.h"
+#include "storage/files/worker.h"
+
+namespace gyre {
+namespace {
+
+constexpr std::string_view kLog = "log";
+constexpr std::string_view kUnfinishedLog = "log.new";
+
+// The unfinished log comes first, and its renaming last. While it is there, whatever lies beside it has
+// never held a record and can be made anew. At any other time, a missing part is a loss.
+void create_files(const Path& directory, const FileDiskOptions& options) {
+  const Path unfinished = directory / kUnfinishedLog;
+  if (RecordMap::exists_in(directory) && !path_exists(unfinished)) fail(directory / kLog, "is missing");
+  make_directory(unfinished);
+  CommitLog::create(unfinished);
+  RecordMap::create(directory, options.map_bytes);
+  rename_path(unfinished, directory / kLog);
+}
+
+class FileDisk final : public Disk {
+ public:
+  FileDisk(const Path& directory, PostToCore post, const FileDiskOptions& options)
+      : map_(directory, options.map_bytes),
+        log_(directory / kLog, options.segment_bytes, options.spare_segments),
+        appender_("gyre-log", post),
+        checkpointer_("gyre-checkpoint", std::move(post)) {}
+
+  LogPosition replay(const CommitLog::Visit& visit) override {
+    const LogMarks marks = map_.marks();
+    log_.replay(marks.needed_from, marks.synced_to, visit);
+    return log_.end();
+  }
+
+  void append(std::span<const Record> batch, Done done) override {
+    appender_.start([this, batch] { log_.append(batch); }, std::move(done));
+  }
+
+  void checkpoint(std::span<const Record> records, LogPosition needed_from, Done done) override {
+    const LogMarks marks{.needed_from = needed_from, .synced_to = log_.end()};
+    GYRE_ASSERT(marks.needed_from <= marks.synced_to);
+    checkpointer_.start(
+        [this, records, marks] {
+          map_.write(records, marks);
+          log_.release(marks.needed_from);
+        },
+        [this, done = std::move(done)] {
+          map_.refresh();
+          done();
+        });
+  }
+
+  std::optional<std::string_view> find(std::string_view key) override { return map_.find(key); }
+
+  void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit) override {
+    map_.scan(range, visit);
+  }
+
+ private:
+  RecordMap map_;
+  CommitLog log_;
+  // Last, so that their jobs end before what they use is destroyed.
+  Worker appender_;
+  Worker checkpointer_;
+};
+
+}  // namespace
+
+std::unique_ptr<Disk> open_file_disk(const Path& directory, PostToCore post, const FileDiskOptions& options) {
+  if (!path_exists(directory / kLog)) create_files(directory, options);
+  // A killed process may have finished the files and not synced the last name.
+  sync_directory(directory);
+  return std::make_unique<FileDisk>(directory, std::move(post), options);
+}
+
+}  // namespace gyre

@@ -1,0 +1,74 @@
+// The records that checkpoints have written: stored keys mapped to bodies, in LMDB.
+//
+// `data.mdb` holds the trie's two trees, `records` and `branches`, and the tree `meta`, with `format` (4),
+// `needed_from` (8) and `synced_to` (8). `data.size` holds a size (8) that `data.mdb` has durably reached.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "storage/disk.h"
+#include "storage/files/database.h"
+#include "storage/files/file.h"
+#include "storage/files/trie.h"
+
+namespace gyre {
+
+// What a checkpoint knew of the log.
+struct LogMarks {
+  LogPosition needed_from = 0;
+  LogPosition synced_to = 0;
+};
+
+// One thread may write while another does all the rest.
+class RecordMap {
+ public:
+  static bool exists_in(const Path& directory);
+  // Durably makes an empty map, in place of any that is there.
+  static void create(const Path& directory, size_t map_bytes);
+
+  RecordMap(const Path& directory, size_t map_bytes);
+
+  // One synced transaction. Reads see it only after `refresh`.
+  void write(std::span<const Record> records, LogMarks marks);
+  // Ends the life of all that `find` has returned.
+  void refresh() { snapshot_.renew(); }
+
+  LogMarks marks() const;
+  std::optional<std::string_view> find(std::string_view key) const;
+  void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit) const;
+
+ private:
+  // LMDB takes an empty file for a new database, and dies of SIGBUS in a truncated one. Its own count of
+  // pages is no test, since it may never write the last few. So the file's size is noted in another.
+  class SizeGuard {
+   public:
+    // Fails if the data file has shrunk.
+    explicit SizeGuard(const Path& directory);
+    // Call it when the data file is synced.
+    void note_growth();
+
+   private:
+    File data_;
+    File note_;
+    uint64_t noted_bytes_;
+  };
+
+  struct Trees {
+    lmdb::Tree meta;
+    Trie trie;
+  };
+
+  static Trees open_trees(const lmdb::Database& database);
+
+  SizeGuard size_guard_;
+  lmdb::Database database_;
+  Trees trees_;
+  lmdb::Transaction snapshot_;
+};
+
+}  // namespace gyre

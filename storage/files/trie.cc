@@ -1,0 +1,141 @@
+#include "storage/files/trie.h"
+
+#include <array>
+
+#include "base/bytes.h"
+
+namespace gyre {
+namespace {
+
+constexpr size_t kPieceBytes = 500;
+constexpr size_t kNumberBytes = sizeof(uint64_t);
+static_assert(kNumberBytes + kPieceBytes <= lmdb::kMaxKeyBytes);
+
+constexpr uint64_t kRoot = 0;
+
+// LMDB's key for the first piece of `rest` within a branch. For the root it borrows `rest`.
+class EntryKey {
+ public:
+  EntryKey(uint64_t branch, std::string_view rest) : bytes_(rest.substr(0, kPieceBytes)) {
+    if (branch == kRoot) return;
+    store_big(buffer_.data(), branch);
+    bytes_ = {buffer_.data(), kNumberBytes + bytes_.copy(buffer_.data() + kNumberBytes, kPieceBytes)};
+  }
+  EntryKey(const EntryKey&) = delete;
+  EntryKey& operator=(const EntryKey&) = delete;
+
+  operator std::string_view() const { return bytes_; }
+
+ private:
+  std::string_view bytes_;
+  std::array<char, kNumberBytes + kPieceBytes> buffer_;
+};
+
+bool goes_on(std::string_view rest) { return rest.size() >= kPieceBytes; }
+
+lmdb::Tree tree_of(Trie trie, uint64_t branch) { return branch == kRoot ? trie.root : trie.branches; }
+
+// LMDB has no checksums, and a damaged number must not send a walk in circles.
+uint64_t child_in(const lmdb::Transaction& transaction, uint64_t parent, std::string_view value) {
+  const uint64_t child = value.size() == kNumberBytes ? load_big<uint64_t>(value.data()) : kRoot;
+  if (child <= parent) fail(transaction.path(), "the entry of a long key is damaged");
+  return child;
+}
+
+// The branch to which the first piece of `rest`, a full one, leads.
+std::optional<uint64_t> find_child(const lmdb::Transaction& transaction, Trie trie, uint64_t branch,
+                                   std::string_view rest) {
+  const std::optional<std::string_view> value =
+      transaction.get(tree_of(trie, branch), EntryKey(branch, rest));
+  if (!value) return std::nullopt;
+  return child_in(transaction, branch, *value);
+}
+
+}  // namespace
+
+std::optional<std::string_view> TrieReader::find(std::string_view key) const {
+  if (key.empty()) return std::nullopt;
+  uint64_t branch = kRoot;
+  for (; goes_on(key); key.remove_prefix(kPieceBytes)) {
+    const std::optional<uint64_t> child = find_child(transaction_, trie_, branch, key);
+    if (!child) return std::nullopt;
+    branch = *child;
+  }
+  return transaction_.get(tree_of(trie_, branch), EntryKey(branch, key));
+}
+
+void TrieReader::scan(const KeyRange& range, const Visit& visit) const {
+  walk(kRoot, {}, range.begin,
+       [&](std::string_view key, std::string_view value) { return key < range.end && visit(key, value); });
+}
+
+// Visits the keys below the branch to which `path` leads, from `path + from` on. False means stop.
+bool TrieReader::walk(uint64_t branch, const std::string& path, std::string_view from,
+                      const Visit& visit) const {
+  const EntryKey prefix_key(branch, {});
+  const std::string_view prefix = prefix_key;
+  std::string key = path;
+  lmdb::Cursor cursor(transaction_, tree_of(trie_, branch));
+  for (auto entry = cursor.seek(EntryKey(branch, from)); entry && entry->key.starts_with(prefix);
+       entry = cursor.next()) {
+    const std::string_view piece = entry->key.substr(prefix.size());
+    if (branch == kRoot && !goes_on(piece)) {
+      if (!visit(piece, entry->value)) return false;
+      continue;
+    }
+    key.replace(path.size(), std::string::npos, piece);
+    if (goes_on(piece)) {
+      const std::string_view rest = from.starts_with(piece) ? from.substr(piece.size()) : std::string_view();
+      if (!walk(child_in(transaction_, branch, entry->value), key, rest, visit)) return false;
+    } else if (!visit(key, entry->value)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+TrieWriter::TrieWriter(lmdb::Transaction& transaction, Trie trie)
+    : transaction_(transaction),
+      trie_(trie),
+      root_(transaction, trie.root),
+      branches_(transaction, trie.branches) {
+  const std::optional<lmdb::Entry> last = branches_.last();
+  highest_branch_ = last ? child_in(transaction, kRoot, last->key.substr(0, kNumberBytes)) : kRoot;
+}
+
+void TrieWriter::put(std::string_view key, std::string_view value) {
+  uint64_t branch = kRoot;
+  for (; goes_on(key); key.remove_prefix(kPieceBytes)) {
+    std::optional<uint64_t> child = find_child(transaction_, trie_, branch, key);
+    if (!child) {
+      child = ++highest_branch_;
+      std::string number;
+      append_big(number, *child);
+      cursor_for(branch).put(EntryKey(branch, key), number);
+    }
+    branch = *child;
+  }
+  cursor_for(branch).put(EntryKey(branch, key), value);
+}
+
+void TrieWriter::erase(std::string_view key) { erase_below(kRoot, key); }
+
+void TrieWriter::erase_below(uint64_t branch, std::string_view rest) {
+  if (goes_on(rest)) {
+    const std::optional<uint64_t> child = find_child(transaction_, trie_, branch, rest);
+    if (!child) return;
+    erase_below(*child, rest.substr(kPieceBytes));
+    if (!is_empty(*child)) return;
+  }
+  cursor_for(branch).erase(EntryKey(branch, rest));
+}
+
+bool TrieWriter::is_empty(uint64_t branch) {
+  const EntryKey prefix(branch, {});
+  const std::optional<lmdb::Entry> first = branches_.seek(prefix);
+  return !first || !first->key.starts_with(prefix);
+}
+
+lmdb::Cursor& TrieWriter::cursor_for(uint64_t branch) { return branch == kRoot ? root_ : branches_; }
+
+}  // namespace gyre
