@@ -1,0 +1,82 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/scratch_directory.h"
+#include "storage/files/file_disk.h"
+
+namespace gyre {
+
+using Path = std::filesystem::path;
+using Batch = std::vector<Record>;
+
+// A record of exactly `bytes` bytes, which differs with `number`.
+Record numbered(uint64_t number, size_t bytes = 100);
+
+std::string read_file(const Path& path);
+void write_file(const Path& path, std::string_view bytes);
+// Changes a file where it lies.
+void overwrite(const Path& path, size_t offset, std::string_view bytes);
+void flip_byte(const Path& path, size_t offset);
+
+// A file disk in a scratch directory, with the test's thread as the core.
+class DiskRig {
+ public:
+  struct Logged {
+    LogPosition position;
+    std::vector<std::string> records;
+
+    bool operator==(const Logged&) const = default;
+  };
+  using Log = std::vector<Logged>;
+
+  explicit DiskRig(size_t segment_bytes = 4 * kKiB);
+
+  Disk& disk() { return *disk_; }
+  const Path& directory() const { return directory_; }
+  // Oldest first.
+  std::vector<Path> segments() const;
+  // Every batch since the last checkpoint's `needed_from`.
+  const Log& needed() const { return needed_; }
+  LogPosition end() const { return end_; }
+
+  void close() { disk_.reset(); }
+  // Returns what the disk replays.
+  Log reopen();
+  // Why the disk cannot be reopened, or nothing.
+  std::string refusal();
+
+  // These wait for `done`.
+  void append(const Batch& batch);
+  void checkpoint(const Batch& records, LogPosition needed_from = 0);
+
+  // These leave it to `run_task`.
+  void start_append(const Batch& batch);
+  void start_checkpoint(const Batch& records, LogPosition needed_from);
+  // Waits for a task that the disk has posted.
+  void await_task();
+  void run_task();
+
+  FileDiskOptions options;
+
+ private:
+  ScratchDirectory scratch_;
+  Path directory_ = scratch_.path() / "peer";
+  Log needed_;
+  LogPosition end_ = 0;
+
+  std::mutex mutex_;
+  std::condition_variable posted_;
+  std::deque<std::function<void()>> tasks_;
+  std::unique_ptr<Disk> disk_;
+};
+
+}  // namespace gyre
