@@ -1,6 +1,7 @@
 #include "ring/fair_load.h"
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 
 #include "ring/lineup.h"
@@ -29,7 +30,7 @@ std::vector<double> fair_loads(std::span<const Holder> holders, uint32_t replica
   // Bisect for the level at which all copies are placed. At the highest, every holder is at its limit.
   double low = 0;
   double high = 1 / kMinWeight;
-  for (int halving = 0; halving < 56; ++halving) {
+  for (int halving = 0; halving < std::numeric_limits<double>::digits; ++halving) {
     const double level = std::midpoint(low, high);
     (fill_to(level) < replicas ? low : high) = level;
   }

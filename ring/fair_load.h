@@ -15,4 +15,7 @@ namespace gyre {
 // A holder of weight 0 counts as absent.
 std::vector<double> fair_loads(std::span<const Holder> holders, uint32_t replicas);
 
+// Whether a load is near enough to the fair one that moving data to improve it is not worth the cost.
+inline bool near_enough(double load, double fair) { return load >= 0.98 * fair && load <= 1.015 * fair; }
+
 }  // namespace gyre

@@ -18,6 +18,9 @@
 namespace gyre {
 namespace {
 
+constexpr int kMostRelocationRounds = 8;
+constexpr size_t kTokensPerRelocation = 16;
+
 size_t tokens_due(const Ring& ring, const Holder& holder) {
   return static_cast<size_t>(std::max(1.0, std::round(holder.weight * ring.tokens_per_weight)));
 }
@@ -64,6 +67,30 @@ void deal_tokens(Draft& draft, const Ring& ring) {
   }
 }
 
+// Trades a few tokens of each holder that is still off for better ones. Returns whether there was any.
+bool relocate_tokens(Draft& draft, const std::vector<double>& fair) {
+  bool any = false;
+  for (Seat seat = 0; seat < fair.size(); ++seat) {
+    const size_t count = draft.tokens_of(seat);
+    for (size_t trades = 1 + count / kTokensPerRelocation; trades > 0; --trades) {
+      if (near_enough(draft.loads()[seat], fair[seat])) break;
+      fit_tokens(draft, seat, count + 1, fair);
+      fit_tokens(draft, seat, count, fair);
+      any = true;
+    }
+  }
+  return any;
+}
+
+// A token cannot slide past its neighbours, and where zones interleave that can leave too little room.
+void even_out(Draft& draft, const Ring& ring, const Ring& from) {
+  const std::vector<double> fair = fair_loads(ring.holders, ring.replicas);
+  slide_tokens(draft, ring.holders, fair, from);
+  for (int round = 0; round < kMostRelocationRounds && relocate_tokens(draft, fair); ++round) {
+    slide_tokens(draft, ring.holders, fair, from);
+  }
+}
+
 }  // namespace
 
 Ring plan_ring(const Ring& from, std::vector<Holder> holders, uint32_t replicas) {
@@ -75,7 +102,7 @@ Ring plan_ring(const Ring& from, std::vector<Holder> holders, uint32_t replicas)
   ring.nodes = inherited_nodes(from, ring);
   Draft draft(ring);
   deal_tokens(draft, ring);
-  slide_tokens(draft, ring.holders, fair_loads(ring.holders, replicas), from);
+  even_out(draft, ring, from);
   ring.nodes = draft.nodes(ring.holders);
   return ring;
 }

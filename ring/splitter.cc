@@ -5,14 +5,16 @@
 
 #include <algorithm>
 #include <limits>
-#include <utility>
 
 namespace gyre {
 namespace {
 
-constexpr size_t kProbesPerToken = 64;
+constexpr size_t kProbesPerToken = 128;
 // 2^64 divided by the golden ratio: any run of its multiples is spread evenly around the ring.
 constexpr Token kProbeStride = 0x9e3779b97f4a7c15;
+// What even arcs are worth beside even loads. Judged by loads alone, a wide arc is always too much to take,
+// and over many changes it grows until it alone overfills its holders.
+constexpr double kWorthOfEvenArcs = 5;
 
 class Splitter {
  public:
@@ -29,44 +31,41 @@ class Splitter {
     for (Seat seat = 0; seat < fair_.size(); ++seat) {
       errors_[seat] = draft_.loads()[seat] - (start_[seat] + (fair_[seat] - start_[seat]) * progress);
     }
+    // Only an early choice can afford an error for the sake of even arcs.
+    cost_of_squared_width_ = kWorthOfEvenArcs * (1 - progress) / fair_[seat_];
   }
 
   void add_token() {
-    const auto score = [&](size_t arc) {
-      return std::pair(added_strain(draft_.effect_of_split(arc, seat_)), -draft_.width(arc));
+    const auto divisible = [&](size_t arc) { return draft_.width(arc) > 0x1p-64; };
+    const auto cost = [&](size_t arc) {
+      const double half = draft_.width(arc) / 2;
+      return added_strain(draft_.effect_of_split(arc, seat_)) - cost_of_joining(half, half);
     };
-    draft_.split(best_of([&] { return wide_arc(); }, score), seat_);
+    draft_.split(cheapest(divisible, cost), seat_);
   }
 
   void drop_token() {
-    const auto score = [&](size_t arc) {
-      return std::pair(added_strain(draft_.effect_of_merge(arc)), draft_.width(arc));
+    const auto own = [&](size_t arc) { return draft_.holder(arc) == seat_; };
+    const auto cost = [&](size_t arc) {
+      return added_strain(draft_.effect_of_merge(arc)) +
+             cost_of_joining(draft_.width(arc), draft_.width(draft_.after(arc)));
     };
-    draft_.merge(best_of([&] { return own_arc(); }, score));
+    draft_.merge(cheapest(own, cost));
   }
 
  private:
-  // A probe meets an arc in proportion to its width, which keeps the arcs alike.
-  size_t probe() { return draft_.arc_at(probe_ += kProbeStride); }
-
-  size_t wide_arc() {
-    size_t arc = probe();
-    while (draft_.width(arc) <= 0x1p-64) arc = draft_.after(arc);
-    return arc;
-  }
-
-  size_t own_arc() {
-    size_t arc = probe();
-    while (draft_.holder(arc) != seat_) arc = draft_.after(arc);
-    return arc;
-  }
-
-  size_t best_of(const auto& draw, const auto& score) {
-    size_t best = draw();
-    auto lowest = score(best);
-    for (size_t left = std::min(kProbesPerToken, draft_.size()); left > 1; --left) {
-      const size_t arc = draw();
-      if (const auto scored = score(arc); scored < lowest) std::tie(best, lowest) = std::tie(arc, scored);
+  // Of a sample of the eligible arcs. Probes fall evenly on the ring, so they seldom miss a wide arc.
+  size_t cheapest(const auto& eligible, const auto& cost_of) {
+    size_t best = 0;
+    double lowest = std::numeric_limits<double>::infinity();
+    for (size_t left = std::min(kProbesPerToken, 2 * draft_.size()); left > 0; --left) {
+      probe_ += kProbeStride;
+      size_t arc = draft_.arc_at(probe_);
+      while (!eligible(arc)) arc = draft_.after(arc);
+      if (const double cost = cost_of(arc); cost < lowest) {
+        best = arc;
+        lowest = cost;
+      }
     }
     return best;
   }
@@ -86,11 +85,17 @@ class Splitter {
     return added;
   }
 
+  // Joining two arcs adds twice their product to the sum of the squared widths.
+  double cost_of_joining(double width, double other) const {
+    return 2 * width * other * cost_of_squared_width_;
+  }
+
   Draft& draft_;
   Seat seat_;
   const std::vector<double>& fair_;
   std::vector<double> start_;
   std::vector<double> errors_;  // Each load, less its aim.
+  double cost_of_squared_width_ = 0;
   Token probe_;
 };
 
