@@ -1,0 +1,2 @@
+add_library(gyre_gossip gossip.cc)
+target_link_libraries(gyre_gossip PUBLIC gyre_ring)

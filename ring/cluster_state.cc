@@ -28,9 +28,24 @@ std::vector<PeerId> ClusterState::voters() const {
   return voters;
 }
 
-bool ClusterState::supersedes(const ClusterState& other) const {
-  if (cluster == other.cluster) return epoch > other.epoch;
-  return std::ranges::find(ancestors, other.cluster) != ancestors.end();
+bool ClusterState::supersedes(ClusterId other_cluster, Epoch other_epoch) const {
+  if (cluster == other_cluster) return epoch > other_epoch;
+  return std::ranges::find(ancestors, other_cluster) != ancestors.end();
+}
+
+void ClusterState::settle_move() {
+  ring = std::move(move->target);
+  move.reset();
+  for (Member& member : members) {
+    if (member.role == Role::joining && ring.holds(member.id)) member.role = Role::member;
+  }
+}
+
+void ClusterState::cancel_move() {
+  move.reset();
+  for (Member& member : members) {
+    if (member.role == Role::evicted) member.role = Role::member;
+  }
 }
 
 }  // namespace gyre

@@ -63,8 +63,13 @@ struct ClusterState {
   Member* find(PeerId id);
   // The holders of `ring` that are not lost.
   std::vector<PeerId> voters() const;
-  // Whether a peer that holds `other` should take this state instead.
-  bool supersedes(const ClusterState& other) const;
+  // Whether a peer that is in that cluster and epoch should take this state instead.
+  bool supersedes(ClusterId other_cluster, Epoch other_epoch) const;
+  bool supersedes(const ClusterState& other) const { return supersedes(other.cluster, other.epoch); }
+
+  // The two ends of a move. Both are safe for the data, since it had a quorum in both rings throughout.
+  void settle_move();
+  void cancel_move();
 
   bool operator==(const ClusterState&) const = default;
 };

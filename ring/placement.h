@@ -37,9 +37,10 @@ struct Span {
   bool held_by(PeerId peer) const { return contains(current.peers, peer) || contains(next.peers, peer); }
   // Current replicas first, and each peer once.
   Peers all_peers() const;
+  bool has_replicas() const { return moving() || !current.peers.empty(); }
   // While a span moves, reads and writes need a quorum of both sets.
   bool has_quorum(const std::predicate<PeerId> auto& counts) const {
-    return (moving() || !current.peers.empty()) && current.has_quorum(counts) && next.has_quorum(counts);
+    return has_replicas() && current.has_quorum(counts) && next.has_quorum(counts);
   }
 };
 

@@ -19,6 +19,7 @@ namespace gyre {
 inline constexpr size_t kMaxKeyBytes = 2048;
 inline constexpr size_t kMaxValueBytes = 8 * kMiB;
 inline constexpr Duration kDefaultTimeout = 5s;
+inline constexpr Duration kMaxTimeout = 24h;
 
 enum class Consistency : uint8_t { quorum, one, all };
 
@@ -71,6 +72,10 @@ struct Request {
   Duration timeout = kDefaultTimeout;  // The peer answers by then, if only to say that it failed.
   bool trace = false;
 
+  // The key of a Get, a Put or a Delete, and otherwise null.
+  const std::string* key() const;
+  // Roughly the memory that it takes.
+  size_t bytes() const;
   // Whether it changes anything, so that a lost reply leaves its outcome unknown.
   bool writes() const;
   // Why it is past a limit or otherwise malformed, if it is.
@@ -113,6 +118,9 @@ struct Reply {
   std::string error;  // The cause and the next step, as printable text on one line.
   std::variant<std::monostate, Entry, Page, Status> result;
   std::vector<Hop> path;  // If the request asked for a trace.
+
+  // Roughly the memory that it takes.
+  size_t bytes() const;
 
   static Reply failure(Outcome outcome, std::string error) { return {outcome, std::move(error)}; }
 };

@@ -1,0 +1,130 @@
+#include "node/cluster/orders.h"
+
+#include <algorithm>
+
+#include "base/overloaded.h"
+#include "base/text.h"
+#include "node/cluster/advice.h"
+#include "node/cluster/status.h"
+
+namespace gyre {
+namespace {
+
+constexpr Duration kSurvey = 150ms;
+// Silence is then taken as leave to give up a peer's data, so this one is longer.
+constexpr Duration kSurveyBeforeForce = 1s;
+
+bool forces(const Request& request) {
+  const Remove* remove = std::get_if<Remove>(&request.action);
+  return remove != nullptr && remove->force;
+}
+
+}  // namespace
+
+void Orders::start(Request request, Instant deadline, ReplyTo reply_to) {
+  const Duration survey = std::min(forces(request) ? kSurveyBeforeForce : kSurvey, request.timeout / 2);
+  Order& order = orders_.emplace_back(Order{std::move(request),
+                                            deadline,
+                                            std::move(reply_to),
+                                            context_.now() + survey,
+                                            {},
+                                            agreement_.values_sent()});
+  for (const Member& member : context_.view.state().members) {
+    if (member.id != context_.self()) order.silent.emplace_back(member.id, context_.gossip.ask(member.id));
+  }
+}
+
+bool Orders::surveyed(Order& order) const {
+  std::erase_if(order.silent, [&](const auto& asked) {
+    const Health* health = context_.gossip.health(asked.first);
+    return health == nullptr || health->answered >= asked.second;
+  });
+  return context_.now() >= order.survey_ends || std::ranges::all_of(order.silent, [&](const auto& asked) {
+           return context_.gossip.dead(asked.first);
+         });
+}
+
+void Orders::advance() {
+  for (auto order = orders_.begin(); order != orders_.end();) {
+    std::optional<Reply> reply = surveyed(*order) ? pursue(*order) : std::nullopt;
+    if (reply) order->reply_to(std::move(*reply));
+    order = reply ? orders_.erase(order) : std::next(order);
+  }
+}
+
+std::optional<Reply> Orders::pursue(const Order& order) {
+  const bool late = context_.now() >= order.deadline;
+  if (order.request.writes()) {
+    if (agreement_.busy() && !late) return std::nullopt;
+    auto edited = edit(order);
+    if (const auto* fault = std::get_if<std::string>(&edited))
+      return Reply::failure(Outcome::bad_request, *fault);
+    ClusterState& wish = std::get<ClusterState>(edited);
+    const ClusterState& state = context_.view.state();
+    if (wish != state) {
+      const bool possible = wish.cluster == state.cluster
+                                ? majority_is_alive(context_)
+                                : std::ranges::all_of(wish.voters(), context_.not_dead());
+      if (!possible) return give_up(order, lost_majority_advice(context_));
+      if (late) return give_up(order, "The members did not agree in time. See `gyre status`, and try again.");
+      agreement_.propose(std::move(wish));
+      return std::nullopt;
+    }
+  }
+  return Reply{.result = describe_cluster(context_, agenda_)};
+}
+
+Reply Orders::give_up(const Order& order, const std::string& why) const {
+  return agreement_.values_sent() == order.values_sent_before
+             ? Reply::failure(Outcome::unavailable, "not applied. " + why)
+             : Reply::failure(Outcome::unknown, "outcome unknown. " + why);
+}
+
+std::variant<ClusterState, std::string> Orders::edit(const Order& order) const {
+  ClusterState state = context_.view.state();
+  const std::optional<std::string> fault = std::visit(
+      Overloaded{
+          [&](const Leave&) -> std::optional<std::string> {
+            if (context_.view.standing() == Identity::Standing::newcomer)
+              return "this peer is not a member yet";
+            return dismiss(state, {{context_.self()}}, order);
+          },
+          [&](const Remove& remove) { return dismiss(state, remove, order); },
+          [&](const Configure& change) {
+            Settings& settings = state.settings;
+            settings = {change.replicas.value_or(settings.replicas),
+                        change.evict_after.value_or(settings.evict_after),
+                        change.transfer_bytes_per_second.value_or(settings.transfer_bytes_per_second)};
+            return settings.fault();
+          },
+          [](const auto&) { return std::optional<std::string>(); },
+      },
+      order.request.action);
+  if (fault) return *fault;
+  return state;
+}
+
+std::optional<std::string> Orders::dismiss(ClusterState& state, const Remove& remove,
+                                           const Order& order) const {
+  const size_t voters = state.voters().size();
+  for (const PeerId peer : remove.peers) {
+    Member* member = state.find(peer);
+    if (member == nullptr || member->role == Role::lost) continue;
+    if (remove.force && std::ranges::count(order.silent, peer, &std::pair<PeerId, uint64_t>::first) != 0) {
+      member->role = Role::lost;
+      state.cancel_move();  // Its plan counted on that peer.
+    } else if (member->role != Role::evicted) {
+      member->role = Role::leaving;
+    }
+  }
+  if (state.voters().empty() ||
+      std::ranges::none_of(state.members, [](const Member& member) { return member.role <= Role::member; })) {
+    return "no member would remain to hold the data. To end a cluster, stop its peers";
+  }
+  if (state.voters().size() < majority_of(voters)) {
+    state.ancestors.push_back(std::exchange(state.cluster, ClusterId{context_.random.next()}));
+  }
+  return std::nullopt;
+}
+
+}  // namespace gyre

@@ -1,0 +1,49 @@
+// An operator's requests: status, leave, remove and settings. Each begins by asking the members how they
+// are. A change is then an edit of the cluster state, proposed until the state has it.
+#pragma once
+
+#include <list>
+#include <optional>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "node/cluster/agenda.h"
+#include "node/cluster/agreement.h"
+#include "node/context.h"
+
+namespace gyre {
+
+class Orders {
+ public:
+  Orders(const Context& context, Agenda& agenda, Agreement& agreement)
+      : context_(context), agenda_(agenda), agreement_(agreement) {}
+
+  void start(Request request, Instant deadline, ReplyTo reply_to);
+  bool empty() const { return orders_.empty(); }
+  void advance();
+
+ private:
+  struct Order {
+    Request request;
+    Instant deadline;
+    ReplyTo reply_to;
+    Instant survey_ends;
+    std::vector<std::pair<PeerId, uint64_t>> silent;  // With the probe that each was sent.
+    uint64_t values_sent_before = 0;
+  };
+
+  bool surveyed(Order& order) const;
+  std::optional<Reply> pursue(const Order& order);
+  // The state as the order wants it, or why that cannot be.
+  std::variant<ClusterState, std::string> edit(const Order& order) const;
+  std::optional<std::string> dismiss(ClusterState& state, const Remove& remove, const Order& order) const;
+  Reply give_up(const Order& order, const std::string& why) const;
+
+  const Context& context_;
+  Agenda& agenda_;
+  Agreement& agreement_;
+  std::list<Order> orders_;
+};
+
+}  // namespace gyre

@@ -1,0 +1,93 @@
+#include "node/cluster/seeker.h"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "base/text.h"
+#include "ring/planner.h"
+
+namespace gyre {
+namespace {
+
+constexpr Duration kAskInterval = 50ms;
+constexpr Duration kPatience = 2s;
+
+}  // namespace
+
+Seeker::Seeker(const Context& context, const PeerConfig& config)
+    : context_(context), config_(config), answers_(config.join.size()), began_(context.now()) {}
+
+void Seeker::on(PeerId from, const Seek& seek) {
+  if (context_.view.shared_state()) return context_.post.send_news(from);
+  context_.post.send(from, Vacant{seek.seed, circle()});
+}
+
+void Seeker::on(PeerId from, const Vacant& vacant) {
+  if (vacant.seed < answers_.size()) answers_[vacant.seed] = Answer{from, vacant.circle};
+}
+
+uint64_t Seeker::circle() const {
+  std::set<uint64_t> ids{static_cast<uint64_t>(context_.self())};
+  for (const auto& answer : answers_) {
+    if (!answer) return 0;
+    ids.insert(static_cast<uint64_t>(answer->peer));
+  }
+  return std::accumulate(ids.begin(), ids.end(), uint64_t{0});
+}
+
+SharedState Seeker::found_cluster() {
+  const PeerId self = context_.self();
+  const uint64_t own = circle();
+  const auto agrees = [&](const auto& answer) { return answer->circle == own && answer->peer >= self; };
+  if (own == 0 || !std::ranges::all_of(answers_, agrees)) return nullptr;
+
+  const Ring empty{.tokens_per_weight = config_.tokens_per_weight};
+  return std::make_shared<ClusterState>(ClusterState{
+      .cluster = ClusterId{context_.random.next()},
+      .epoch = 1,
+      .settings = config_.settings,
+      .members = {{self, config_.address, config_.weight, config_.zone, Role::member}},
+      .ring = plan_ring(empty, {{self, config_.weight, config_.zone}}, config_.settings.replicas),
+  });
+}
+
+void Seeker::advance() {
+  const View& view = context_.view;
+  if (view.standing() != Identity::Standing::newcomer || !view.booted() || context_.now() < next_ask_) return;
+  next_ask_ = context_.now() + kAskInterval;
+  view.shared_state() ? apply() : seek();
+  if (context_.now() >= began_ + kPatience && !std::exchange(complained_, true)) {
+    context_.host.log(Severity::warning, obstacle());
+  }
+}
+
+void Seeker::seek() {
+  for (uint32_t seed = 0; const Address& address : config_.join) {
+    context_.post.send_to_whoever_is_at(address, Seek{seed++});
+  }
+}
+
+// Newcomers all ask the same voter at first, so that one epoch admits them together.
+void Seeker::apply() {
+  std::vector<PeerId> voters = context_.view.state().voters();
+  std::erase_if(voters, [&](PeerId voter) { return !context_.gossip.reachable(voter); });
+  if (voters.empty()) return;
+  const PeerId sponsor = complained_ ? context_.random.pick(voters) : voters.front();
+  context_.post.send(sponsor, Join{context_.view.epoch(), config_.address, config_.weight, config_.zone});
+}
+
+std::string Seeker::obstacle() const {
+  if (context_.view.shared_state()) return "waiting to be admitted, which needs a majority of the members";
+  std::vector<Address> silent;
+  for (size_t seed = 0; seed < answers_.size(); ++seed) {
+    if (!answers_[seed]) silent.push_back(config_.join[seed]);
+  }
+  if (!silent.empty()) {
+    return fmt::format("waiting for a cluster: no answer yet from {} on the --join list", listed(silent));
+  }
+  return "waiting for a cluster: no peer on the --join list has one. To found it, give them all the same "
+         "list";
+}
+
+}  // namespace gyre

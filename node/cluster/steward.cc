@@ -1,0 +1,61 @@
+#include "node/cluster/steward.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "node/cluster/advice.h"
+
+namespace gyre {
+namespace {
+
+constexpr Duration kLookInterval = 40ms;
+constexpr Duration kTurn = 500ms;
+
+}  // namespace
+
+void Steward::on(PeerId from, const Join& join) {
+  if (join.epoch != context_.view.epoch() || context_.view.state().find(from) != nullptr) return;
+  applicants_[from] = {from, join.address, join.weight, join.zone, Role::joining};
+}
+
+void Steward::epoch_changed() {
+  applicants_.clear();
+  due_since_.reset();
+  next_look_ = {};
+}
+
+void Steward::tick() {
+  const Instant now = context_.now();
+  if (now < next_look_ || agreement_.busy()) return;
+  next_look_ = now + kLookInterval;
+  const std::optional<size_t> turn = rank();
+  if (!turn || !majority_is_alive(context_)) return;
+  if (!applicants_.empty()) return admit();
+
+  if (*turn == 0) {
+    for (const PeerId peer : agenda_.unsynced()) context_.gossip.ask(peer);
+  }
+  if (!agenda_.has_business()) return due_since_.reset();
+  if (!due_since_) due_since_ = now;
+  if (now < *due_since_ + kTurn * static_cast<int>(*turn)) return;
+  if (std::optional<ClusterState> next = agenda_.next_state()) agreement_.propose(std::move(*next));
+}
+
+void Steward::admit() {
+  ClusterState next = context_.view.state();
+  for (auto& [id, member] : std::exchange(applicants_, {})) next.members.push_back(std::move(member));
+  std::ranges::sort(next.members, {}, &Member::id);
+  agreement_.propose(std::move(next));
+}
+
+// Among the voters that are alive. Nothing if this peer is no voter.
+std::optional<size_t> Steward::rank() const {
+  size_t before = 0;
+  for (const PeerId voter : context_.view.state().voters()) {
+    if (voter == context_.self()) return before;
+    before += context_.gossip.reachable(voter) ? 1 : 0;
+  }
+  return std::nullopt;
+}
+
+}  // namespace gyre

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/random.h"
+#include "gossip/gossip.h"
+#include "node/host.h"
+#include "node/post.h"
+#include "node/view.h"
+#include "storage/store.h"
+#include "wire/request.h"
+
+namespace gyre {
+
+// Called exactly once, unless the Peer is destroyed first, and perhaps before the call that was given it
+// returns.
+using ReplyTo = std::function<void(Reply&&)>;
+
+// The services that every flow of a peer uses.
+struct Context {
+  Host& host;
+  Random& random;
+  Store& store;
+  const View& view;
+  Gossip& gossip;
+  Post& post;
+
+  Instant now() const { return host.now(); }
+  PeerId self() const { return view.self(); }
+
+  // Its address, if it is a member or this peer.
+  std::string name_of(PeerId peer) const {
+    const Health* health = gossip.health(peer);
+    return health != nullptr ? health->address : to_string(peer);
+  }
+  std::vector<std::string> names_of(const auto& peers) const {
+    std::vector<std::string> names;
+    for (const PeerId peer : peers) names.push_back(name_of(peer));
+    std::ranges::sort(names);
+    return names;
+  }
+  // The trace of a request that this peer coordinated.
+  std::vector<Hop> path_through(const Peers& replicas) const {
+    std::vector<Hop> path{{name_of(self()), Hop::Part::coordinated}};
+    for (const PeerId peer : replicas) path.push_back({name_of(peer), Hop::Part::answered});
+    return path;
+  }
+  // As a predicate for quorums.
+  auto not_dead() const {
+    return [this](PeerId peer) { return !gossip.dead(peer); };
+  }
+};
+
+}  // namespace gyre

@@ -1,0 +1,124 @@
+#include "node/data/round.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "node/cluster/advice.h"
+
+namespace gyre {
+namespace {
+
+constexpr Duration kHedgeAfter = 20ms;
+constexpr Duration kRepeatAfter = 250ms;
+constexpr size_t kSlowBytesPerMicrosecond = 8;
+// Long enough to hear from a dead peer that has just come back.
+constexpr Duration kGrace = 250ms;
+
+}  // namespace
+
+Round::Round(const Context& context, const Span& span, Consistency consistency, size_t request_bytes)
+    : context_(&context),
+      span_(&span),
+      consistency_(consistency),
+      began_(context.now()),
+      repeat_at_(began_ + kRepeatAfter + Duration(request_bytes / kSlowBytesPerMicrosecond)) {}
+
+size_t Round::needed(const ReplicaSet& set) const {
+  switch (consistency_) {
+    case Consistency::one:
+      return &set == &span_->current ? 1 : 0;  // The next replicas may have nothing yet.
+    case Consistency::all:
+      return set.peers.size();
+    case Consistency::quorum:
+      break;
+  }
+  return set.quorum;
+}
+
+bool Round::enough(const std::predicate<PeerId> auto& counts) const {
+  const auto satisfied = [&](const ReplicaSet& set) {
+    return static_cast<size_t>(std::ranges::count_if(set.peers, counts)) >= needed(set);
+  };
+  return span_->has_replicas() && satisfied(span_->current) && satisfied(span_->next);
+}
+
+bool Round::enough(const Peers& peers) const {
+  return enough([&](PeerId peer) { return contains(peers, peer); });
+}
+
+// This peer comes first. The others are taken by id rather than by their place in the span, so that the
+// questions of one turn go to few peers, in few frames.
+Peers Round::ask_fewest() {
+  const auto rank = [&](PeerId peer) {
+    return std::tuple(peer != context_->self(), !context_->gossip.reachable(peer), peer);
+  };
+  for (const ReplicaSet* set : {&span_->current, &span_->next}) {
+    Peers others;
+    for (const PeerId peer : set->peers) {
+      if (!contains(asked_, peer)) others.push_back(peer);
+    }
+    std::ranges::sort(others, {}, rank);
+    size_t have = set->peers.size() - others.size();
+    for (auto peer = others.begin(); peer != others.end() && have < needed(*set); ++peer, ++have) {
+      asked_.push_back(*peer);
+    }
+  }
+  return asked_;
+}
+
+Peers Round::ask_all_living() {
+  for (const PeerId peer : span_->all_peers()) {
+    if (!context_->gossip.dead(peer)) asked_.push_back(peer);
+  }
+  return asked_;
+}
+
+Peers Round::ask_overdue() {
+  const Instant now = context_->now();
+  if (now < began_ + kHedgeAfter) return {};
+  if (now >= repeat_at_) {
+    asked_ = answered_;
+    repeat_at_ = now + (now - began_);
+  }
+  Peers overdue;
+  for (const PeerId peer : span_->all_peers()) {
+    if (!contains(asked_, peer)) overdue.push_back(peer);
+  }
+  asked_.insert(asked_.end(), overdue.begin(), overdue.end());
+  return overdue;
+}
+
+void Round::refused(PeerId peer) {
+  if (!contains(answered_, peer)) asked_.erase(std::ranges::remove(asked_, peer).begin(), asked_.end());
+}
+
+bool Round::record_answer(PeerId peer) {
+  if (contains(answered_, peer)) return false;
+  answered_.push_back(peer);
+  if (!contains(asked_, peer)) asked_.push_back(peer);
+  return true;
+}
+
+bool Round::hopeless() const {
+  return context_->now() >= began_ + kGrace &&
+         !enough([&](PeerId peer) { return contains(answered_, peer) || !context_->gossip.dead(peer); });
+}
+
+std::string Round::shortfall() const {
+  Peers silent;
+  for (const PeerId peer : span_->all_peers()) {
+    if (!contains(answered_, peer)) silent.push_back(peer);
+  }
+  const std::string cause = silent.empty()
+                                ? "no replica is left until the running removal ends"
+                                : fmt::format("{} of {} replicas answered, and {} did not", answered_.size(),
+                                              span_->all_peers().size(), listed(context_->names_of(silent)));
+  if (consistency_ == Consistency::all) {
+    return fmt::format("{}. --consistency all needs every replica, while the default needs a majority.",
+                       cause);
+  }
+  const std::optional<std::string> advice = lost_quorum_advice(*context_);
+  return fmt::format("no quorum: {}. {}", cause, advice.value_or("See `gyre status`, and try again."));
+}
+
+}  // namespace gyre

@@ -1,0 +1,47 @@
+// One question put to the replicas of a span, in one epoch: whom to ask, when to ask again, and whether
+// enough have answered.
+#pragma once
+
+#include "node/context.h"
+#include "ring/placement.h"
+
+namespace gyre {
+
+class Round {
+ public:
+  Round() = default;
+  // The round must be replaced when the epoch changes, because the span goes with it.
+  Round(const Context& context, const Span& span, Consistency consistency, size_t request_bytes = 0);
+
+  // Each of these returns peers that have not been asked, and counts them as asked.
+  Peers ask_fewest();
+  Peers ask_all_living();
+  // Everyone else once the first choice is slow, and then all the silent ones again, ever less often.
+  Peers ask_overdue();
+
+  void refused(PeerId peer);
+  // Returns false for a repeat.
+  bool record_answer(PeerId peer);
+  const Peers& answered() const { return answered_; }
+
+  bool enough(const Peers& peers) const;
+  bool complete() const { return enough(answered_); }
+  // So many replicas are dead that there is no point in waiting.
+  bool hopeless() const;
+  // Why it is not complete, and what the user can do.
+  std::string shortfall() const;
+
+ private:
+  size_t needed(const ReplicaSet& set) const;
+  bool enough(const std::predicate<PeerId> auto& counts) const;
+
+  const Context* context_ = nullptr;
+  const Span* span_ = nullptr;
+  Consistency consistency_{};
+  Peers asked_;
+  Peers answered_;
+  Instant began_{};
+  Instant repeat_at_{};
+};
+
+}  // namespace gyre

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/address.h"
+#include "base/time.h"
+#include "ring/cluster_state.h"
+#include "storage/store.h"
+#include "wire/messages.h"
+
+namespace gyre {
+
+struct PeerConfig {
+  Address address;
+  std::vector<Address> join;
+  double weight = 1;
+  std::string zone;
+  // A cluster to join with no seeking, for a peer that starts afresh after it was a member.
+  SharedState former;
+  StoreLimits limits;
+
+  // These two are used only to found a cluster.
+  Settings settings;
+  uint32_t tokens_per_weight = Ring().tokens_per_weight;
+};
+
+enum class Severity : uint8_t { info, warning };
+
+enum class Ending : uint8_t {
+  left,      // It was asked to, and has handed over all that it held.
+  cast_out,  // The cluster went on without it. Its data must never be served again.
+};
+
+// All that the core knows of the world, besides its Disk. Asio provides it in production and the simulator
+// in tests. No call may re-enter the Peer.
+class Host {
+ public:
+  virtual ~Host() = default;
+
+  virtual Instant now() const = 0;
+  virtual WallTime wall_time() const = 0;
+  // The frame may be lost.
+  virtual void send(const Address& to, Lane lane, std::string_view frame) = 0;
+  virtual void log(Severity severity, std::string_view line) = 0;
+  // This identity is over, and the Peer should be destroyed.
+  virtual void retire(Ending ending, SharedState last) = 0;
+};
+
+}  // namespace gyre

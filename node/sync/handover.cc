@@ -1,0 +1,94 @@
+#include "node/sync/handover.h"
+
+#include <algorithm>
+
+namespace gyre {
+namespace {
+
+constexpr Duration kOfferInterval = 100ms;
+constexpr size_t kDropsAtOnce = 4096;
+
+}  // namespace
+
+void Handover::epoch_changed() {
+  strays_.reset();
+  takers_.clear();
+  next_offer_ = {};
+  taking_.clear();
+  taken_from_.clear();
+}
+
+void Handover::on(PeerId from, const Offer& offer) {
+  if (offer.epoch != context_.view.epoch() || taking_.contains(from)) return;
+  if (taken_from_.contains(from)) return context_.post.send(from, Taken{offer.epoch});
+  taking_[from] = syncs_.start(from, context_.view.placement().ranges_where([&](const Span& span) {
+    return span.held_by(context_.self()) && !span.held_by(from);
+  }));
+}
+
+void Handover::on(PeerId from, const Taken& taken) {
+  if (taken.epoch == context_.view.epoch()) takers_.insert(from);
+}
+
+void Handover::advance() {
+  confirm_taken();
+  if (!context_.view.saved()) return;
+  if (!strays_) strays_ = find_strays();
+  if (strays_->empty()) return;
+  if (context_.now() >= next_offer_) offer();
+  if (context_.store.synced() >= dropped_ && !takers_.empty()) drop_some();
+}
+
+void Handover::confirm_taken() {
+  std::erase_if(taking_, [&](const auto& entry) {
+    const auto& [giver, sync] = entry;
+    if (sync->state() == RangeSync::State::done) {
+      taken_from_.insert(giver);
+      context_.post.send(giver, Taken{context_.view.epoch()});
+    }
+    return sync->state() != RangeSync::State::running;
+  });
+}
+
+std::vector<Span> Handover::find_strays() const {
+  std::vector<Span> strays;
+  for (const Span& span : context_.view.placement().spans()) {
+    if (span.held_by(context_.self())) continue;
+    context_.store.scan(span.range, [&](RecordView) {
+      strays.push_back(span);
+      return false;
+    });
+  }
+  return strays;
+}
+
+void Handover::offer() {
+  next_offer_ = context_.now() + kOfferInterval;
+  std::set<PeerId> owners;
+  for (const Span& span : *strays_) {
+    for (const PeerId peer : span.all_peers()) owners.insert(peer);
+  }
+  for (const PeerId owner : owners) {
+    if (takers_.contains(owner) || context_.gossip.dead(owner)) continue;
+    context_.post.send(owner, Offer{context_.view.epoch()});
+  }
+}
+
+void Handover::drop_some() {
+  size_t budget = kDropsAtOnce;
+  for (Span& span : *strays_) {
+    if (budget == 0) break;
+    if (!span.has_quorum([&](PeerId peer) { return takers_.contains(peer); })) continue;
+    std::string reached = span.range.end;
+    context_.store.scan(span.range, [&](RecordView record) {
+      context_.store.write(Record(record.key(), RecordKind::dropped, record.stamp()));
+      if (--budget == 0) reached = position_after(record.key());
+      return budget != 0;
+    });
+    span.range.begin = reached;
+    dropped_ = context_.store.written();
+  }
+  std::erase_if(*strays_, [](const Span& span) { return span.range.empty(); });
+}
+
+}  // namespace gyre

@@ -1,0 +1,78 @@
+// Pulls from one peer every record in some ranges that is missing here. Moves, catch-up and handover are
+// all made of this.
+//
+// Where this peer holds much, the two compare digests and descend into the parts that differ. Where it holds
+// little, it lists what it has and fetches the rest. So the cost follows the difference, and a sync that is
+// begun again skips what an earlier one brought.
+#pragma once
+
+#include <cstdint>
+#include <list>
+#include <memory>
+#include <vector>
+
+#include "node/context.h"
+#include "node/sync/throttle.h"
+
+namespace gyre {
+
+class RangeSync {
+ public:
+  enum class State : uint8_t {
+    running,
+    done,    // This peer has synced all that the source held when the sync began, or newer versions.
+    failed,  // The source is dead or silent.
+  };
+
+  RangeSync(const Context& context, Throttle& throttle, PeerId source, std::vector<KeyRange> ranges);
+
+  PeerId source() const { return source_; }
+  State state() const { return state_; }
+  uint64_t pulled_bytes() const { return pulled_bytes_; }
+
+  bool awaits(Ticket ticket) const { return question_ != 0 && ticket.id == question_; }
+  void on(const Compared& answer);
+  void on(Fetched page);
+  void on(const Refused& refused);
+  void advance();
+
+ private:
+  void ask();
+  KeyRange answered();
+
+  const Context& context_;
+  Throttle& throttle_;
+  PeerId source_;
+  State state_ = State::running;
+  std::vector<KeyRange> ranges_;  // A stack, with the lowest on top.
+  uint64_t question_ = 0;         // About the top range, while it is open.
+  Instant asked_at_{};
+  Instant repeat_at_{};
+  LogPosition written_ = 0;
+  uint64_t pulled_bytes_ = 0;
+};
+
+// Runs a peer's range syncs. A sync ends early when its owner lets go of it.
+class Syncs {
+ public:
+  explicit Syncs(const Context& context) : context_(context) {}
+
+  std::shared_ptr<const RangeSync> start(PeerId source, std::vector<KeyRange> ranges);
+
+  void on(auto answer) {
+    for (const auto& sync : running_) {
+      if (!abandoned(sync) && sync->awaits(answer.ticket)) return sync->on(std::move(answer));
+    }
+  }
+  void advance();
+  void tick(bool clients_are_waiting);
+
+ private:
+  static bool abandoned(const std::shared_ptr<RangeSync>& sync) { return sync.use_count() == 1; }
+
+  const Context& context_;
+  Throttle throttle_;
+  std::list<std::shared_ptr<RangeSync>> running_;
+};
+
+}  // namespace gyre

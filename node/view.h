@@ -1,0 +1,46 @@
+// Who this peer is, and the newest cluster state that it knows. Both are kept on disk.
+#pragma once
+
+#include <optional>
+
+#include "base/random.h"
+#include "ring/cluster_state.h"
+#include "ring/placement.h"
+#include "storage/store.h"
+#include "wire/messages.h"
+
+namespace gyre {
+
+class View {
+ public:
+  // Loads the identity, or makes one, and counts this start.
+  View(Store& store, Random& random);
+
+  PeerId self() const { return identity_.id; }
+  uint32_t boot() const { return identity_.boot; }
+  Identity::Standing standing() const { return identity_.standing; }
+  // Nothing may be sent before this start is on disk, or the next start could reuse its numbers.
+  bool booted() const { return store_.synced() >= booted_at_; }
+
+  // Null until the peer has found a cluster. `state`, `placement` and `member` need one.
+  const SharedState& shared_state() const { return identity_.state; }
+  const ClusterState& state() const { return *identity_.state; }
+  const Placement& placement() const { return *placement_; }
+  bool member() const { return state().find(self()) != nullptr; }
+  Epoch epoch() const { return identity_.state ? identity_.state->epoch : 0; }
+
+  void install(SharedState state);
+  // The state is on disk. It is logged behind all writes accepted in earlier epochs, so those are too.
+  bool saved() const { return store_.synced() >= saved_at_; }
+
+ private:
+  void save();
+
+  Store& store_;
+  Identity identity_;
+  std::optional<Placement> placement_;
+  LogPosition booted_at_ = 0;
+  LogPosition saved_at_ = 0;
+};
+
+}  // namespace gyre

@@ -1,0 +1,56 @@
+// Each table is cut into 16,384 leaves by the top bits of the token. Digests are kept for each leaf, and
+// checkpoints take whole leaves.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include <absl/container/btree_set.h>
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include "ring/key.h"
+
+namespace gyre {
+
+inline constexpr int kLeafBits = 14;  // Stored digests depend on it.
+
+// The table and then those bits, so that leaves sort as their keys do.
+using LeafId = uint64_t;
+
+inline LeafId leaf_at(std::string_view position) {
+  return static_cast<LeafId>(table_at(position)) << kLeafBits | token_at(position) >> (64 - kLeafBits);
+}
+
+inline std::string leaf_start(LeafId leaf) {
+  return position(static_cast<TableId>(leaf >> kLeafBits), leaf << (64 - kLeafBits));
+}
+
+// Holds only the leaves in use. It is hashed for requests, and ordered for scans.
+template <class T>
+class LeafMap {
+ public:
+  const absl::btree_set<LeafId>& ids() const { return ids_; }
+
+  const T* find(LeafId id) const {
+    const auto found = values_.find(id);
+    return found == values_.end() ? nullptr : &found->second;
+  }
+
+  T& operator[](LeafId id) {
+    const auto [entry, added] = values_.try_emplace(id);
+    if (added) ids_.insert(id);
+    return entry->second;
+  }
+
+  void erase(LeafId id) {
+    values_.erase(id);
+    ids_.erase(id);
+  }
+
+ private:
+  boost::unordered_flat_map<LeafId, T> values_;
+  absl::btree_set<LeafId> ids_;
+};
+
+}  // namespace gyre

@@ -1,0 +1,84 @@
+// A peer's records. A write is queued, logged with many others in one sync, and only then shown; it reaches
+// the disk's map later, in a checkpoint. Of two versions of a key the higher stamp stays, so writes can be
+// repeated and reordered freely. Any call may throw StorageError.
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/bytes.h"
+#include "base/time.h"
+#include "storage/digest.h"
+#include "storage/disk.h"
+#include "storage/leaves.h"
+#include "storage/write_buffer.h"
+
+namespace gyre {
+
+struct StoreLimits {
+  size_t queue_bytes = 48 * kMiB;    // Waiting for a sync.
+  size_t buffer_bytes = 128 * kMiB;  // More means fewer pages written for each record.
+  size_t log_bytes = 192 * kMiB;     // More means a slower start after a crash.
+  size_t slice_records = 8192;       // Each may dirty a page, which LMDB holds in memory until it commits.
+};
+
+class Store {
+ public:
+  // Recovers all that was synced.
+  Store(Disk& disk, const StoreLimits& limits);
+
+  void write(Record record);
+  // A write is durable and visible once `synced` has reached what `written` was just after it.
+  LogPosition written() const { return written_; }
+  LogPosition synced() const { return synced_; }
+  // Whether writes should be refused or held back for now.
+  bool backlogged() const { return written_ - synced_ >= limits_.queue_bytes; }
+
+  // Starts whatever disk work is due. Call it after each batch of events.
+  void flush();
+  // Once writes have stopped for a while, the buffer is emptied into the map.
+  void tick(Instant now);
+
+  // Views last until the disk next completes some work. `visit` returns false to stop.
+  std::optional<RecordView> find(std::string_view key) const;
+  void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit) const;
+
+  Digest digest(const KeyRange& range) const;
+  const Digest& total() const { return total_; }
+  // Cuts the range into about this many, where their digests are cheap to get. A range with two or more
+  // records always gets smaller.
+  std::vector<KeyRange> split(const KeyRange& range, size_t parts) const;
+
+  // Small named values that belong to this peer alone. They take the same path as any write, in order.
+  void write_note(std::string_view name, std::string_view value);
+  std::optional<std::string_view> find_note(std::string_view name) const;
+
+ private:
+  void load_digests();
+  void apply(const Record& record, LogPosition logged_at);
+  void start_append();
+  bool checkpoint_is_due() const;
+  void start_checkpoint();
+  Digest digest_by_scan(const KeyRange& range) const;
+
+  Disk& disk_;
+  StoreLimits limits_;
+  WriteBuffer buffer_;
+  LeafMap<Digest> digests_;
+  Digest total_;
+
+  std::deque<Record> queued_;
+  std::vector<Record> appending_;
+  std::optional<WriteBuffer::Slice> checkpointing_;
+  LogPosition written_ = 0;
+  LogPosition synced_ = 0;
+  std::optional<Instant> quiet_since_;
+  bool draining_ = false;
+};
+
+}  // namespace gyre

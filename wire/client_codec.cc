@@ -1,0 +1,193 @@
+#include "wire/client_codec.h"
+
+#include "base/overloaded.h"
+#include "wire/coding.h"
+
+namespace gyre::coding {
+namespace {
+
+void put(schema::Request::Scan::Builder to, const Scan& scan) {
+  to.setFrom(blob(scan.from));
+  to.setTo(blob(scan.to));
+  to.setPrefix(blob(scan.prefix));
+  to.setCursor(blob(scan.cursor));
+  to.setLimit(scan.limit);
+  to.setLocal(scan.local);
+}
+
+Scan take(schema::Request::Scan::Reader from) {
+  return {text(from.getFrom()),   text(from.getTo()), text(from.getPrefix()),
+          text(from.getCursor()), from.getLimit(),    from.getLocal()};
+}
+
+void put(schema::Request::Configure::Builder to, const Configure& change) {
+  if (change.replicas) to.setReplicas({*change.replicas});
+  if (change.evict_after) to.setEvictAfter({change.evict_after->count()});
+  if (change.transfer_bytes_per_second) to.setTransferBytesPerSecond({*change.transfer_bytes_per_second});
+}
+
+template <class T>
+std::optional<T> take_optional(auto list) {
+  return list.size() == 0 ? std::nullopt : std::optional(T(list[0]));
+}
+
+Configure take(schema::Request::Configure::Reader from) {
+  return {take_optional<uint32_t>(from.getReplicas()), take_optional<Duration>(from.getEvictAfter()),
+          take_optional<uint64_t>(from.getTransferBytesPerSecond())};
+}
+
+decltype(Request::action) take_action(schema::Request::Reader from) {
+  switch (from.which()) {
+    case schema::Request::GET:
+      return Get{text(from.getGet().getKey()), from.getGet().getLocal()};
+    case schema::Request::PUT:
+      return Put{text(from.getPut().getKey()), text(from.getPut().getValue())};
+    case schema::Request::DELETE:
+      return Delete{text(from.getDelete())};
+    case schema::Request::SCAN:
+      return take(from.getScan());
+    case schema::Request::INSPECT:
+      return Inspect{};
+    case schema::Request::LEAVE:
+      return Leave{};
+    case schema::Request::REMOVE:
+      return Remove{take_each(from.getRemove().getPeers(), [](uint64_t id) { return PeerId{id}; }),
+                    from.getRemove().getForce()};
+    case schema::Request::CONFIGURE:
+      return take(from.getConfigure());
+  }
+  throw Malformed();
+}
+
+void put_entry(schema::Reply::Entry::Builder to, const Entry& entry) {
+  to.setKey(blob(entry.key));
+  to.setValue(blob(entry.value));
+  coding::put(to.initVersion(), entry.version);
+}
+
+Entry take_entry(schema::Reply::Entry::Reader from) {
+  return {text(from.getKey()), text(from.getValue()), coding::take(from.getVersion())};
+}
+
+void put(schema::Reply::Status::Builder to, const Status& status) {
+  to.setSelf(raw(status.self));
+  coding::put(to.initState(), *status.state);
+  put_each(to.initPeers(count(status.peers)), status.peers, [](auto each, const PeerStatus& peer) {
+    each.setId(raw(peer.id));
+    each.setAddress(blob(peer.address));
+    each.setLiveness(raw(peer.liveness));
+    coding::put(each.initReport(), peer.report);
+    if (peer.evict_in) each.setEvictIn(peer.evict_in->count());
+  });
+  to.setSettled(status.settled);
+  to.setShareWithoutQuorum(status.share_without_quorum);
+  set_each(to.initNotes(count(status.notes)), status.notes, blob);
+}
+
+PeerStatus take_peer(schema::Reply::Peer::Reader from) {
+  return {PeerId{from.getId()}, text(from.getAddress()), up_to(Liveness::dead, from.getLiveness()),
+          coding::take(from.getReport()),
+          from.getEvictIn() < 0 ? std::nullopt : std::optional(Duration(from.getEvictIn()))};
+}
+
+decltype(Reply::result) take_result(schema::Reply::Reader from) {
+  switch (from.which()) {
+    case schema::Reply::NOTHING:
+      return {};
+    case schema::Reply::ENTRY:
+      return take_entry(from.getEntry());
+    case schema::Reply::PAGE:
+      return Page{take_each(from.getPage().getEntries(), take_entry), text(from.getPage().getCursor())};
+    case schema::Reply::STATUS: {
+      const auto status = from.getStatus();
+      Status taken{
+          PeerId{status.getSelf()}, coding::take(status.getState()), take_each(status.getPeers(), take_peer),
+          status.getSettled(),      status.getShareWithoutQuorum(),  take_each(status.getNotes(), text)};
+      require(taken.peers.size() == taken.state->members.size());
+      return taken;
+    }
+  }
+  throw Malformed();
+}
+
+}  // namespace
+
+void put(schema::Request::Builder to, const Request& request) {
+  to.setTable(blob(request.table));
+  to.setConsistency(raw(request.consistency));
+  to.setTimeout(request.timeout.count());
+  to.setTrace(request.trace);
+  std::visit(Overloaded{
+                 [&](const Get& get) {
+                   to.initGet().setKey(blob(get.key));
+                   to.getGet().setLocal(get.local);
+                 },
+                 [&](const Put& put) {
+                   to.initPut().setKey(blob(put.key));
+                   to.getPut().setValue(blob(put.value));
+                 },
+                 [&](const Delete& erase) { to.setDelete(blob(erase.key)); },
+                 [&](const Scan& scan) { put(to.initScan(), scan); },
+                 [&](const Inspect&) { to.setInspect(); },
+                 [&](const Leave&) { to.setLeave(); },
+                 [&](const Remove& remove) {
+                   set_each(to.initRemove().initPeers(count(remove.peers)), remove.peers, raw<PeerId>);
+                   to.getRemove().setForce(remove.force);
+                 },
+                 [&](const Configure& change) { put(to.initConfigure(), change); },
+             },
+             request.action);
+}
+
+Request take(schema::Request::Reader from) {
+  return {take_action(from), text(from.getTable()), up_to(Consistency::all, from.getConsistency()),
+          Duration(from.getTimeout()), from.getTrace()};
+}
+
+void put(schema::Reply::Builder to, const Reply& reply) {
+  to.setOutcome(raw(reply.outcome));
+  to.setError(blob(reply.error));
+  put_each(to.initPath(count(reply.path)), reply.path, [](auto each, const Hop& hop) {
+    each.setPeer(blob(hop.peer));
+    each.setPart(raw(hop.part));
+  });
+  std::visit(Overloaded{
+                 [&](std::monostate) { to.setNothing(); },
+                 [&](const Entry& entry) { put_entry(to.initEntry(), entry); },
+                 [&](const Page& page) {
+                   put_each(to.initPage().initEntries(count(page.entries)), page.entries, put_entry);
+                   to.getPage().setCursor(blob(page.cursor));
+                 },
+                 [&](const Status& status) { put(to.initStatus(), status); },
+             },
+             reply.result);
+}
+
+Reply take(schema::Reply::Reader from) {
+  return {up_to(Outcome::failed, from.getOutcome()), text(from.getError()), take_result(from),
+          take_each(from.getPath(), [](auto each) {
+            return Hop{text(each.getPeer()), up_to(Hop::Part::answered, each.getPart())};
+          })};
+}
+
+}  // namespace gyre::coding
+
+namespace gyre {
+
+void encode_request(const Request& request, std::string& out) {
+  coding::encode<schema::Request>(out, [&](auto root) { coding::put(root, request); });
+}
+
+void encode_reply(const Reply& reply, std::string& out) {
+  coding::encode<schema::Reply>(out, [&](auto root) { coding::put(root, reply); });
+}
+
+std::optional<Request> decode_request(std::string_view frame) {
+  return coding::decode<schema::Request>(frame, [](auto root) { return coding::take(root); });
+}
+
+std::optional<Reply> decode_reply(std::string_view frame) {
+  return coding::decode<schema::Reply>(frame, [](auto root) { return coding::take(root); });
+}
+
+}  // namespace gyre

@@ -1,0 +1,109 @@
+// What the codec's source files share. Nothing outside wire/ sees Cap'n Proto.
+//
+// Each type has a `put`, which fills a builder, and a `take`, which reads it back or throws Malformed.
+#pragma once
+
+#include <cstring>
+#include <exception>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include <capnp/message.h>
+#include <capnp/serialize.h>
+
+#include "wire/gyre.capnp.h"
+#include "wire/request.h"
+
+namespace gyre::coding {
+
+struct Malformed : std::exception {};
+
+inline void require(bool condition) {
+  if (!condition) throw Malformed();
+}
+
+inline capnp::Data::Reader blob(std::string_view bytes) {
+  return {reinterpret_cast<const capnp::byte*>(bytes.data()), bytes.size()};
+}
+inline std::string_view view(capnp::Data::Reader bytes) {
+  return {reinterpret_cast<const char*>(bytes.begin()), bytes.size()};
+}
+inline std::string text(capnp::Data::Reader bytes) { return std::string(view(bytes)); }
+
+template <class Enum>
+auto raw(Enum value) {
+  return static_cast<std::underlying_type_t<Enum>>(value);
+}
+
+template <class Enum>
+Enum up_to(Enum last, uint8_t value) {
+  require(value <= raw(last));
+  return static_cast<Enum>(value);
+}
+
+inline unsigned count(const auto& items) { return static_cast<unsigned>(items.size()); }
+
+// For lists of structs.
+void put_each(auto list, const auto& items, auto put_one) {
+  for (unsigned index = 0; const auto& item : items) put_one(list[index++], item);
+}
+
+// For lists of numbers and bytes.
+void set_each(auto list, const auto& items, auto convert) {
+  for (unsigned index = 0; const auto& item : items) list.set(index++, convert(item));
+}
+
+auto take_each(auto list, auto take_one) {
+  // A list of empty elements takes no room in a frame, and could claim any length.
+  require(list.size() <= list.totalSize().wordCount * sizeof(capnp::word));
+  std::vector<decltype(take_one(list[0]))> items;
+  items.reserve(list.size());
+  for (const auto element : list) items.push_back(take_one(element));
+  return items;
+}
+
+void put(schema::Stamp::Builder to, const Stamp& stamp);
+void put(schema::Report::Builder to, const Report& report);
+void put(schema::ClusterState::Builder to, const ClusterState& state);
+void put(schema::Request::Builder to, const Request& request);
+void put(schema::Reply::Builder to, const Reply& reply);
+Stamp take(schema::Stamp::Reader from);
+Report take(schema::Report::Reader from);
+SharedState take(schema::ClusterState::Reader from);
+Request take(schema::Request::Reader from);
+Reply take(schema::Reply::Reader from);
+
+// Zeroed words for a builder's first segment, which it leaves zeroed again.
+kj::ArrayPtr<capnp::word> scratch();
+void append_frame(capnp::MessageBuilder& message, std::string& out);
+// The same bytes, aligned as Cap'n Proto needs. They last until the next call.
+kj::ArrayPtr<const capnp::word> aligned(std::string_view frame);
+
+template <class Root>
+void encode(std::string& out, auto fill) {
+  capnp::MallocMessageBuilder message(scratch());
+  fill(message.initRoot<Root>());
+  append_frame(message, out);
+}
+
+template <class Root>
+auto decode(std::string_view frame, auto read) -> std::optional<decltype(read(typename Root::Reader()))> {
+  try {
+    // Pointers may overlap, so this is what bounds the memory that a frame decodes to.
+    constexpr uint64_t kTraversalsOfEachWord = 8;
+    const auto words = aligned(frame);
+    capnp::FlatArrayMessageReader message(words,
+                                          {.traversalLimitInWords = kTraversalsOfEachWord * words.size()});
+    return read(message.getRoot<Root>());
+  } catch (const kj::Exception&) {
+    return std::nullopt;
+  } catch (const Malformed&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace gyre::coding

@@ -1,0 +1,177 @@
+// What peers say to each other. Any message may be lost, late, repeated or out of order.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "gossip/probe.h"
+#include "ring/cluster_state.h"
+#include "ring/key.h"
+#include "storage/digest.h"
+#include "storage/record.h"
+#include "wire/request.h"
+
+namespace gyre {
+
+// Names a question to a replica, and comes back on the answer. A replica answers only in its own epoch.
+struct Ticket {
+  uint64_t id = 0;
+  Epoch epoch = 0;
+
+  bool operator==(const Ticket&) const = default;
+};
+
+// The replica is in another epoch, or has too much to do. It did nothing.
+struct Refused {
+  Ticket ticket;
+};
+
+// Reads and writes.
+
+struct Read {
+  Ticket ticket;
+  std::string key;
+  Stamp known;  // The record is wanted only if it is newer than this.
+};
+struct Found {
+  Ticket ticket;
+  Stamp stamp;
+  Record record;
+};
+struct Write {
+  Ticket ticket;
+  Record record;
+};
+// That version or a newer one is synced.
+struct Written {
+  Ticket ticket;
+};
+struct Forward {
+  uint64_t id = 0;
+  std::unique_ptr<Request> request;
+};
+struct Forwarded {
+  uint64_t id = 0;
+  std::unique_ptr<Reply> reply;
+};
+
+// Range sync and scans.
+
+struct Compare {
+  Ticket ticket;
+  KeyRange range;
+  Digest digest;
+};
+struct Part {
+  KeyRange range;
+  Digest digest;
+};
+// The parts of the range that hold anything, or none if the digests were equal.
+struct Compared {
+  Ticket ticket;
+  std::vector<Part> parts;
+};
+struct Fetch {
+  Ticket ticket;
+  KeyRange range;
+  std::vector<uint64_t> except;  // The sorted hashes of records that the asker has.
+  uint32_t page_bytes = 0;       // A page ends with the record that reaches this.
+};
+struct Fetched {
+  Ticket ticket;
+  std::vector<Record> records;
+  std::string end;  // The page covers the range up to here.
+};
+// I hold records that are yours in this epoch and not mine.
+struct Offer {
+  Epoch epoch = 0;
+};
+// I have synced all of those.
+struct Taken {
+  Epoch epoch = 0;
+};
+
+// Finding a cluster and keeping up with it.
+
+// Answered with News, or with Vacant by a peer that has no cluster either.
+struct Seek {
+  uint32_t seed = 0;  // Which of the sender's --join addresses this went to.
+};
+struct Vacant {
+  uint32_t seed = 0;
+  uint64_t circle =
+      0;  // Sums its own id and all that its --join list leads to. Zero until all have answered.
+};
+struct Join {
+  Epoch epoch = 0;  // In which the sender knows that it is no member. A late copy must not bring it back.
+  Address address;
+  double weight = 1;
+  std::string zone;
+};
+struct News {
+  SharedState state;
+};
+
+// Paxos, for the state after `epoch`.
+
+struct Ballot {
+  uint64_t round = 0;
+  uint64_t nonce = 0;
+
+  auto operator<=>(const Ballot&) const = default;
+};
+// With no value this is a prepare, and with one an accept.
+struct Propose {
+  Epoch epoch = 0;
+  Ballot ballot;
+  SharedState value;
+};
+// All that an acceptor remembers, and its answer to either.
+struct Vote {
+  Epoch epoch = 0;
+  Ballot promised;
+  Ballot accepted;
+  SharedState value;
+};
+
+// Probes are boxed to keep the messages of reads and writes small.
+using Message =
+    std::variant<Refused, Read, Found, Write, Written, Forward, Forwarded, Compare, Compared, Fetch, Fetched,
+                 Offer, Taken, Seek, Vacant, Join, News, Propose, Vote, std::unique_ptr<Probe>>;
+
+// Each lane has its own connection, so that a transfer never delays a request, nor either a heartbeat.
+enum class Lane : uint8_t { control, data, bulk };
+inline constexpr size_t kLanes = 3;
+
+// One frame: the messages that a turn of the sender's loop made for one peer and lane.
+struct Envelope {
+  ClusterId cluster{};
+  Epoch epoch = 0;
+  PeerId from{};
+  PeerId to{};  // None when the sender knows only an address.
+  // Each start of a peer has a higher boot. With `sequence`, these show that a frame is no repeat.
+  uint32_t from_boot = 0;
+  uint32_t to_boot = 0;
+  uint64_t sequence = 0;
+  std::vector<Message> messages;
+};
+
+// What a peer must remember of itself.
+struct Identity {
+  enum class Standing : uint8_t {
+    newcomer,  // Has never been a member.
+    admitted,
+    departing,  // Was asked to leave.
+  };
+
+  PeerId id{};
+  uint32_t boot = 0;
+  Standing standing = Standing::newcomer;
+  SharedState state;  // Null until it has found a cluster.
+};
+
+}  // namespace gyre

@@ -1,0 +1,309 @@
+#include "wire/peer_codec.h"
+
+#include <functional>
+#include <utility>
+
+#include "base/overloaded.h"
+#include "wire/coding.h"
+#include "wire/framing.h"
+
+namespace gyre::coding {
+namespace {
+
+using MessageBuilder = schema::Message::Builder;
+
+Record take_record(capnp::Data::Reader bytes) {
+  std::optional<Record> record = Record::parse(view(bytes));
+  require(record && record->view().kind() != RecordKind::dropped &&
+          table_at(record->key()) != TableId::local);
+  return std::move(*record);
+}
+
+void put_range(auto to, const KeyRange& range) {
+  to.setBegin(blob(range.begin));
+  to.setEnd(blob(range.end));
+}
+
+KeyRange take_range(auto from) {
+  KeyRange range{text(from.getBegin()), text(from.getEnd())};
+  require(!range.empty() && table_at(range.begin) != TableId::local);
+  return range;
+}
+
+void put_part(schema::Message::Part::Builder to, const Part& part) {
+  put_range(to, part.range);
+  to.setHash(part.digest.hash);
+  to.setEntries(part.digest.entries);
+  to.setValues(part.digest.values);
+  to.setBytes(part.digest.bytes);
+}
+
+Part take_part(schema::Message::Part::Reader from) {
+  return {take_range(from), {from.getHash(), from.getEntries(), from.getValues(), from.getBytes()}};
+}
+
+void put_ballot(schema::Ballot::Builder to, const Ballot& ballot) {
+  to.setRound(ballot.round);
+  to.setNonce(ballot.nonce);
+}
+
+Ballot take_ballot(schema::Ballot::Reader from) { return {from.getRound(), from.getNonce()}; }
+
+void put_vote(schema::Vote::Builder to, const Vote& vote) {
+  to.setEpoch(vote.epoch);
+  put_ballot(to.initPromised(), vote.promised);
+  put_ballot(to.initAccepted(), vote.accepted);
+  if (vote.value) put(to.initValue(), *vote.value);
+}
+
+Vote take_vote(schema::Vote::Reader from) {
+  return {from.getEpoch(), take_ballot(from.getPromised()), take_ballot(from.getAccepted()),
+          from.hasValue() ? take(from.getValue()) : nullptr};
+}
+
+void put_probe(schema::Probe::Builder to, const Probe& probe) {
+  to.setKind(raw(probe.kind));
+  to.setSequence(probe.sequence);
+  to.setAsker(raw(probe.asker));
+  to.setSubject(raw(probe.subject));
+  put_each(to.initRumors(count(probe.rumors)), probe.rumors, [](auto each, const Rumor& rumor) {
+    each.setPeer(raw(rumor.peer));
+    each.setIncarnation(rumor.incarnation);
+    each.setSuspected(rumor.suspected);
+    each.setAddress(blob(rumor.address));
+  });
+  put(to.initReport(), probe.report);
+}
+
+Probe take_probe(schema::Probe::Reader from) {
+  const auto take_rumor = [](auto each) {
+    return Rumor{PeerId{each.getPeer()}, each.getIncarnation(), each.getSuspected(), text(each.getAddress())};
+  };
+  return {up_to(Probe::Kind::relaying, from.getKind()),
+          from.getSequence(),
+          PeerId{from.getAsker()},
+          PeerId{from.getSubject()},
+          take_each(from.getRumors(), take_rumor),
+          take(from.getReport())};
+}
+
+void put_body(MessageBuilder to, const Refused&) { to.setRefused(); }
+void put_body(MessageBuilder to, const Write& write) { to.setWrite(blob(write.record.bytes())); }
+void put_body(MessageBuilder to, const Written&) { to.setWritten(); }
+void put_body(MessageBuilder to, const Forward& forward) { put(to.initForward(), *forward.request); }
+void put_body(MessageBuilder to, const Forwarded& answer) { put(to.initForwarded(), *answer.reply); }
+void put_body(MessageBuilder to, const Compare& ask) { put_part(to.initCompare(), {ask.range, ask.digest}); }
+void put_body(MessageBuilder to, const Offer&) { to.setOffer(); }
+void put_body(MessageBuilder to, const Taken&) { to.setTaken(); }
+void put_body(MessageBuilder to, const Seek& seek) { to.setSeek(seek.seed); }
+void put_body(MessageBuilder to, const News& news) { put(to.initNews(), *news.state); }
+void put_body(MessageBuilder to, const Vote& vote) { put_vote(to.initVote(), vote); }
+void put_body(MessageBuilder to, const std::unique_ptr<Probe>& probe) { put_probe(to.initProbe(), *probe); }
+
+void put_body(MessageBuilder to, const Read& read) {
+  auto body = to.initRead();
+  body.setKey(blob(read.key));
+  put(body.initKnown(), read.known);
+}
+
+void put_body(MessageBuilder to, const Found& found) {
+  auto body = to.initFound();
+  if (found.record) body.setRecord(blob(found.record.bytes()));
+  put(body.initStamp(), found.stamp);
+}
+
+void put_body(MessageBuilder to, const Compared& answer) {
+  put_each(to.initCompared(count(answer.parts)), answer.parts, put_part);
+}
+
+void put_body(MessageBuilder to, const Fetch& fetch) {
+  auto body = to.initFetch();
+  put_range(body, fetch.range);
+  set_each(body.initExcept(count(fetch.except)), fetch.except, std::identity());
+  body.setPageBytes(fetch.page_bytes);
+}
+
+void put_body(MessageBuilder to, const Fetched& page) {
+  auto body = to.initFetched();
+  set_each(body.initRecords(count(page.records)), page.records,
+           [](const Record& record) { return blob(record.bytes()); });
+  body.setEnd(blob(page.end));
+}
+
+void put_body(MessageBuilder to, const Vacant& vacant) {
+  to.setVacant(vacant.seed);
+  to.setId(vacant.circle);
+}
+
+void put_body(MessageBuilder to, const Join& join) {
+  auto body = to.initJoin();
+  body.setAddress(blob(join.address));
+  body.setWeight(join.weight);
+  body.setZone(blob(join.zone));
+}
+
+void put_body(MessageBuilder to, const Propose& propose) {
+  auto body = to.initPropose();
+  put_ballot(body.initBallot(), propose.ballot);
+  if (propose.value) put(body.initValue(), *propose.value);
+}
+
+void put_message(MessageBuilder to, const Message& message) {
+  std::visit(
+      [&](const auto& body) {
+        if constexpr (requires { body.ticket; }) {
+          to.setId(body.ticket.id);
+          to.setEpoch(body.ticket.epoch);
+        }
+        if constexpr (requires { body.id; }) to.setId(body.id);
+        if constexpr (requires { body.epoch; }) to.setEpoch(body.epoch);
+        put_body(to, body);
+      },
+      message);
+}
+
+Message take_message(schema::Message::Reader from) {
+  const Ticket ticket{from.getId(), from.getEpoch()};
+  switch (from.which()) {
+    case schema::Message::REFUSED:
+      return Refused{ticket};
+    case schema::Message::READ:
+      return Read{ticket, text(from.getRead().getKey()), take(from.getRead().getKnown())};
+    case schema::Message::FOUND: {
+      const auto body = from.getFound();
+      return Found{ticket, take(body.getStamp()),
+                   body.hasRecord() ? take_record(body.getRecord()) : Record()};
+    }
+    case schema::Message::WRITE:
+      return Write{ticket, take_record(from.getWrite())};
+    case schema::Message::WRITTEN:
+      return Written{ticket};
+    case schema::Message::FORWARD:
+      return Forward{ticket.id, std::make_unique<Request>(take(from.getForward()))};
+    case schema::Message::FORWARDED:
+      return Forwarded{ticket.id, std::make_unique<Reply>(take(from.getForwarded()))};
+    case schema::Message::COMPARE: {
+      Part part = take_part(from.getCompare());
+      return Compare{ticket, std::move(part.range), part.digest};
+    }
+    case schema::Message::COMPARED:
+      return Compared{ticket, take_each(from.getCompared(), take_part)};
+    case schema::Message::FETCH: {
+      const auto body = from.getFetch();
+      return Fetch{ticket, take_range(body), take_each(body.getExcept(), [](uint64_t hash) { return hash; }),
+                   body.getPageBytes()};
+    }
+    case schema::Message::FETCHED:
+      return Fetched{ticket, take_each(from.getFetched().getRecords(), take_record),
+                     text(from.getFetched().getEnd())};
+    case schema::Message::OFFER:
+      return Offer{ticket.epoch};
+    case schema::Message::TAKEN:
+      return Taken{ticket.epoch};
+    case schema::Message::SEEK:
+      return Seek{from.getSeek()};
+    case schema::Message::VACANT:
+      return Vacant{from.getVacant(), ticket.id};
+    case schema::Message::JOIN: {
+      const auto body = from.getJoin();
+      require(body.getWeight() >= kMinWeight && body.getWeight() <= kMaxWeight);
+      return Join{ticket.epoch, text(body.getAddress()), body.getWeight(), text(body.getZone())};
+    }
+    case schema::Message::NEWS:
+      return News{take(from.getNews())};
+    case schema::Message::PROPOSE: {
+      const auto body = from.getPropose();
+      return Propose{ticket.epoch, take_ballot(body.getBallot()),
+                     body.hasValue() ? take(body.getValue()) : nullptr};
+    }
+    case schema::Message::VOTE:
+      return take_vote(from.getVote());
+    case schema::Message::PROBE:
+      return std::make_unique<Probe>(take_probe(from.getProbe()));
+  }
+  throw Malformed();
+}
+
+template <class Root>
+std::string note(auto fill) {
+  std::string frame;
+  encode<Root>(frame, fill);
+  return frame.substr(kFrameHeaderBytes);
+}
+
+}  // namespace
+}  // namespace gyre::coding
+
+namespace gyre {
+
+using namespace coding;
+
+void encode_envelope(const Envelope& envelope, std::string& out) {
+  encode<schema::Envelope>(out, [&](auto to) {
+    to.setCluster(raw(envelope.cluster));
+    to.setEpoch(envelope.epoch);
+    to.setFrom(raw(envelope.from));
+    to.setTo(raw(envelope.to));
+    to.setFromBoot(envelope.from_boot);
+    to.setToBoot(envelope.to_boot);
+    to.setSequence(envelope.sequence);
+    put_each(to.initMessages(count(envelope.messages)), envelope.messages, put_message);
+  });
+}
+
+std::optional<Envelope> decode_envelope(std::string_view frame) {
+  return decode<schema::Envelope>(frame, [](auto from) {
+    return Envelope{ClusterId{from.getCluster()}, from.getEpoch(),
+                    PeerId{from.getFrom()},       PeerId{from.getTo()},
+                    from.getFromBoot(),           from.getToBoot(),
+                    from.getSequence(),           take_each(from.getMessages(), take_message)};
+  });
+}
+
+std::string encode_note(const Identity& identity) {
+  return note<schema::Identity>([&](auto to) {
+    to.setId(raw(identity.id));
+    to.setBoot(identity.boot);
+    to.setStanding(raw(identity.standing));
+    if (identity.state) put(to.initState(), *identity.state);
+  });
+}
+
+std::string encode_note(const Vote& vote) {
+  return note<schema::Vote>([&](auto to) { put_vote(to, vote); });
+}
+
+std::optional<Identity> decode_identity(std::string_view note) {
+  return decode<schema::Identity>(note, [](auto from) {
+    return Identity{PeerId{from.getId()}, from.getBoot(),
+                    up_to(Identity::Standing::departing, from.getStanding()),
+                    from.hasState() ? take(from.getState()) : nullptr};
+  });
+}
+
+std::optional<Vote> decode_vote(std::string_view note) { return decode<schema::Vote>(note, take_vote); }
+
+size_t weight_of(const Message& message) {
+  constexpr size_t kOverheadBytes = 96;
+  const auto size_of = [](const Record& record) { return record ? record.bytes().size() : 0; };
+  return kOverheadBytes +
+         std::visit(Overloaded{
+                        [&](const Read& read) { return read.key.size(); },
+                        [&](const Found& found) { return size_of(found.record); },
+                        [&](const Write& write) { return size_of(write.record); },
+                        [&](const Forward& forward) { return forward.request->bytes(); },
+                        [&](const Forwarded& answer) { return answer.reply->bytes(); },
+                        [&](const Fetched& page) {
+                          size_t bytes = 0;
+                          for (const Record& record : page.records) bytes += size_of(record);
+                          return bytes;
+                        },
+                        [&](const auto& other) {
+                          // A cluster state always gets a frame to itself.
+                          return requires { other.state; } || requires { other.value; } ? kMaxFrameBytes : 0;
+                        },
+                    },
+                    message);
+}
+
+}  // namespace gyre

@@ -1,0 +1,102 @@
+#include <algorithm>
+#include <functional>
+#include <memory>
+
+#include "wire/coding.h"
+
+namespace gyre::coding {
+namespace {
+
+void put(schema::Ring::Builder to, const Ring& ring) {
+  to.setReplicas(ring.replicas);
+  to.setTokensPerWeight(ring.tokens_per_weight);
+  put_each(to.initHolders(count(ring.holders)), ring.holders, [](auto each, const Holder& holder) {
+    each.setId(raw(holder.id));
+    each.setWeight(holder.weight);
+    each.setZone(blob(holder.zone));
+  });
+  put_each(to.initNodes(count(ring.nodes)), ring.nodes, [](auto each, const VirtualNode& node) {
+    each.setToken(node.token);
+    each.setPeer(raw(node.peer));
+  });
+}
+
+bool strictly_rising(const auto& items, auto key) {
+  return std::ranges::adjacent_find(items, std::greater_equal(), key) == items.end();
+}
+
+Ring take(schema::Ring::Reader from, const ClusterState& state) {
+  Ring ring{
+      from.getReplicas(),
+      from.getTokensPerWeight(),
+      take_each(
+          from.getHolders(),
+          [](auto each) { return Holder{PeerId{each.getId()}, each.getWeight(), text(each.getZone())}; }),
+      take_each(from.getNodes(),
+                [](auto each) { return VirtualNode{each.getToken(), PeerId{each.getPeer()}}; }),
+  };
+  require(!ring.nodes.empty() && ring.replicas >= 1 && ring.replicas <= kMaxReplicas);
+  require(strictly_rising(ring.holders, &Holder::id) && strictly_rising(ring.nodes, &VirtualNode::token));
+  for (const Holder& holder : ring.holders) require(state.find(holder.id) != nullptr);
+  for (const VirtualNode& node : ring.nodes) require(ring.holds(node.peer));
+  return ring;
+}
+
+}  // namespace
+
+void put(schema::ClusterState::Builder to, const ClusterState& state) {
+  to.setCluster(raw(state.cluster));
+  set_each(to.initAncestors(count(state.ancestors)), state.ancestors, raw<ClusterId>);
+  to.setEpoch(state.epoch);
+  to.setReplicas(state.settings.replicas);
+  to.setEvictAfter(state.settings.evict_after.count());
+  to.setTransferBytesPerSecond(state.settings.transfer_bytes_per_second);
+  put_each(to.initMembers(count(state.members)), state.members, [](auto each, const Member& member) {
+    each.setId(raw(member.id));
+    each.setAddress(blob(member.address));
+    each.setWeight(member.weight);
+    each.setZone(blob(member.zone));
+    each.setRole(raw(member.role));
+  });
+  put(to.initRing(), state.ring);
+  if (state.move) {
+    to.setMoveSince(state.move->since);
+    put(to.initMoveTarget(), state.move->target);
+  }
+}
+
+SharedState take(schema::ClusterState::Reader from) {
+  auto state = std::make_shared<ClusterState>();
+  state->cluster = ClusterId{from.getCluster()};
+  state->ancestors = take_each(from.getAncestors(), [](uint64_t id) { return ClusterId{id}; });
+  state->epoch = from.getEpoch();
+  state->settings = {from.getReplicas(), Duration(from.getEvictAfter()), from.getTransferBytesPerSecond()};
+  state->members = take_each(from.getMembers(), [](auto each) {
+    return Member{PeerId{each.getId()}, text(each.getAddress()), each.getWeight(), text(each.getZone()),
+                  up_to(Role::lost, each.getRole())};
+  });
+  require(!state->settings.fault() && strictly_rising(state->members, &Member::id));
+  state->ring = take(from.getRing(), *state);
+  if (from.hasMoveTarget()) state->move = Move{from.getMoveSince(), take(from.getMoveTarget(), *state)};
+  return state;
+}
+
+void put(schema::Report::Builder to, const Report& report) {
+  to.setVersion(blob(report.version));
+  to.setEpoch(report.epoch);
+  to.setRecords(report.records);
+  to.setBytes(report.bytes);
+  to.setRequestsPerSecond(report.requests_per_second);
+  to.setMove(report.move);
+  to.setProgress(report.progress);
+  to.setMovedBytes(report.moved_bytes);
+  to.setHasStrays(report.has_strays);
+}
+
+Report take(schema::Report::Reader from) {
+  return {text(from.getVersion()),     from.getEpoch(), from.getRecords(),  from.getBytes(),
+          from.getRequestsPerSecond(), from.getMove(),  from.getProgress(), from.getMovedBytes(),
+          from.getHasStrays()};
+}
+
+}  // namespace gyre::coding
