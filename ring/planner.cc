@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/assert.h"
+#include "base/random.h"
 #include "ring/draft.h"
 #include "ring/fair_load.h"
 #include "ring/slider.h"
@@ -19,7 +20,7 @@ namespace gyre {
 namespace {
 
 constexpr int kMostRelocationRounds = 8;
-constexpr size_t kTokensPerRelocation = 16;
+constexpr int kMostTradesPerRound = 4;
 
 size_t tokens_due(const Ring& ring, const Holder& holder) {
   return static_cast<size_t>(std::max(1.0, std::round(holder.weight * ring.tokens_per_weight)));
@@ -55,7 +56,7 @@ std::vector<VirtualNode> inherited_nodes(const Ring& from, const Ring& to) {
 }
 
 // Joiners enter one after another, each aiming at what is fair among those who are in by then.
-void deal_tokens(Draft& draft, const Ring& ring) {
+void deal_tokens(Draft& draft, const Ring& ring, Random& random) {
   std::vector<Holder> entered = ring.holders;
   for (Seat seat = 0; seat < entered.size(); ++seat) {
     if (draft.tokens_of(seat) == 0) entered[seat].weight = 0;
@@ -63,19 +64,20 @@ void deal_tokens(Draft& draft, const Ring& ring) {
   for (Seat seat = 0; seat < entered.size(); ++seat) {
     entered[seat] = ring.holders[seat];
     const size_t due = tokens_due(ring, entered[seat]);
-    if (draft.tokens_of(seat) != due) fit_tokens(draft, seat, due, fair_loads(entered, ring.replicas));
+    if (draft.tokens_of(seat) != due)
+      fit_tokens(draft, seat, due, fair_loads(entered, ring.replicas), random);
   }
 }
 
 // Trades a few tokens of each holder that is still off for better ones. Returns whether there was any.
-bool relocate_tokens(Draft& draft, const std::vector<double>& fair) {
+bool relocate_tokens(Draft& draft, const std::vector<double>& fair, Random& random) {
   bool any = false;
   for (Seat seat = 0; seat < fair.size(); ++seat) {
     const size_t count = draft.tokens_of(seat);
-    for (size_t trades = 1 + count / kTokensPerRelocation; trades > 0; --trades) {
+    for (int trade = 0; trade < kMostTradesPerRound; ++trade) {
       if (near_enough(draft.loads()[seat], fair[seat])) break;
-      fit_tokens(draft, seat, count + 1, fair);
-      fit_tokens(draft, seat, count, fair);
+      fit_tokens(draft, seat, count + 1, fair, random);
+      fit_tokens(draft, seat, count, fair, random);
       any = true;
     }
   }
@@ -83,10 +85,10 @@ bool relocate_tokens(Draft& draft, const std::vector<double>& fair) {
 }
 
 // A token cannot slide past its neighbours, and where zones interleave that can leave too little room.
-void even_out(Draft& draft, const Ring& ring, const Ring& from) {
+void even_out(Draft& draft, const Ring& ring, const Ring& from, Random& random) {
   const std::vector<double> fair = fair_loads(ring.holders, ring.replicas);
   slide_tokens(draft, ring.holders, fair, from);
-  for (int round = 0; round < kMostRelocationRounds && relocate_tokens(draft, fair); ++round) {
+  for (int round = 0; round < kMostRelocationRounds && relocate_tokens(draft, fair, random); ++round) {
     slide_tokens(draft, ring.holders, fair, from);
   }
 }
@@ -101,8 +103,9 @@ Ring plan_ring(const Ring& from, std::vector<Holder> holders, uint32_t replicas)
   Ring ring{.replicas = replicas, .tokens_per_weight = from.tokens_per_weight, .holders = std::move(holders)};
   ring.nodes = inherited_nodes(from, ring);
   Draft draft(ring);
-  deal_tokens(draft, ring);
-  even_out(draft, ring, from);
+  Random random(draft.size());
+  deal_tokens(draft, ring, random);
+  even_out(draft, ring, from, random);
   ring.nodes = draft.nodes(ring.holders);
   return ring;
 }

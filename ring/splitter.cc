@@ -18,13 +18,13 @@ constexpr double kWorthOfEvenArcs = 5;
 
 class Splitter {
  public:
-  Splitter(Draft& draft, Seat seat, const std::vector<double>& fair)
+  Splitter(Draft& draft, Seat seat, const std::vector<double>& fair, Token first_probe)
       : draft_(draft),
         seat_(seat),
         fair_(fair),
         start_(draft.loads()),
         errors_(fair.size()),
-        probe_(draft.size() * kProbesPerToken * kProbeStride) {}
+        probe_(first_probe) {}
 
   // `progress` runs from 0, the loads at the start, to 1, the fair loads.
   void aim(double progress) {
@@ -101,10 +101,10 @@ class Splitter {
 
 }  // namespace
 
-void fit_tokens(Draft& draft, Seat seat, size_t count, const std::vector<double>& fair) {
+void fit_tokens(Draft& draft, Seat seat, size_t count, const std::vector<double>& fair, Random& random) {
   const size_t held = draft.tokens_of(seat);
   const size_t steps = std::max(held, count) - std::min(held, count);
-  Splitter splitter(draft, seat, fair);
+  Splitter splitter(draft, seat, fair, random.next());
   for (size_t step = 1; step <= steps; ++step) {
     splitter.aim(static_cast<double>(step) / static_cast<double>(steps));
     if (held < count) {

@@ -1,0 +1,125 @@
+#include "ring/placement.h"
+
+#include <functional>
+#include <limits>
+
+#include <doctest/doctest.h>
+
+#include "tests/ring/naive.h"
+#include "tests/ring/rings.h"
+
+namespace gyre {
+namespace {
+
+constexpr PeerId kA{1}, kB{2}, kC{3}, kD{4};
+constexpr Token kQuarter = Token{1} << 62;
+
+std::string at(Token token) { return position(TableId::standard, token); }
+
+// The peers take a quarter of the ring each, in order, from token 1 on.
+Ring ring_of(const Peers& peers, uint32_t replicas) {
+  Ring ring{.replicas = replicas};
+  for (const PeerId peer : peers) {
+    ring.holders.push_back({peer});
+    ring.nodes.push_back({ring.holders.size() * kQuarter, peer});
+  }
+  std::ranges::sort(ring.nodes, {}, &VirtualNode::token);
+  return ring;
+}
+
+bool is_quorum(const Span& span, const Peers& peers) {
+  return span.has_quorum([&](PeerId peer) { return contains(peers, peer); });
+}
+
+// Both ends of the ring, and each token of either ring with its neighbours.
+std::vector<Token> edge_tokens(const Ring& ring, const Ring& target) {
+  std::vector<Token> tokens{0, std::numeric_limits<Token>::max()};
+  for (const Ring* each : {&ring, &target}) {
+    for (const VirtualNode& node : each->nodes)
+      tokens.insert(tokens.end(), {node.token - 1, node.token, node.token + 1});
+  }
+  return tokens;
+}
+
+TEST_CASE("spans cover the table in order, with no gap and none empty") {
+  Random random(1);
+  for (int round = 0; round < 300; ++round) {
+    const Ring ring = arbitrary_ring(random);
+    const Placement placement(state_of(ring, arbitrary_ring(random)));
+    std::string reached = at(0);
+    for (const Span& span : placement.spans()) {
+      REQUIRE(span.range.begin == reached);
+      REQUIRE_FALSE(span.range.empty());
+      reached = span.range.end;
+    }
+    REQUIRE(reached == whole_table(TableId::standard).end);
+  }
+}
+
+TEST_CASE("every key is placed where a plain walk of both rings puts it") {
+  Random random(2);
+  for (int round = 0; round < 300; ++round) {
+    const Ring ring = arbitrary_ring(random);
+    const auto target = random.chance(0.7) ? std::optional(arbitrary_ring(random)) : std::nullopt;
+    const Placement placement(state_of(ring, target));
+    for (const Token token : edge_tokens(ring, target.value_or(ring))) {
+      const Peers current = naive_replicas(ring, token);
+      const Peers next = naive_replicas(target.value_or(ring), token);
+      const Span& span = placement.span_at(at(token));
+      REQUIRE(span.current.peers == current);
+      REQUIRE(span.next.peers == (std::ranges::is_permutation(current, next) ? Peers{} : next));
+      REQUIRE(&placement.span_at(at(token) + "\xff\xff") == &span);
+    }
+  }
+}
+
+TEST_CASE("a moving span needs a quorum of its old replicas and of its new ones") {
+  const Placement placement(state_of(ring_of({kA, kB, kC}, 3), ring_of({kA, kB, kD}, 3)));
+  const Span& span = placement.span_at(at(1));
+  CHECK(span.moving());
+  CHECK(span.held_by(kC));
+  CHECK(span.held_by(kD));
+  CHECK(std::ranges::equal(span.all_peers(), std::vector{kA, kB, kC, kD}));
+  CHECK(is_quorum(span, {kA, kB}));
+  CHECK(is_quorum(span, {kA, kC, kD}));
+  CHECK_FALSE(is_quorum(span, {kA, kC}));
+  CHECK_FALSE(is_quorum(span, {kA, kD}));
+}
+
+TEST_CASE("a span whose replicas only change their order does not move") {
+  const Ring ring = ring_of({kA, kB, kC}, 3);
+  Ring target = ring;
+  std::swap(target.nodes[0].peer, target.nodes[1].peer);
+  CHECK(Placement(state_of(ring, target)).ranges_where(std::mem_fn(&Span::moving)).empty());
+}
+
+TEST_CASE("lost peers are left out, and a quorum shrinks only when the others cannot make one") {
+  ClusterState state = state_of(ring_of({kA, kB, kC}, 3));
+  const auto lose = [&](PeerId peer) {
+    state.find(peer)->role = Role::lost;
+    return Placement(state).span_at(at(1));
+  };
+  CHECK(lose(kA).current == ReplicaSet{{kB, kC}, 2});
+  CHECK(lose(kB).current == ReplicaSet{{kC}, 1});
+  CHECK_FALSE(is_quorum(lose(kC), {kA, kB, kC}));
+}
+
+TEST_CASE("a span that lost every replica is served by its new ones") {
+  ClusterState state = state_of(ring_of({kA}, 1), ring_of({kB}, 1));
+  state.find(kA)->role = Role::lost;
+  const Span span = Placement(state).span_at(at(1));
+  CHECK(is_quorum(span, {kB}));
+  CHECK_FALSE(is_quorum(span, {kA}));
+}
+
+TEST_CASE("a peer's ranges join neighbouring spans, but not across the wrap") {
+  const Placement placement(state_of(ring_of({kA, kB, kC, kD}, 3)));
+  const auto held = [](const Span& span) { return span.held_by(kB); };
+  CHECK(placement.ranges_where(held) ==
+        std::vector<KeyRange>{{at(0), at(2 * kQuarter + 1)},
+                              {at(3 * kQuarter + 1), whole_table(TableId::standard).end}});
+  CHECK(placement.share_where(held) == doctest::Approx(0.75));
+}
+
+}  // namespace
+}  // namespace gyre
