@@ -83,9 +83,9 @@ void CommitLog::find_segments() {
 }
 
 void CommitLog::replay(LogPosition needed_from, LogPosition synced_to, const Visit& visit) {
-  const Path open = segment_path(directory_, open_start_, kOpen);
-  if (closed_.empty() ? open_start_ > needed_from : closed_.front().start > needed_from) {
-    fail(closed_.empty() ? open : segment_path(directory_, closed_.front().start, kClosed),
+  const LogPosition oldest = closed_.empty() ? open_start_ : closed_.front().start;
+  if (oldest > needed_from) {
+    fail(segment_path(directory_, oldest, closed_.empty() ? kOpen : kClosed),
          fmt::format("the log before this segment is missing, from position {}", needed_from));
   }
   for (const auto [start, end] : closed_) {
@@ -97,6 +97,7 @@ void CommitLog::replay(LogPosition needed_from, LogPosition synced_to, const Vis
                              segment_path(directory_, reached, kClosed).string()));
     }
   }
+  const Path open = segment_path(directory_, open_start_, kOpen);
   end_ = replay_segment(open, open_start_, std::numeric_limits<LogPosition>::max(), needed_from, visit);
   if (end_ < synced_to) {
     fail(open, fmt::format("the log ends at position {}, but was synced up to {}", end(), synced_to));

@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "storage/disk.h"
@@ -51,6 +52,15 @@ File::File(Path path, Mode mode)
           call(path_, "open", [&] { return ::open(path_.c_str(), open_flags(mode) | O_CLOEXEC, 0600); })) {}
 
 File::~File() { ::close(descriptor_); }
+
+bool File::try_lock() {
+  bool taken = false;
+  call(path_, "lock", [&] {
+    taken = ::flock(descriptor_, LOCK_EX | LOCK_NB) == 0;
+    return taken || errno == EWOULDBLOCK ? 0 : -1;
+  });
+  return taken;
+}
 
 uint64_t File::size() const {
   return call(path_, "seek", [&] { return ::lseek(descriptor_, 0, SEEK_END); });

@@ -34,6 +34,9 @@ class File {
   // Fails if the file ends before `offset + bytes`.
   void read(uint64_t offset, size_t bytes, std::string& into) const;
 
+  // Takes a lock that lasts as long as this object, unless another has it.
+  bool try_lock();
+
   // Neither is durable before `sync`.
   void write(uint64_t offset, std::string_view bytes);
   void resize(uint64_t bytes);

@@ -34,7 +34,7 @@ template <std::unsigned_integral T>
 T get_number(const lmdb::Transaction& transaction, lmdb::Tree meta, std::string_view key) {
   const std::optional<std::string_view> value = transaction.get(meta, key);
   if (!value || value->size() != sizeof(T)) fail(transaction.path(), fmt::format("its `{}` is damaged", key));
-  return load_big<T>(value->data());
+  return load_big<T>(&value->front());
 }
 
 void put_marks(lmdb::Transaction& transaction, lmdb::Tree meta, LogMarks marks) {

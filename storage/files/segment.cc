@@ -38,6 +38,8 @@ constexpr size_t kRecordLengthBytes = 4;
 
 // Files are allocated and read in steps of this size, and no larger buffer is kept between appends.
 constexpr size_t kStepBytes = kMiB;
+// From this size on, writing zeros ahead of a batch costs more than it saves.
+constexpr size_t kLargeBatchBytes = 128 * kKiB;
 
 uint64_t checksum(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
@@ -59,7 +61,7 @@ std::optional<std::vector<Record>> parse_records(std::string_view bytes) {
   std::vector<Record> records;
   while (!bytes.empty()) {
     if (bytes.size() < kRecordLengthBytes) return std::nullopt;
-    const size_t length = load_big<uint32_t>(bytes.data());
+    const size_t length = load_big<uint32_t>(&bytes.front());
     bytes.remove_prefix(kRecordLengthBytes);
     if (bytes.size() < length) return std::nullopt;
     std::optional<Record> record = Record::parse(bytes.substr(0, length));
@@ -113,7 +115,7 @@ void SegmentWriter::append(std::span<const Record> batch) {
   }
   store_big(buffer_.data(), checksum(std::string_view(buffer_).substr(frame::kMarkOffset)));
 
-  if (offset_ + bytes > allocated_) allocate_beyond(offset_ + bytes);
+  if (bytes < kLargeBatchBytes && offset_ + bytes > allocated_) allocate_beyond(offset_ + bytes);
   file_.write(offset_, buffer_);
   file_.sync();
   offset_ += bytes;
@@ -173,7 +175,7 @@ std::optional<std::string_view> SegmentReader::intact_batch() {
   const size_t bytes = frame::kBytes + load_big<uint32_t>(&head[frame::kLengthOffset]);
   if (!is_mark(&head[frame::kMarkOffset], salt_, offset_) || bytes > size_ - offset_) return std::nullopt;
   const std::string_view batch = read(offset_, bytes);
-  if (load_big<uint64_t>(batch.data()) != checksum(batch.substr(frame::kMarkOffset))) return std::nullopt;
+  if (load_big<uint64_t>(&batch.front()) != checksum(batch.substr(frame::kMarkOffset))) return std::nullopt;
   return batch;
 }
 

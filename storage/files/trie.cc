@@ -1,6 +1,7 @@
 #include "storage/files/trie.h"
 
 #include <array>
+#include <string>
 
 #include "base/bytes.h"
 
@@ -37,7 +38,7 @@ lmdb::Tree tree_of(Trie trie, uint64_t branch) { return branch == kRoot ? trie.r
 
 // LMDB has no checksums, and a damaged number must not send a walk in circles.
 uint64_t child_in(const lmdb::Transaction& transaction, uint64_t parent, std::string_view value) {
-  const uint64_t child = value.size() == kNumberBytes ? load_big<uint64_t>(value.data()) : kRoot;
+  const uint64_t child = value.size() == kNumberBytes ? load_big<uint64_t>(&value.front()) : kRoot;
   if (child <= parent) fail(transaction.path(), "the entry of a long key is damaged");
   return child;
 }
@@ -70,20 +71,16 @@ void TrieReader::scan(const KeyRange& range, const Visit& visit) const {
 }
 
 // Visits the keys below the branch to which `path` leads, from `path + from` on. False means stop.
-bool TrieReader::walk(uint64_t branch, const std::string& path, std::string_view from,
+bool TrieReader::walk(uint64_t branch, std::string_view path, std::string_view from,
                       const Visit& visit) const {
   const EntryKey prefix_key(branch, {});
   const std::string_view prefix = prefix_key;
-  std::string key = path;
+  std::string joined(path);
   lmdb::Cursor cursor(transaction_, tree_of(trie_, branch));
   for (auto entry = cursor.seek(EntryKey(branch, from)); entry && entry->key.starts_with(prefix);
        entry = cursor.next()) {
     const std::string_view piece = entry->key.substr(prefix.size());
-    if (branch == kRoot && !goes_on(piece)) {
-      if (!visit(piece, entry->value)) return false;
-      continue;
-    }
-    key.replace(path.size(), std::string::npos, piece);
+    const std::string_view key = path.empty() ? piece : joined.replace(path.size(), std::string::npos, piece);
     if (goes_on(piece)) {
       const std::string_view rest = from.starts_with(piece) ? from.substr(piece.size()) : std::string_view();
       if (!walk(child_in(transaction_, branch, entry->value), key, rest, visit)) return false;

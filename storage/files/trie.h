@@ -13,7 +13,6 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
-#include <string>
 #include <string_view>
 
 #include "ring/key.h"
@@ -37,7 +36,7 @@ class TrieReader {
   void scan(const KeyRange& range, const Visit& visit) const;
 
  private:
-  bool walk(uint64_t branch, const std::string& path, std::string_view from, const Visit& visit) const;
+  bool walk(uint64_t branch, std::string_view path, std::string_view from, const Visit& visit) const;
 
   const lmdb::Transaction& transaction_;
   Trie trie_;
