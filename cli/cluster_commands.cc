@@ -1,0 +1,147 @@
+#include <algorithm>
+#include <functional>
+#include <thread>
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/failure.h"
+#include "cli/follower.h"
+#include "cli/json.h"
+#include "cli/output.h"
+#include "cli/overview.h"
+#include "cli/progress.h"
+#include "cli/reports.h"
+
+namespace gyre::cli {
+namespace {
+
+constexpr Duration kPollInterval = 100ms;
+// A peer that was started a moment ago listens well within this time.
+constexpr Duration kTimeToStart = 10s;
+
+struct Wait {
+  std::function<bool(const Status&)> until;
+  std::optional<Duration> timeout;
+  std::optional<Duration> longest_silence;
+  Outcome giving_up{};
+};
+
+std::string why_unsettled(const Reply& poll) {
+  const auto* status = std::get_if<Status>(&poll.result);
+  if (status == nullptr) return poll.error;
+  std::string why = fmt::format("the cluster goes on by itself ({}).", activity(*status));
+  for (const std::string& note : status->notes) why += ' ' + note;
+  return why;
+}
+
+Status follow(Follower follower, const Wait& wait) {
+  const Instant start = steady_now();
+  Instant heard = start;
+  Progress progress;
+  for (;; std::this_thread::sleep_for(kPollInterval)) {
+    const Reply poll = follower.poll();
+    if (const auto* status = std::get_if<Status>(&poll.result); status != nullptr && wait.until(*status)) {
+      return *status;
+    }
+    const Instant now = steady_now();
+    if (follower.in_touch()) heard = now;
+    if (wait.longest_silence && now - heard > *wait.longest_silence)
+      throw Failure(wait.giving_up, poll.error);
+    if (wait.timeout && now - start > *wait.timeout) {
+      throw Failure(wait.giving_up, fmt::format("stopped waiting after {}: {}",
+                                                format_duration(*wait.timeout), why_unsettled(poll)));
+    }
+    progress.show(poll);
+  }
+}
+
+// Follows the cluster from `agreed` until it has settled without the peers that are `going`, and `also`
+// holds.
+void see_off(const CommonOptions& options, const Status& agreed, const std::vector<PeerId>& going,
+             const std::function<bool()>& also, std::string_view farewell) {
+  const auto until = [&](const Status& status) {
+    const auto is_member = [&](PeerId peer) { return status.state->find(peer) != nullptr; };
+    // A peer that lags may not have heard of a joiner at all, and so seem to have seen it go.
+    return !agreed.state->supersedes(*status.state) && status.settled &&
+           std::ranges::none_of(going, is_member) && also();
+  };
+  const Status status = follow(Follower(addresses_to_ask(agreed, going), going),
+                               {.until = until, .timeout = options.timeout, .giving_up = Outcome::unknown});
+  print(options.json ? status_json(status) : legible(farewell) + "\n\n" + status_report(status));
+}
+
+}  // namespace
+
+void run_status(const CommonOptions& options, bool wait) {
+  Session session(options);
+  const Wait settling = {.until = &Status::settled,
+                         .timeout = options.timeout,
+                         .longest_silence = options.timeout.value_or(kTimeToStart),
+                         .giving_up = Outcome::unavailable};
+  const Status status = wait ? follow(Follower(options.addresses()), settling) : session.inspect();
+  if (wait) session.remember(status);
+  print(options.json ? status_json(status) : status_report(status));
+}
+
+void run_ring(const CommonOptions& options) {
+  const Status status = Session(options).inspect();
+  print(options.json ? ring_json(status) : ring_report(status));
+}
+
+void run_locate(const CommonOptions& options, const std::string& key) {
+  if (const auto fault = Request{.action = Get{key}, .table = options.table}.fault()) {
+    throw std::invalid_argument(*fault);
+  }
+  const Status status = Session(options).inspect();
+  print(options.json ? location_json(status, key) : location_report(status, key));
+}
+
+void run_settings(const CommonOptions& options, const Flags& changes) {
+  const Settings wanted = configure_node(changes, [](const std::string&) { return ""; }).settings;
+  Configure configure;
+  if (changes.contains("replicas")) configure.replicas = wanted.replicas;
+  if (changes.contains("evict-after")) configure.evict_after = wanted.evict_after;
+  if (changes.contains("transfer-rate"))
+    configure.transfer_bytes_per_second = wanted.transfer_bytes_per_second;
+
+  Session session(options);
+  const Status status = changes.empty() ? session.inspect() : result_of<Status>(session.send(configure));
+  print(options.json ? settings_json(status.state->settings) : settings_report(status.state->settings));
+}
+
+void run_leave(const CommonOptions& options) {
+  const CommonOptions pinned = options.pinned();
+  const Status agreed = result_of<Status>(Session(pinned).send(Leave{}));
+  const auto has_exited = [&] {
+    Client client(pinned.nodes);
+    const Reply poll = client.send(kPoll);
+    // A supervisor may have started it again at once, under a new id.
+    const auto* status = std::get_if<Status>(&poll.result);
+    return !client.peer() || (status != nullptr && status->self != agreed.self);
+  };
+  see_off(options, agreed, {agreed.self}, has_exited,
+          fmt::format("{} has handed over its data and exited.", pinned.nodes.front()));
+}
+
+void run_remove(const CommonOptions& options, const std::vector<std::string>& names, bool force) {
+  Session session(options);
+  const Status before = session.inspect();
+  Remove remove{.force = force};
+  std::vector<Address> addresses;
+  for (const std::string& name : names) {
+    const PeerStatus& peer = find_peer(before, name);
+    if (contains(remove.peers, peer.id)) continue;
+    remove.peers.push_back(peer.id);
+    addresses.push_back(peer.address);
+  }
+  const Status agreed = result_of<Status>(session.send(remove));
+  std::string farewell = fmt::format("Removed {}.", listed(addresses));
+  if (agreed.state->cluster != before.state->cluster) {
+    farewell += " No majority was left, so the survivors go on under a new cluster id.";
+  }
+  see_off(options, agreed, remove.peers, [] { return true; }, farewell);
+}
+
+}  // namespace gyre::cli

@@ -1,0 +1,39 @@
+// One function for each command. It prints its result, or throws.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/node_config.h"
+#include "cli/session.h"
+
+namespace gyre::cli {
+
+// With no value, it reads standard input.
+void run_put(const CommonOptions& options, const std::string& key, std::optional<std::string> value);
+void run_get(const CommonOptions& options, const Get& get);
+void run_delete(const CommonOptions& options, const std::string& key);
+// The scan's limit is for all pages together, and its cursor is in hexadecimal.
+void run_scan(const CommonOptions& options, Scan scan);
+
+void run_status(const CommonOptions& options, bool wait);
+void run_ring(const CommonOptions& options);
+void run_locate(const CommonOptions& options, const std::string& key);
+void run_settings(const CommonOptions& options, const Flags& changes);
+void run_leave(const CommonOptions& options);
+void run_remove(const CommonOptions& options, const std::vector<std::string>& names, bool force);
+void run_watch(const CommonOptions& options);
+
+struct DemoOptions {
+  uint16_t peers = 5;
+  uint16_t port = 7001;
+  bool tour = false;
+};
+void run_demo(const DemoOptions& options);
+
+// Parses the command line, and runs the command that it names.
+void run_command_line(int argc, const char* const* argv);
+
+}  // namespace gyre::cli

@@ -1,0 +1,28 @@
+// Keeps asking a cluster for its status, through whichever member still answers.
+#pragma once
+
+#include <vector>
+
+#include "client/client.h"
+
+namespace gyre::cli {
+
+// Its timeout is short, so that a peer that hangs is soon passed over.
+inline const Request kPoll = {.action = Inspect{}, .timeout = 1s};
+
+class Follower {
+ public:
+  // It stops asking the peers that are `going` as soon as it knows of others.
+  explicit Follower(std::vector<Address> first, std::vector<PeerId> going = {});
+
+  Reply poll();
+  // Whether any peer answered the last poll, if only to say that it is not ready.
+  bool in_touch() const { return in_touch_; }
+
+ private:
+  Client client_;
+  std::vector<PeerId> going_;
+  bool in_touch_ = false;
+};
+
+}  // namespace gyre::cli

@@ -1,0 +1,128 @@
+#include "cli/node_config.h"
+
+#include <algorithm>
+#include <vector>
+
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/replace.hpp>
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include "cli/values.h"
+
+namespace gyre::cli {
+namespace {
+
+using Text = const std::string&;
+
+Text not_empty(Text text) {
+  if (text.empty()) throw std::invalid_argument("it cannot be empty");
+  return text;
+}
+
+std::vector<NodeOption> all_options() {
+  std::vector<NodeOption> all(peer_options().begin(), peer_options().end());
+  all.insert(all.end(), cluster_options().begin(), cluster_options().end());
+  return all;
+}
+
+void apply(const NodeOption& option, Text text, std::string_view source, ServerOptions& options) {
+  blaming(source, [&] {
+    option.set(options, text);
+    if (const auto fault = options.settings.fault()) throw std::invalid_argument(*fault);
+  });
+}
+
+// A value of the file, as it would be written after a flag.
+std::string as_flag(const toml::node& value) {
+  if (const auto* text = value.as_string()) return text->get();
+  if (const auto* whole = value.as_integer()) return fmt::to_string(whole->get());
+  if (const auto* real = value.as_floating_point()) return fmt::to_string(real->get());
+  throw std::invalid_argument("it takes a string or a number");
+}
+
+std::string as_list_flag(const toml::array& values) {
+  std::vector<std::string> items;
+  for (const toml::node& value : values) items.push_back(as_flag(value));
+  return fmt::to_string(fmt::join(items, ","));
+}
+
+toml::table parse_file(Text path) {
+  if (std::filesystem::is_directory(path)) throw std::invalid_argument(path + ": it is a directory");
+  try {
+    return toml::parse_file(path);
+  } catch (const toml::parse_error& error) {
+    const auto line = error.source().begin.line;
+    throw std::invalid_argument(
+        fmt::format("{}{}: {}", path, line == 0 ? "" : fmt::format(", line {}", line), error.description()));
+  }
+}
+
+void apply_file(Text path, ServerOptions& options) {
+  const std::vector<NodeOption> known = all_options();
+  for (const auto& entry : parse_file(path)) {
+    const toml::key& key = entry.first;
+    const toml::node& value = entry.second;
+    const std::string source = fmt::format("{}, line {}: {}", path, key.source().begin.line, key.str());
+    const auto option = std::ranges::find(known, key.str(), &NodeOption::name);
+    if (option == known.end()) {
+      std::vector<std::string> names(known.size());
+      std::ranges::transform(known, names.begin(), &NodeOption::name);
+      throw std::invalid_argument(fmt::format("{} is not a setting. There are {}.", source, listed(names)));
+    }
+    const bool is_list = value.is_array() && option->name == "join";
+    const auto read = [&] { return is_list ? as_list_flag(*value.as_array()) : as_flag(value); };
+    apply(*option, blaming(source, read), source, options);
+  }
+}
+
+}  // namespace
+
+std::span<const NodeOption> peer_options() {
+  static const std::vector<NodeOption> options = {
+      {"port", "PORT", "The one port for peers and clients (default 7001)",
+       [](ServerOptions& to, Text text) { to.port = parse_port(text); }},
+      {"data", "DIR", "Where its data lives (default gyre-data/PORT)",
+       [](ServerOptions& to, Text text) { to.data = not_empty(text); }},
+      {"join", "ADDR,...", "Peers of the cluster to join; a restart needs none",
+       [](ServerOptions& to, Text text) {
+         to.join = text.empty() ? decltype(to.join)() : parse_addresses(text);
+       }},
+      {"host", "HOST", "The loopback address to listen on (default 127.0.0.1)",
+       [](ServerOptions& to, Text text) { to.host = not_empty(text); }},
+      {"advertise", "ADDR", "Where others reach it (default HOST:PORT)",
+       [](ServerOptions& to, Text text) { to.advertise = parse_address(text).address(); }},
+      {"weight", "NUMBER", "Its share relative to other peers (default 1)",
+       [](ServerOptions& to, Text text) { to.weight = parse_number(text, kMinWeight, kMaxWeight); }},
+      {"zone", "NAME", "Its rack or room; a key's copies go to distinct ones",
+       [](ServerOptions& to, Text text) { to.zone = text; }},
+  };
+  return options;
+}
+
+std::span<const NodeOption> cluster_options() {
+  static const std::vector<NodeOption> options = {
+      {"replicas", "N", "Copies of each key (default 3)",
+       [](ServerOptions& to, Text text) { to.settings.replicas = parse_number(text, 1U, kMaxReplicas); }},
+      {"evict-after", "TIME", "How long a peer may stay dead (default 30s)",
+       [](ServerOptions& to, Text text) { to.settings.evict_after = parse_duration(text); }},
+      {"transfer-rate", "BYTES", "What a peer may move in a second (default 400MB)",
+       [](ServerOptions& to, Text text) { to.settings.transfer_bytes_per_second = parse_bytes(text); }},
+  };
+  return options;
+}
+
+ServerOptions configure_node(const Flags& flags, const Environment& environment) {
+  ServerOptions options;
+  const std::string file = flags.contains("config") ? flags.at("config") : environment("GYRE_CONFIG");
+  if (!file.empty()) apply_file(file, options);
+  for (const NodeOption& option : all_options()) {
+    const std::string name = "GYRE_" + boost::to_upper_copy(boost::replace_all_copy(option.name, "-", "_"));
+    if (const std::string text = environment(name); !text.empty()) apply(option, text, name, options);
+    if (flags.contains(option.name)) apply(option, flags.at(option.name), "--" + option.name, options);
+  }
+  if (options.data.empty()) options.data = fmt::format("gyre-data/{}", options.port);
+  return options;
+}
+
+}  // namespace gyre::cli

@@ -1,0 +1,131 @@
+#include "cli/overview.h"
+
+#include <algorithm>
+#include <map>
+#include <stdexcept>
+#include <tuple>
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+
+namespace gyre::cli {
+namespace {
+
+std::map<PeerId, double> incoming_shares(const ClusterState& state) {
+  std::map<PeerId, double> incoming;
+  const Placement placement(state);
+  for (const Span& span : placement.spans()) {
+    for (const PeerId peer : span.next.peers) {
+      if (!contains(span.current.peers, peer)) incoming[peer] += width(span.range);
+    }
+  }
+  return incoming;
+}
+
+}  // namespace
+
+std::vector<PeerRow> peer_rows(const Status& status) {
+  const ClusterState& state = *status.state;
+  auto now = shares(state.ring);
+  auto next = state.move ? shares(state.move->target) : now;
+  auto incoming = incoming_shares(state);
+  std::vector<PeerRow> rows;
+  for (const PeerStatus& peer : status.peers) {
+    const Member& member = *state.find(peer.id);
+    const auto tokens =
+        static_cast<size_t>(std::ranges::count(state.ring.nodes, peer.id, &VirtualNode::peer));
+    const Report of_move = state.move && peer.report.move == state.move->since ? peer.report : Report{};
+    rows.push_back({peer, member.role, member.weight, member.zone, tokens, now[peer.id], next[peer.id],
+                    incoming[peer.id], of_move.progress, of_move.moved_bytes});
+  }
+  // Shorter first, so that port 9999 comes before port 10000.
+  std::ranges::sort(rows, {},
+                    [](const PeerRow& row) { return std::tuple(row.address.size(), row.address, row.id); });
+  return rows;
+}
+
+double move_progress(std::span<const PeerRow> rows) {
+  double done = 0;
+  double all = 0;
+  for (const PeerRow& row : rows) {
+    if (row.liveness == Liveness::dead) continue;
+    done += row.incoming * row.progress;
+    all += row.incoming;
+  }
+  return all > 0 ? done / all : 0;
+}
+
+std::vector<Address> addresses_of(const Peers& peers, const Status& status) {
+  std::vector<Address> addresses;
+  for (const PeerId peer : peers)
+    addresses.push_back(std::ranges::find(status.peers, peer, &PeerStatus::id)->address);
+  return addresses;
+}
+
+std::vector<Address> addresses_to_ask(const Status& status, std::span<const PeerId> except) {
+  std::vector<Address> addresses;
+  for (const Liveness liveness : {Liveness::alive, Liveness::suspect, Liveness::dead}) {
+    for (const PeerStatus& peer : status.peers) {
+      if (peer.liveness == liveness && !contains(except, peer.id)) addresses.push_back(peer.address);
+    }
+  }
+  return addresses;
+}
+
+const PeerStatus& find_peer(const Status& status, std::string_view name) {
+  const PeerStatus* found = nullptr;
+  std::vector<std::string> matches;
+  for (const PeerStatus& peer : status.peers) {
+    const bool by_address = peer.address == name || peer.address == fmt::format("127.0.0.1:{}", name);
+    const bool by_id = !name.empty() && to_string(peer.id).starts_with(name);
+    if (!by_address && !by_id) continue;
+    found = &peer;
+    matches.push_back(fmt::format("{} at {}", to_string(peer.id), peer.address));
+  }
+  if (matches.size() == 1) return *found;
+  throw std::invalid_argument(
+      matches.empty()
+          ? fmt::format("'{}' is not a member's address or id. `gyre status` lists them.", printable(name))
+          : fmt::format("'{}' is ambiguous: it matches {}. Give a whole id.", printable(name),
+                        listed(matches)));
+}
+
+Token first_token(const Span& span) { return token_at(span.range.begin); }
+
+// The last span ends where the next table begins, at token 0, and the subtraction wraps around.
+Token last_token(const Span& span) { return token_at(span.range.end) - 1; }
+
+std::string_view name_of(Liveness liveness) {
+  return liveness == Liveness::alive ? "alive" : liveness == Liveness::suspect ? "suspect" : "dead";
+}
+
+std::string_view name_of(Role role) {
+  return role == Role::joining ? "joining" : role == Role::member ? "member" : "leaving";
+}
+
+std::string_view name_of(Hop::Part part) {
+  return part == Hop::Part::forwarded     ? "forwarded"
+         : part == Hop::Part::coordinated ? "coordinated"
+                                          : "answered";
+}
+
+std::string short_id(PeerId id) { return to_string(id).substr(0, 8); }
+
+std::string format_token(Token token) { return fmt::format("{:016x}", token); }
+
+std::string format_count(uint64_t count) { return fmt::to_string(fmt::group_digits(count)); }
+
+std::string counted(uint64_t count, std::string_view one, std::string_view many) {
+  return fmt::format("{} {}", format_count(count), count == 1 ? one : many);
+}
+
+std::string format_countdown(Duration left) {
+  const auto whole = std::chrono::ceil<std::chrono::seconds>(left).count();
+  if (whole >= 3600) return fmt::format("{}h{:02}m", whole / 3600, whole / 60 % 60);
+  return whole >= 60 ? fmt::format("{}m{:02}s", whole / 60, whole % 60) : fmt::format("{}s", whole);
+}
+
+std::string format_progress(double progress) { return fmt::format("{}%", static_cast<int>(progress * 100)); }
+
+}  // namespace gyre::cli

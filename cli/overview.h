@@ -1,0 +1,62 @@
+// What the reports, the JSON and the live view all derive from a Status.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ring/placement.h"
+#include "wire/request.h"
+
+namespace gyre::cli {
+
+struct PeerRow : PeerStatus {
+  Role role{};
+  double weight = 1;
+  std::string zone;
+  size_t tokens = 0;
+  double share = 0;       // Of all copies.
+  double next_share = 0;  // Once the running move has ended.
+  double incoming = 0;    // The part of the ring that the running move gives it.
+  double progress = 0;    // How much of that it has, from 0 to 1.
+  uint64_t received_bytes = 0;
+};
+
+// In the order of their addresses.
+std::vector<PeerRow> peer_rows(const Status& status);
+
+// How far the peers that are not dead have come with the running move, from 0 to 1.
+double move_progress(std::span<const PeerRow> rows);
+
+std::vector<Address> addresses_of(const Peers& peers, const Status& status);
+// All members but `except`, with those that are alive first.
+std::vector<Address> addresses_to_ask(const Status& status, std::span<const PeerId> except = {});
+
+// The member that `name` means: an address, or the start of an id. Throws std::invalid_argument unless
+// there is exactly one.
+const PeerStatus& find_peer(const Status& status, std::string_view name);
+
+// The first and the last token of a span.
+Token first_token(const Span& span);
+Token last_token(const Span& span);
+
+std::string_view name_of(Liveness liveness);
+// To users, all the ways of going are `leaving`.
+std::string_view name_of(Role role);
+std::string_view name_of(Hop::Part part);
+
+std::string short_id(PeerId id);
+std::string format_token(Token token);
+// With commas: "104,334".
+std::string format_count(uint64_t count);
+// "1 peer", "2 peers".
+std::string counted(uint64_t count, std::string_view one, std::string_view many);
+// In whole seconds, rounded up: "8s", "9m05s".
+std::string format_countdown(Duration left);
+// In whole percent, rounded down, so that 100% is the end.
+std::string format_progress(double progress);
+
+}  // namespace gyre::cli

@@ -1,0 +1,111 @@
+#include "cli/reports.h"
+
+#include <algorithm>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "cli/output.h"
+#include "cli/overview.h"
+
+namespace gyre::cli {
+namespace {
+
+using Row = std::vector<std::string>;
+
+// `alignment` has a '<' or a '>' for each column.
+std::string tabulate(std::string_view alignment, const std::vector<Row>& rows) {
+  std::vector<size_t> widths(alignment.size());
+  for (const Row& row : rows) {
+    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  std::string text;
+  for (const Row& row : rows) {
+    for (size_t i = 0; i < row.size(); ++i) {
+      text += fmt::format(fmt::runtime(alignment[i] == '<' ? "{:<{}}  " : "{:>{}}  "), row[i], widths[i]);
+    }
+    text.erase(text.find_last_not_of(' ') + 1);
+    text += '\n';
+  }
+  return legible(text);
+}
+
+std::string heading(const Status& status) {
+  return fmt::format("Cluster {}, epoch {}: {}, {} of each key, {}\n\n", to_string(status.state->cluster),
+                     status.state->epoch, counted(status.peers.size(), "peer", "peers"),
+                     counted(std::min<size_t>(status.state->ring.replicas, status.state->ring.holders.size()),
+                             "copy", "copies"),
+                     activity(status));
+}
+
+std::string prospect(const PeerRow& row) {
+  if (row.evict_in) return "evicted in " + format_countdown(*row.evict_in);
+  if (row.role == Role::evicted) return "evicted";
+  if (row.role == Role::lost) return "removed by force";
+  if (row.incoming > 0 && row.liveness != Liveness::dead) return "received " + format_progress(row.progress);
+  return "";
+}
+
+std::string joined(const Peers& peers, const Status& status) {
+  return fmt::to_string(fmt::join(addresses_of(peers, status), " "));
+}
+
+}  // namespace
+
+std::string activity(const Status& status) {
+  if (status.state->move) return "moving data, " + format_progress(move_progress(peer_rows(status)));
+  return status.settled ? "settled" : "settling";
+}
+
+std::string status_report(const Status& status) {
+  std::vector<Row> table = {{"ID", "ADDRESS", "STATE", "ROLE", "SHARE", "RECORDS", "BYTES", "REQ/S"}};
+  for (const PeerRow& row : peer_rows(status)) {
+    table.push_back(
+        {short_id(row.id), row.address, std::string(name_of(row.liveness)), std::string(name_of(row.role)),
+         format_share(row.share), format_count(row.report.records), format_bytes(row.report.bytes),
+         row.liveness == Liveness::dead ? "-" : format_count(row.report.requests_per_second), prospect(row)});
+  }
+  std::string text = heading(status) + tabulate("<<<<>>>><", table);
+  for (const std::string& note : status.notes) text += fmt::format("\n{}\n", legible(note));
+  return text;
+}
+
+std::string ring_report(const Status& status) {
+  std::vector<Row> arcs = {{"FIRST TOKEN", "LAST TOKEN", "REPLICAS, SUCCESSOR FIRST"}};
+  const Placement placement(*status.state);
+  for (const Span& span : placement.spans()) {
+    arcs.push_back({format_token(first_token(span)), format_token(last_token(span)),
+                    joined(span.current.peers, status),
+                    span.moving() ? "moving to " + joined(span.next.peers, status) : ""});
+  }
+  std::vector<Row> peers = {{"ID", "ADDRESS", "ZONE", "WEIGHT", "TOKENS", "SHARE"}};
+  for (const PeerRow& row : peer_rows(status)) {
+    peers.push_back({short_id(row.id), row.address, row.zone.empty() ? "-" : printable(row.zone),
+                     fmt::to_string(row.weight), format_count(row.tokens), format_share(row.share),
+                     status.state->move ? "moving to " + format_share(row.next_share) : ""});
+  }
+  // The summary comes last, where it stays on the screen.
+  return tabulate("<<<<", arcs) + '\n' + heading(status) + tabulate("<<<>>><", peers);
+}
+
+std::string location_report(const Status& status, std::string_view key) {
+  const Span span = Placement(*status.state).span_at(stored_key(TableId::standard, key));
+  std::vector<Row> table = {{"token", format_token(token_of(key))}};
+  for (const PeerId id : span.all_peers()) {
+    const PeerStatus& peer = *std::ranges::find(status.peers, id, &PeerStatus::id);
+    const char* part = !contains(span.current.peers, id)  ? "receiving"
+                       : id == span.current.peers.front() ? "successor"
+                                                          : "replica";
+    table.push_back({part, peer.address, std::string(name_of(peer.liveness))});
+  }
+  return tabulate("<<<", table);
+}
+
+std::string settings_report(const Settings& settings) {
+  return tabulate("<<", {{"replicas", fmt::to_string(settings.replicas)},
+                         {"evict-after", format_duration(settings.evict_after)},
+                         {"transfer-rate", format_bytes(settings.transfer_bytes_per_second) + " a second"}});
+}
+
+}  // namespace gyre::cli

@@ -1,0 +1,53 @@
+// How a command reaches the cluster: through the peers that the user named, or else through the usual
+// peer and then those that were last seen with it.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "client/client.h"
+#include "wire/request.h"
+
+namespace gyre::cli {
+
+struct CommonOptions {
+  std::vector<Address> nodes;  // Empty if the user named none.
+  Address usual_node = "127.0.0.1:7001";
+  std::filesystem::path peers_file;  // Remembers the usual node's cluster. Empty for no memory.
+
+  std::string table = "default";
+  Consistency consistency = Consistency::quorum;
+  std::optional<Duration> timeout;
+  bool json = false;
+  bool trace = false;
+
+  // For a request that concerns the very peer that gets it: no other may stand in.
+  CommonOptions pinned() const;
+  // In the order in which to try them.
+  std::vector<Address> addresses() const;
+};
+
+class Session {
+ public:
+  explicit Session(CommonOptions options);
+
+  // Sends the action with the common options, and prints the trace if one was asked for.
+  Reply send(decltype(Request::action) action);
+  Status inspect();
+
+  // Notes the cluster's peers for later commands, unless the user named the peers to use.
+  void remember(const Status& status) const;
+  // Asks for them first, if the last note is old.
+  void refresh_memory();
+
+ private:
+  bool remembers() const;
+
+  CommonOptions options_;
+  Client client_;
+  bool told_of_stand_in_ = false;
+};
+
+}  // namespace gyre::cli

@@ -1,0 +1,74 @@
+#include <fstream>
+
+#include "base/scratch_directory.h"
+#include "cli/node_config.h"
+#include "tests/cli/sample.h"
+
+namespace gyre::cli {
+namespace {
+
+ServerOptions configure(Flags flags, const std::string& file = "", Flags variables = {}) {
+  const ScratchDirectory directory;
+  std::ofstream(directory.path() / "peer.toml", std::ios::binary) << file;
+  flags.try_emplace("config", directory.path() / "peer.toml");
+  return configure_node(flags, [&](const std::string& name) { return variables[name]; });
+}
+
+std::string refusal(const Flags& flags, const std::string& file = "", const Flags& variables = {}) {
+  try {
+    configure(flags, file, variables);
+  } catch (const std::invalid_argument& error) {
+    return error.what();
+  }
+  return "accepted";
+}
+
+TEST_CASE("the data directory follows the port unless it is given") {
+  CHECK(configure({}).data == "gyre-data/7001");
+  CHECK(configure({{"port", "7002"}}).data == "gyre-data/7002");
+  CHECK(configure({{"port", "7002"}}, "data = 'mine'").data == "mine");
+}
+
+TEST_CASE("flags win over variables, and variables over the file") {
+  const ServerOptions options = configure({{"port", "1"}}, "port = 3\nzone = 'file'\nweight = 1.5",
+                                          {{"GYRE_PORT", "2"}, {"GYRE_ZONE", "variable"}});
+  CHECK(options.port == 1);
+  CHECK(options.zone == "variable");
+  CHECK(options.weight == 1.5);
+}
+
+TEST_CASE("a join list is an array or a string, of ports and addresses") {
+  const std::vector<Address> expected = {"127.0.0.1:7001", "[::1]:7002"};
+  CHECK(configure({}, "join = [7001, '[::1]:7002']").join == expected);
+  CHECK(configure({}, "join = '7001, [::1]:7002'").join == expected);
+  CHECK(configure({}, "join = []").join.empty());
+}
+
+TEST_CASE("a file saved on Windows reads the same") {
+  const ServerOptions options =
+      configure({}, "\xef\xbb\xbfport = 7005\r\n# A comment\r\nevict-after = \"2m\"\r\n");
+  CHECK(options.port == 7005);
+  CHECK(options.settings.evict_after == 2min);
+}
+
+TEST_CASE("a misspelt key or a bad value is refused by name") {
+  CHECK_MENTIONS(refusal({}, "\nprot = 7001"), "line 2: prot is not a setting");
+  CHECK_MENTIONS(refusal({}, "port = 70000"), "line 1: port: '70000'");
+  CHECK_MENTIONS(refusal({}, "data = ['a', 'b']"), "line 1: data:");
+  CHECK_MENTIONS(refusal({}, "evict-after = 30"), "evict-after: '30' is not a length of time");
+  CHECK_MENTIONS(refusal({}, "port = "), "peer.toml, line 1");
+  CHECK_MENTIONS(refusal({{"config", "missing.toml"}}), "missing.toml");
+  CHECK_MENTIONS(refusal({{"weight", "nan"}}), "--weight");
+  CHECK_MENTIONS(refusal({}, "", {{"GYRE_TRANSFER_RATE", "1B"}}), "GYRE_TRANSFER_RATE");
+}
+
+TEST_CASE("the example files load, and the one that lists the defaults is right about them") {
+  CHECK(configure({{"config", GYRE_CONFIGS "/cluster.toml"}}).join.size() == 5);
+  CHECK(configure({{"config", GYRE_CONFIGS "/peer.toml"}}).settings == Settings{});
+  for (const auto& file : std::filesystem::directory_iterator(GYRE_CONFIGS)) {
+    if (file.path().extension() == ".toml") CHECK(refusal({{"config", file.path()}}) == "accepted");
+  }
+}
+
+}  // namespace
+}  // namespace gyre::cli

@@ -1,0 +1,76 @@
+#include "cli/json.h"
+#include "cli/output.h"
+#include "cli/overview.h"
+#include "cli/reports.h"
+#include "tests/cli/sample.h"
+
+namespace gyre::cli {
+namespace {
+
+TEST_CASE("legible text keeps its layout and loses its control characters") {
+  CHECK(legible("{\"a\":\t\"é\\n\"}\n") == "{\"a\":\t\"é\\n\"}\n");
+  CHECK(legible("\x1b[2J\r\x7f\xff") == R"(\x1b[2J\r\x7f\xff)");
+  CHECK(legible("\xc2\x9b") == R"(\x9b)");
+}
+
+TEST_CASE("JSON is ASCII, and carries bytes that are not UTF-8 as Base64") {
+  CHECK(entry_json("é", {.value = "\x1b\x7f\xc2\x9b"}) ==
+        R"({"key":"\u00e9","value":"\u001b\u007f\u009b","version":"0-0-0-0"})"
+        "\n");
+  CHECK_MENTIONS(entry_json("\xff", {.value = std::string(1, '\0')}),
+                 R"("key_base64":"/w==","value":"\u0000")");
+  for (const char* bad : {"\xc0\x80", "\xed\xa0\x80", "\xed\xb0\x80", "\xf4\x90\x80\x80", "\xe2\x82"}) {
+    CHECK_MENTIONS(entry_json("k", {.value = bad}), "value_base64");
+  }
+}
+
+TEST_CASE("evicted and lost peers show as leaving") {
+  Sample sample(5);
+  sample.state.members[0].role = Role::evicted;
+  sample.state.members[1].role = Role::lost;
+  const std::string json = status_json(sample.status());
+  CHECK_MENTIONS(json, R"(7001","state":"alive","role":"leaving")");
+  CHECK_MENTIONS(json, R"(7002","state":"alive","role":"leaving")");
+  CHECK_MENTIONS(json, R"(7003","state":"alive","role":"member")");
+}
+
+TEST_CASE("status shows countdowns, progress and notes") {
+  Sample sample(4);
+  sample.begin_join(0.405);
+  sample.peers[1].liveness = Liveness::dead;
+  sample.peers[1].evict_in = 64'200ms;
+  sample.notes = {"Mind the \x1b gap."};
+  const std::string report = status_report(sample.status());
+  for (const char* part :
+       {"moving data, 40%", "evicted in 1m05s", "received 40%", "1,234", "Mind the \\x1b gap."}) {
+    CHECK_MENTIONS(report, part);
+  }
+}
+
+TEST_CASE("progress in an earlier move does not count") {
+  Sample sample(4);
+  sample.begin_join(1);
+  ++sample.state.move->since;
+  CHECK(move_progress(peer_rows(sample.status())) == 0);
+}
+
+TEST_CASE("the ring's arcs run from the first token to the last") {
+  const std::string json = ring_json(Sample(5).status());
+  CHECK_MENTIONS(json, R"("arcs":[{"first":"0000000000000000")");
+  CHECK_MENTIONS(json, R"("last":"ffffffffffffffff")");
+}
+
+TEST_CASE("a peer is named by its address, its port or the start of its id, if that is unique") {
+  Sample sample(3);
+  for (const char* name : {"127.0.0.1:7002", "7002", "02"}) {
+    CHECK(find_peer(sample.status(), name).id == sample.peers[1].id);
+  }
+  for (const char* name : {"0", "700", "7004", ""}) {
+    CHECK_THROWS_AS(find_peer(sample.status(), name), std::invalid_argument);
+  }
+  sample.peers[2].address = sample.peers[1].address;
+  CHECK_THROWS_WITH(find_peer(sample.status(), "7002"), doctest::Contains("ambiguous"));
+}
+
+}  // namespace
+}  // namespace gyre::cli
