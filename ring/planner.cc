@@ -1,6 +1,6 @@
 // A plan has three steps. Those who stay keep their tokens, and a joiner inherits a leaver's. Each holder in
 // turn then splits or merges arcs until it has the tokens due to its weight. Last, tokens slide to even out
-// what is left.
+// what is left, and a few are traded for better ones if that is not enough.
 #include "ring/planner.h"
 
 #include <algorithm>
@@ -64,8 +64,9 @@ void deal_tokens(Draft& draft, const Ring& ring, Random& random) {
   for (Seat seat = 0; seat < entered.size(); ++seat) {
     entered[seat] = ring.holders[seat];
     const size_t due = tokens_due(ring, entered[seat]);
-    if (draft.tokens_of(seat) != due)
+    if (draft.tokens_of(seat) != due) {
       fit_tokens(draft, seat, due, fair_loads(entered, ring.replicas), random);
+    }
   }
 }
 
@@ -103,7 +104,7 @@ Ring plan_ring(const Ring& from, std::vector<Holder> holders, uint32_t replicas)
   Ring ring{.replicas = replicas, .tokens_per_weight = from.tokens_per_weight, .holders = std::move(holders)};
   ring.nodes = inherited_nodes(from, ring);
   Draft draft(ring);
-  Random random(draft.size());
+  Random random(draft.size());  // It only varies the samples, so any seed drawn from the arguments will do.
   deal_tokens(draft, ring, random);
   even_out(draft, ring, from, random);
   ring.nodes = draft.nodes(ring.holders);
