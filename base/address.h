@@ -18,5 +18,6 @@ struct HostAndPort {
 
 // Also takes a bare port, on 127.0.0.1. Throws std::invalid_argument.
 HostAndPort parse_address(std::string_view text);
+bool is_address(std::string_view text);
 
 }  // namespace gyre

@@ -23,6 +23,8 @@ enum class Role : uint8_t {
   lost,     // Given up by force. It counts in no quorum.
 };
 
+inline bool is_weight(double weight) { return weight >= kMinWeight && weight <= kMaxWeight; }
+
 struct Member {
   PeerId id{};
   Address address;

@@ -85,7 +85,7 @@ void put(schema::Reply::Status::Builder to, const Status& status) {
 }
 
 PeerStatus take_peer(schema::Reply::Peer::Reader from) {
-  return {PeerId{from.getId()}, text(from.getAddress()), up_to(Liveness::dead, from.getLiveness()),
+  return {PeerId{from.getId()}, address(from.getAddress()), up_to(Liveness::dead, from.getLiveness()),
           coding::take(from.getReport()),
           from.getEvictIn() < 0 ? std::nullopt : std::optional(Duration(from.getEvictIn()))};
 }

@@ -34,6 +34,11 @@ inline std::string_view view(capnp::Data::Reader bytes) {
 }
 inline std::string text(capnp::Data::Reader bytes) { return std::string(view(bytes)); }
 
+inline Address address(capnp::Data::Reader bytes) {
+  require(is_address(view(bytes)));
+  return text(bytes);
+}
+
 template <class Enum>
 auto raw(Enum value) {
   return static_cast<std::underlying_type_t<Enum>>(value);

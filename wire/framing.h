@@ -3,6 +3,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "base/bytes.h"
@@ -18,5 +20,19 @@ inline constexpr std::string_view kWelcome = "GYRE/1 ok\n";
 
 inline constexpr size_t kFrameHeaderBytes = 4;
 inline constexpr size_t kMaxFrameBytes = 32 * kMiB;
+
+inline bool next_frame_is_too_long(std::string_view input) {
+  return input.size() >= kFrameHeaderBytes && load_big<uint32_t>(input.data()) > kMaxFrameBytes;
+}
+
+// Removes a frame from the front of `input`, if all of one is there, and returns it without its length.
+inline std::optional<std::string_view> take_frame(std::string_view& input) {
+  if (input.size() < kFrameHeaderBytes) return std::nullopt;
+  const size_t length = load_big<uint32_t>(input.data());
+  if (input.size() - kFrameHeaderBytes < length) return std::nullopt;
+  const std::string_view frame = input.substr(kFrameHeaderBytes, length);
+  input.remove_prefix(kFrameHeaderBytes + length);
+  return frame;
+}
 
 }  // namespace gyre

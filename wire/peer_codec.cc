@@ -77,7 +77,8 @@ void put_probe(schema::Probe::Builder to, const Probe& probe) {
 
 Probe take_probe(schema::Probe::Reader from) {
   const auto take_rumor = [](auto each) {
-    return Rumor{PeerId{each.getPeer()}, each.getIncarnation(), each.getSuspected(), text(each.getAddress())};
+    return Rumor{PeerId{each.getPeer()}, each.getIncarnation(), each.getSuspected(),
+                 address(each.getAddress())};
   };
   return {up_to(Probe::Kind::relaying, from.getKind()),
           from.getSequence(),
@@ -206,8 +207,8 @@ Message take_message(schema::Message::Reader from) {
       return Vacant{from.getVacant(), ticket.id};
     case schema::Message::JOIN: {
       const auto body = from.getJoin();
-      require(body.getWeight() >= kMinWeight && body.getWeight() <= kMaxWeight);
-      return Join{ticket.epoch, text(body.getAddress()), body.getWeight(), text(body.getZone())};
+      require(is_weight(body.getWeight()));
+      return Join{ticket.epoch, address(body.getAddress()), body.getWeight(), text(body.getZone())};
     }
     case schema::Message::NEWS:
       return News{take(from.getNews())};

@@ -72,7 +72,7 @@ SharedState take(schema::ClusterState::Reader from) {
   state->epoch = from.getEpoch();
   state->settings = {from.getReplicas(), Duration(from.getEvictAfter()), from.getTransferBytesPerSecond()};
   state->members = take_each(from.getMembers(), [](auto each) {
-    return Member{PeerId{each.getId()}, text(each.getAddress()), each.getWeight(), text(each.getZone()),
+    return Member{PeerId{each.getId()}, address(each.getAddress()), each.getWeight(), text(each.getZone()),
                   up_to(Role::lost, each.getRole())};
   });
   require(!state->settings.fault() && strictly_rising(state->members, &Member::id));

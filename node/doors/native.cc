@@ -1,0 +1,30 @@
+#include "node/doors/native.h"
+
+#include <utility>
+
+#include "wire/client_codec.h"
+#include "wire/framing.h"
+
+namespace gyre {
+namespace {
+
+Dialect::Remark refusal(std::string why) {
+  Dialect::Remark remark{.hang_up = true};
+  encode_reply(Reply::failure(Outcome::bad_request, std::move(why)), remark.bytes);
+  return remark;
+}
+
+}  // namespace
+
+Dialect::Parsed NativeDialect::parse(std::string_view& input) {
+  if (next_frame_is_too_long(input))
+    return refusal(fmt::format("a frame has at most {} bytes", kMaxFrameBytes));
+  const std::optional<std::string_view> frame = take_frame(input);
+  if (!frame) return NeedMore{};
+  if (std::optional<Request> request = decode_request(*frame)) return std::move(*request);
+  return refusal("the request is malformed, or of a kind that this version of Gyre does not know");
+}
+
+void NativeDialect::format(const Reply& reply, bool, std::string& out) { encode_reply(reply, out); }
+
+}  // namespace gyre

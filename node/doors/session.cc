@@ -1,0 +1,74 @@
+#include "node/doors/session.h"
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+namespace gyre {
+namespace {
+
+constexpr size_t kMaxRequestsAtOnce = 128;
+constexpr size_t kMaxReplyBytes = 8 * kMiB;  // Unsent, or to be expected.
+
+}  // namespace
+
+bool Session::listening() const {
+  const bool has_room = slots_.size() < kMaxRequestsAtOnce &&
+                        slots_.size() * reply_bytes_ + connection_.unsent_bytes() < kMaxReplyBytes;
+  return has_room && !peer_.busy() && !(held_ && must_wait(held_->second));
+}
+
+bool Session::must_wait(Subject subject) const {
+  return std::ranges::any_of(slots_, [&](const Slot& slot) {
+    return !slot.done && (!subject || !slot.subject || slot.subject == subject);
+  });
+}
+
+size_t Session::hear(std::string_view input) {
+  const size_t offered = input.size();
+  if (held_) {
+    auto [request, subject] = *std::exchange(held_, std::nullopt);
+    submit(std::move(request), subject);
+  }
+  while (!ended_ && listening()) {
+    Dialect::Parsed parsed = dialect_->parse(input);
+    if (auto* request = std::get_if<Request>(&parsed)) {
+      const std::string* key = request->key();
+      const Subject subject = key != nullptr ? Subject(std::hash<std::string>()(*key)) : std::nullopt;
+      if (must_wait(subject)) {
+        held_.emplace(std::move(*request), subject);
+      } else {
+        submit(std::move(*request), subject);
+      }
+    } else if (auto* remark = std::get_if<Dialect::Remark>(&parsed)) {
+      reply_bytes_ = std::max(reply_bytes_, remark->bytes.size());
+      slots_.push_back({.done = true, .early_reply = std::move(remark->bytes)});
+      release_slots();
+      if ((ended_ = remark->hang_up)) connection_.hang_up();
+    } else {
+      break;
+    }
+  }
+  return offered - input.size();
+}
+
+void Session::submit(Request request, Subject subject) {
+  Slot* slot = &slots_.emplace_back(Slot{subject, request.writes()});
+  peer_.submit(std::move(request), [this, slot](Reply&& reply) { answer(*slot, reply); });
+}
+
+void Session::answer(Slot& slot, const Reply& reply) {
+  std::string& out = &slot == &slots_.front() ? connection_.output() : slot.early_reply;
+  const size_t before = out.size();
+  dialect_->format(reply, slot.writes, out);
+  reply_bytes_ = std::max(out.size() - before, reply_bytes_ - reply_bytes_ / 8);
+  slot.done = true;
+  release_slots();
+}
+
+void Session::release_slots() {
+  for (; !slots_.empty() && slots_.front().done; slots_.pop_front())
+    connection_.output() += slots_.front().early_reply;
+}
+
+}  // namespace gyre

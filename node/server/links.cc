@@ -1,0 +1,101 @@
+#include "node/server/links.h"
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+#include "base/text.h"
+#include "wire/framing.h"
+
+namespace gyre {
+namespace {
+
+constexpr auto kLaneNames = std::to_array<std::string_view>({"control", "data", "bulk"});
+constexpr size_t kMaxUnsentBytes = 64 * kMiB;
+constexpr size_t kMaxWelcomeBytes = 256;
+constexpr Duration kRedialAfter = 20ms;
+constexpr Duration kComplaintInterval = 1min;
+
+}  // namespace
+
+class Links::Link final : public Conversation {
+ public:
+  Link(Links& links, Connection& connection, Address address, Lane lane, bool welcomed)
+      : links_(links),
+        connection_(connection),
+        address_(std::move(address)),
+        lane_(lane),
+        welcomed_(welcomed) {}
+
+  size_t hear(std::string_view input) override {
+    const size_t offered = input.size();
+    if (!welcomed_ && !take_welcome(input)) return 0;
+    while (const auto frame = take_frame(input)) links_.peer_->receive(address_, *frame);
+    if (next_frame_is_too_long(input)) give_up();
+    return offered - input.size();
+  }
+
+  void closed() override {
+    Route& route = links_.route(address_, lane_);
+    if (route.connection != &connection_) return;
+    route = {nullptr, links_.network_.now() + kRedialAfter};
+    links_.peer_->link_failed(address_);
+  }
+
+ private:
+  bool take_welcome(std::string_view& input) {
+    if ((welcomed_ = input.starts_with(kWelcome))) {
+      input.remove_prefix(kWelcome.size());
+    } else if (!kWelcome.starts_with(input)) {
+      if (links_.network_.now() >= links_.next_complaint_) {
+        links_.next_complaint_ = links_.network_.now() + kComplaintInterval;
+        links_.host_.log(Severity::warning,
+                         fmt::format("{} is not a Gyre peer that this one can talk to. It said: {}", address_,
+                                     printable(input.substr(0, kMaxWelcomeBytes))));
+      }
+      give_up();
+    }
+    return welcomed_;
+  }
+
+  void give_up() {
+    connection_.hang_up();
+    closed();
+  }
+
+  Links& links_;
+  Connection& connection_;
+  Address address_;
+  Lane lane_;
+  bool welcomed_;
+};
+
+void Links::send(const Address& to, Lane lane, std::string_view frame) {
+  Route& way = route(to, lane);
+  if (way.connection == nullptr) {
+    if (network_.now() < way.dial_at) return;
+    way.connection = &network_.dial(to, [&](Connection& connection) {
+      return std::make_unique<Link>(*this, connection, to, lane, false);
+    });
+    way.connection->output() =
+        fmt::format("{}{} {}\n", kPeerGreeting, kLaneNames[static_cast<size_t>(lane)], own_);
+  }
+  if (way.connection->unsent_bytes() < kMaxUnsentBytes) way.connection->output() += frame;
+}
+
+std::unique_ptr<Conversation> Links::answer(Connection& connection, std::string_view rest) {
+  const size_t space = rest.find(' ');
+  const auto* name = std::ranges::find(kLaneNames, rest.substr(0, space));
+  if (space == std::string_view::npos || name == kLaneNames.end()) return nullptr;
+  const auto lane = static_cast<Lane>(name - kLaneNames.begin());
+  const Address caller(rest.substr(space + 1));
+  if (!is_address(caller)) return nullptr;
+
+  // Both directions share a connection, so that replies carry TCP's acknowledgements. If the two peers have
+  // called each other at once, the lower address's call is the one that they keep using.
+  Route& way = route(caller, lane);
+  if (way.connection == nullptr || caller < own_) way.connection = &connection;
+  return std::make_unique<Link>(*this, connection, caller, lane, true);
+}
+
+}  // namespace gyre
