@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include <boost/container/small_vector.hpp>
+#include <absl/container/inlined_vector.h>
 
 #include "ring/ids.h"
 #include "ring/key.h"
@@ -49,7 +49,7 @@ struct Ring {
   bool operator==(const Ring&) const = default;
 };
 
-using Peers = boost::container::small_vector<PeerId, 3>;
+using Peers = absl::InlinedVector<PeerId, 4>;
 
 // For each node, the peers that keep its arc: the node's own peer first, and then the next distinct peers,
 // in distinct zones where possible. There are `replicas` of them, or all holders while there are fewer.

@@ -1,0 +1,34 @@
+add_library(gyre_sim checker.cc cluster.cc machine.cc memory_disk.cc network.cc storm.cc workload.cc)
+target_link_libraries(gyre_sim PUBLIC gyre_node)
+
+add_library(simulate_main OBJECT simulate.cc)
+target_link_libraries(simulate_main PUBLIC gyre_sim)
+add_executable(simulate)
+target_link_libraries(simulate PRIVATE simulate_main)
+
+set(GYRE_SEEDS 300 CACHE STRING "How many seeds of the simulator CTest runs")
+add_test(NAME simulator COMMAND simulate 1 ${GYRE_SEEDS})
+
+# Shows that the checker can fail. It builds the simulator with one rule taken out of a copy of `source`,
+# and passes only if some seed then has a history that is not linearizable.
+function(gyre_mutant name source rule replacement)
+  set(original ${PROJECT_SOURCE_DIR}/${source})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${original})
+  file(READ ${original} text)
+  string(REPLACE "${rule}" "${replacement}" mutated "${text}")
+  if(mutated STREQUAL text)
+    message(FATAL_ERROR "${source} no longer has the code that the mutant ${name} takes out: ${rule}")
+  endif()
+  file(GENERATE OUTPUT ${name}.cc CONTENT "${mutated}")
+  add_executable(${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cc)
+  target_compile_options(${name} PRIVATE -Wno-unused-parameter)
+  target_link_libraries(${name} PRIVATE simulate_main)
+  add_test(NAME ${name} COMMAND ${name} 1 ${GYRE_SEEDS})
+  set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "is not linearizable")
+endfunction()
+
+if(NOT GYRE_SANITIZE)
+  gyre_mutant(without_first_round node/data/coordinator.cc "newest = operation.newest" "newest{}")
+  gyre_mutant(without_write_back node/data/coordinator.cc "operation.round.enough(operation.holders)" "true")
+  gyre_mutant(without_epoch_check node/data/replica.cc "ticket.epoch == context_.view.epoch() &&" "")
+endif()

@@ -1,0 +1,151 @@
+#include "tests/sim/cluster.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "base/assert.h"
+#include "base/text.h"
+
+namespace gyre::sim {
+namespace {
+
+Address address_of(size_t index) { return fmt::format("sim:{}", index + 1); }
+
+}  // namespace
+
+Cluster::Cluster(uint64_t seed) : random(seed) {
+  blueprint.tokens_per_weight = 8;
+  blueprint.settings.evict_after = 1h;
+  // Small enough that checkpoints run all the time.
+  blueprint.limits = {
+      .queue_bytes = kMiB, .buffer_bytes = 32 * kKiB, .log_bytes = 16 * kKiB, .slice_records = 16};
+}
+
+Machine& Cluster::add(std::vector<Address> join) {
+  PeerConfig config = blueprint;
+  config.address = address_of(machines.size());
+  config.join = std::move(join);
+  Machine& machine = machines.emplace_back(*this, std::move(config));
+  machine.start();
+  return machine;
+}
+
+void Cluster::form(size_t peers) {
+  std::vector<Address> everyone(peers);
+  std::ranges::generate(everyone, [index = machines.size()]() mutable { return address_of(index++); });
+  for (size_t started = 0; started < peers; ++started) {
+    add(everyone);
+    scheduler.run_for(random.between(0ms, 30ms));
+  }
+  GYRE_ASSERT(settle());
+}
+
+Machine* Cluster::running_at(const Address& address) {
+  const auto found = std::ranges::find_if(
+      machines, [&](const Machine& each) { return each.up() && each.address() == address; });
+  return found == machines.end() ? nullptr : &*found;
+}
+
+std::vector<Machine*> Cluster::running() {
+  std::vector<Machine*> running;
+  for (Machine& machine : machines) {
+    if (machine.up()) running.push_back(&machine);
+  }
+  return running;
+}
+
+std::vector<Address> Cluster::addresses() {
+  std::vector<Address> addresses;
+  for (const Machine& machine : machines) {
+    if (!machine.has_left()) addresses.push_back(machine.address());
+  }
+  return addresses;
+}
+
+SharedState Cluster::state() {
+  SharedState newest;
+  for (const Machine& machine : machines) {
+    const SharedState state = machine.state();
+    if (state && (!newest || state->supersedes(*newest))) newest = state;
+  }
+  return newest;
+}
+
+bool Cluster::poll(const std::function<bool()>& done, Duration limit) {
+  for (const Instant end = scheduler.now() + limit; !done(); scheduler.run_for(kTickInterval)) {
+    if (scheduler.now() >= end) return false;
+  }
+  return true;
+}
+
+Reply Cluster::call(Machine& via, Request request) {
+  std::optional<Reply> answer;
+  const Duration limit = request.timeout + 1s;
+  via.submit(std::move(request), [&](Reply&& reply) { answer = std::move(reply); });
+  GYRE_ASSERT(scheduler.run_until([&] { return answer.has_value(); }, limit));
+  return std::move(*answer);
+}
+
+bool Cluster::settled() {
+  const SharedState newest = state();
+  if (!newest || newest->move || newest->ring.replicas != newest->settings.replicas ||
+      !std::ranges::all_of(newest->members,
+                           [](const Member& member) { return member.role == Role::member; })) {
+    return false;
+  }
+  return std::ranges::all_of(running(), [&](const Machine* machine) {
+    const Report& report = machine->context().gossip.health(machine->id())->report;
+    return machine->state() && *machine->state() == *newest && newest->find(machine->id()) != nullptr &&
+           report.epoch == newest->epoch && !report.has_strays;
+  });
+}
+
+bool Cluster::settle(Duration limit) {
+  return poll([this] { return settled(); }, limit);
+}
+
+void Cluster::heal() {
+  network.heal();
+  for (Machine& machine : machines) {
+    machine.longest_sync = 2ms;
+    machine.resume();
+    if (!machine.has_left()) machine.start();
+  }
+}
+
+std::optional<std::string> Cluster::disagreement() {
+  std::map<std::string, std::map<PeerId, Stamp>> copies;
+  for (const Machine* machine : running()) {
+    const Store& store = machine->context().store;
+    Digest sum;
+    store.scan(whole_table(TableId::standard), [&](RecordView record) {
+      copies[std::string(record.key())][machine->id()] = record.stamp();
+      sum += Digest::of(record);
+      return true;
+    });
+    if (sum != store.total())
+      return fmt::format("the digests of {} do not match its records", machine->address());
+    if (store.synced() != store.written())
+      return fmt::format("{} still has writes queued", machine->address());
+  }
+
+  const Placement placement(*state());
+  for (const auto& [key, stamps] : copies) {
+    const Peers& replicas = placement.span_at(key).current.peers;
+    const auto is_right = [&, newest = stamps.begin()->second](const auto& copy) {
+      return contains(replicas, copy.first) && copy.second == newest;
+    };
+    if (stamps.size() != replicas.size() || !std::ranges::all_of(stamps, is_right)) {
+      return fmt::format("the {} copies of '{}' differ or are misplaced", stamps.size(),
+                         printable(user_key(key)));
+    }
+  }
+  return std::nullopt;
+}
+
+void Cluster::narrate(std::string_view line) const {
+  if (verbose) fmt::print("{:10.6f} {}\n", seconds(scheduler.now().time_since_epoch() - 1h), line);
+}
+
+}  // namespace gyre::sim

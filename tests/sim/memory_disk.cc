@@ -1,0 +1,61 @@
+#include "tests/sim/memory_disk.h"
+
+#include <algorithm>
+
+#include "base/assert.h"
+
+namespace gyre::sim {
+
+void MemoryDisk::cut_power(Random& random) {
+  for (std::function<void()>* work : {&appending_, &checkpointing_}) {
+    if (*work && random.chance(0.3)) (*work)();
+    *work = nullptr;
+  }
+}
+
+LogPosition MemoryDisk::replay(const std::function<void(LogPosition, std::span<const Record>)>& visit) {
+  for (const auto& [start, batch] : platter_.log) visit(start, batch);
+  return platter_.log_end;
+}
+
+void MemoryDisk::begin(std::function<void()>& slot, std::function<void()> work, Done done) {
+  GYRE_ASSERT(!slot);
+  slot = std::move(work);
+  later_([&slot, done = std::move(done)] {
+    std::exchange(slot, nullptr)();
+    done();
+  });
+}
+
+void MemoryDisk::append(std::span<const Record> batch, Done done) {
+  const auto work = [this, batch] {
+    platter_.log[platter_.log_end].assign(batch.begin(), batch.end());
+    for (const Record& record : batch) platter_.log_end += record.bytes().size();
+  };
+  begin(appending_, work, std::move(done));
+}
+
+void MemoryDisk::checkpoint(std::span<const Record> records, LogPosition needed_from, Done done) {
+  GYRE_ASSERT(std::ranges::is_sorted(records, {}, &Record::key));
+  GYRE_ASSERT(needed_from == platter_.log_end || platter_.log.contains(needed_from));
+  const auto work = [this, records, needed_from] {
+    for (const Record& record : records) {
+      platter_.map.erase(std::string(record.key()));
+      if (record.view().kind() != RecordKind::dropped) platter_.map.emplace(record.key(), record);
+    }
+    platter_.log.erase(platter_.log.begin(), platter_.log.lower_bound(needed_from));
+  };
+  begin(checkpointing_, work, std::move(done));
+}
+
+std::optional<std::string_view> MemoryDisk::find(std::string_view key) {
+  const auto found = platter_.map.find(key);
+  return found == platter_.map.end() ? std::nullopt : std::optional(found->second.view().body());
+}
+
+void MemoryDisk::scan(const KeyRange& range, const std::function<bool(RecordView)>& visit) {
+  auto entry = platter_.map.lower_bound(range.begin);
+  while (entry != platter_.map.end() && entry->first < range.end && visit(entry->second.view())) ++entry;
+}
+
+}  // namespace gyre::sim

@@ -1,0 +1,225 @@
+#include "tests/sim/storm.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "tests/sim/cluster.h"
+#include "tests/sim/workload.h"
+
+namespace gyre::sim {
+namespace {
+
+constexpr size_t kLeastOperations = 1000;
+constexpr size_t kLeastFaults = 5;
+constexpr size_t kMostMachines = 8;
+constexpr Duration kShortestStorm = 8s;
+constexpr Duration kLongestStorm = 10min;
+
+class Storm {
+ public:
+  Storm(uint64_t seed, bool verbose) : cluster_(seed) { cluster_.verbose = verbose; }
+
+  Verdict run() {
+    shape();
+    Workload workload(cluster_, random_.chance(0.1) ? 600 : 60);
+    workload.fill();
+    workload.start(4 + random_.below(5));
+
+    const Instant began = cluster_.scheduler.now();
+    Ring ring = cluster_.state()->ring;
+    while (verdict_.operations < kLeastOperations || verdict_.faults < kLeastFaults || verdict_.moves == 0 ||
+           cluster_.scheduler.now() < began + kShortestStorm) {
+      if (cluster_.scheduler.now() > began + kLongestStorm) return {"the cluster made no progress"};
+      random_.chance(0.3) ? change() : strike();
+      cluster_.poll([this] { return !states_agree(); },
+                    random_.between(0ms, random_.chance(0.3) ? 50ms : 1200ms));
+      if (verdict_.failure) return verdict_;
+      verdict_.operations = workload.succeeded();
+      if (const SharedState state = cluster_.state(); state && state->ring != ring) {
+        ring = state->ring;
+        ++verdict_.moves;
+      }
+    }
+    over_ = true;
+    verdict_.failure = workload.conclude();
+    verdict_.fingerprint = cluster_.network.fingerprint();
+    return verdict_;
+  }
+
+ private:
+  void shape() {
+    static constexpr std::array kReplicas{3U, 3U, 3U, 3U, 3U, 3U, 1U, 2U, 4U, 5U};
+    PeerConfig& config = cluster_.blueprint;
+    config.tokens_per_weight = 2 + static_cast<uint32_t>(random_.below(7));
+    config.settings.replicas = random_.pick(kReplicas);
+    config.settings.evict_after = random_.between(1s, 4s);
+    if (random_.chance(0.5)) config.settings.transfer_bytes_per_second = 5000 + random_.below(50'000);
+    if (random_.chance(0.2)) config.limits.queue_bytes = 4 * kKiB;
+    zones_ = random_.chance(0.3) ? 2 + random_.below(3) : 1;
+    cluster_.form(3 + random_.below(4));
+  }
+
+  // Paxos must never choose two states for one epoch.
+  bool states_agree() {
+    for (const Machine& machine : cluster_.machines) {
+      const SharedState state = machine.state();
+      if (!state) continue;
+      SharedState& chosen = chosen_.try_emplace(state->epoch, state).first->second;
+      if (chosen != state && *chosen != *state)
+        verdict_.failure = fmt::format("epoch {} has two states", state->epoch);
+    }
+    return !verdict_.failure;
+  }
+
+  Machine& victim() {
+    std::vector<Machine*> present;
+    for (Machine& machine : cluster_.machines) {
+      if (!machine.has_left()) present.push_back(&machine);
+    }
+    return *random_.pick(present);
+  }
+
+  // Faults are mostly brief, and sometimes long enough for an eviction.
+  void for_a_while(std::function<void()> undo) {
+    cluster_.scheduler.after(random_.between(10ms, random_.chance(0.25) ? 7s : 1500ms),
+                             [this, undo = std::move(undo)] {
+                               if (!over_) undo();
+                             });
+  }
+
+  void strike() {
+    static constexpr std::array kFaults{&Storm::crash,       &Storm::crash,      &Storm::crash_all,
+                                        &Storm::pause,       &Storm::cut_links,  &Storm::cut_links,
+                                        &Storm::split,       &Storm::deafen,     &Storm::bad_weather,
+                                        &Storm::bad_weather, &Storm::jump_clock, &Storm::slow_disk};
+    ++verdict_.faults;
+    (this->*random_.pick(kFaults))(victim());
+  }
+
+  void tell(std::string_view what, const Machine& machine) const {
+    cluster_.narrate(fmt::format("== {} {}", what, machine.address()));
+  }
+
+  void restart(Machine& machine) {
+    if (machine.up() || machine.has_left()) return;
+    tell("restart", machine);
+    machine.start();
+  }
+
+  void crash(Machine& machine) {
+    tell("crash", machine);
+    machine.kill(random_.chance(0.3));
+    for_a_while([this, &machine] { restart(machine); });
+  }
+
+  void crash_all(Machine&) {
+    cluster_.narrate("== power cut");
+    for (Machine* machine : cluster_.running()) {
+      machine->kill(true);
+      cluster_.scheduler.after(random_.between(0ms, 300ms), [this, machine] { restart(*machine); });
+    }
+  }
+
+  void pause(Machine& machine) {
+    if (!machine.up()) return;
+    tell("pause", machine);
+    machine.pause();
+    for_a_while([&machine] { machine.resume(); });
+  }
+
+  void cut_links(Machine& machine) {
+    tell("cut some links, one way, of", machine);
+    for (const Address& other : cluster_.addresses()) {
+      if (random_.chance(0.4)) cluster_.network.cut(machine.address(), other);
+      if (random_.chance(0.4)) cluster_.network.cut(other, machine.address());
+    }
+    for_a_while([this] { cluster_.network.heal(); });
+  }
+
+  void split(Machine&) {
+    cluster_.narrate("== split the network");
+    std::vector<Address> sides = cluster_.addresses();
+    random_.shuffle(sides);
+    const size_t border = random_.below(sides.size());
+    for (size_t left = 0; left < border; ++left) {
+      for (size_t right = border; right < sides.size(); ++right) {
+        cluster_.network.cut(sides[left], sides[right]);
+        cluster_.network.cut(sides[right], sides[left]);
+      }
+    }
+    for_a_while([this] { cluster_.network.heal(); });
+  }
+
+  // It goes on coordinating with a ring that grows old.
+  void deafen(Machine& machine) {
+    tell("keep all news from", machine);
+    cluster_.network.drops = [&machine](const Packet& packet) {
+      return packet.to == machine.address() && packet.lane == Lane::control &&
+             std::ranges::any_of(packet.open().messages, [](const Message& message) {
+               return std::holds_alternative<News>(message);
+             });
+    };
+    for_a_while([this] { cluster_.network.drops = nullptr; });
+    change();
+  }
+
+  void bad_weather(Machine&) {
+    cluster_.narrate("== lose, repeat and delay frames");
+    const auto up_to = [this](uint64_t percent) {
+      return static_cast<double>(random_.below(percent + 1)) / 100;
+    };
+    cluster_.network.weather = {up_to(25), up_to(30), up_to(40),
+                                random_.between(5ms, random_.chance(0.5) ? 50ms : 2s)};
+    for_a_while([this] { cluster_.network.weather = {}; });
+  }
+
+  void jump_clock(Machine& machine) {
+    tell("jump the clock of", machine);
+    const Duration most = random_.chance(0.2) ? Duration(std::chrono::years(10)) : 1min;
+    machine.clock_error = random_.between(-most, most);
+  }
+
+  void slow_disk(Machine& machine) {
+    tell("slow the disk of", machine);
+    machine.longest_sync = random_.between(10ms, 400ms);
+    for_a_while([&machine] { machine.longest_sync = 2ms; });
+  }
+
+  void change() {
+    const size_t machines = cluster_.addresses().size();
+    const uint64_t percent = random_.below(100);
+    Machine& via = victim();
+    if (percent < 5) {
+      order(via, Configure{.replicas = 2 + static_cast<uint32_t>(random_.below(3))},
+            "change the replicas through");
+    } else if (machines <= 3 || (machines < kMostMachines && percent < 55)) {
+      cluster_.blueprint.weight = random_.chance(0.2) ? 2 : 1;
+      cluster_.blueprint.zone = fmt::format("zone-{}", random_.below(zones_));
+      tell("add", cluster_.add(cluster_.addresses()));
+    } else if (percent < 80 || !via.state()) {
+      order(via, Leave{}, "leave");
+    } else {
+      const Member& member = random_.pick(via.state()->members);
+      order(via, Remove{{member.id}}, fmt::format("remove {} through", member.address));
+    }
+  }
+
+  void order(Machine& via, decltype(Request::action) action, std::string_view what) {
+    tell(what, via);
+    via.submit({std::move(action)}, [](Reply&&) {});
+  }
+
+  Cluster cluster_;
+  Random& random_ = cluster_.random;
+  uint64_t zones_ = 1;
+  std::map<Epoch, SharedState> chosen_;
+  Verdict verdict_;
+  bool over_ = false;
+};
+
+}  // namespace
+
+Verdict run_storm(uint64_t seed, bool verbose) { return Storm(seed, verbose).run(); }
+
+}  // namespace gyre::sim
