@@ -6,6 +6,8 @@
 #include <optional>
 #include <vector>
 
+#include <absl/container/inlined_vector.h>
+
 #include "ring/lineup.h"
 #include "ring/ring.h"
 
@@ -23,7 +25,7 @@ struct Transfer {
   }
 };
 
-using Transfers = boost::container::small_vector<Transfer, kMaxReplicas + 1>;
+using Transfers = absl::InlinedVector<Transfer, kMaxReplicas + 1>;
 
 class Draft {
  public:
