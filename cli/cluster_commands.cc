@@ -113,7 +113,9 @@ void run_settings(const CommonOptions& options, const Flags& changes) {
 
 void run_leave(const CommonOptions& options) {
   const CommonOptions pinned = options.pinned();
-  const Status agreed = result_of<Status>(Session(pinned).send(Leave{}));
+  Session session(pinned);
+  const Status agreed = result_of<Status>(session.send(Leave{}));
+  session.remember(agreed);
   const auto has_exited = [&] {
     Client client(pinned.nodes);
     const Reply poll = client.send(kPoll);

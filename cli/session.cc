@@ -64,7 +64,10 @@ Status Session::inspect() {
   return status;
 }
 
-bool Session::remembers() const { return options_.nodes.empty() && !options_.peers_file.empty(); }
+bool Session::remembers() const {
+  const bool usual = options_.nodes.empty() || options_.nodes == std::vector{options_.usual_node};
+  return usual && !options_.peers_file.empty();
+}
 
 // The file is only a cache, so a failure to write it fails no command.
 void Session::remember(const Status& status) const {

@@ -37,7 +37,7 @@ class Session {
   Reply send(decltype(Request::action) action);
   Status inspect();
 
-  // Notes the cluster's peers for later commands, unless the user named the peers to use.
+  // Notes the cluster's peers for later commands, unless the user named other peers than the usual one.
   void remember(const Status& status) const;
   // Asks for them first, if the last note is old.
   void refresh_memory();

@@ -39,6 +39,7 @@ Child::Child(Launch launch) {
   if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent && setsid() >= 0 &&
       redirect(STDIN_FILENO, launch.input, O_RDONLY) && redirect(STDOUT_FILENO, launch.output, kWrite) &&
       redirect(STDERR_FILENO, launch.errors, kWrite) && chdir(launch.directory.c_str()) == 0) {
+    close_range(STDERR_FILENO + 1, ~0U, 0);
     execve(words[0], words.data(), environment.data());
   }
   _exit(127);

@@ -6,6 +6,7 @@
 
 #include "cli/commands.h"
 #include "cli/demo/stage.h"
+#include "cli/failure.h"
 #include "cli/output.h"
 
 namespace gyre::cli {
@@ -112,10 +113,9 @@ class Game {
     stage_.tell("You killed " + selected());
   }
 
-  // The selected peer if it was killed, and otherwise the last that was, which may be off the list by now.
+  // The selected peer if it is down, and otherwise the last one killed, which may be off the list by now.
   void restart() {
-    if (killed_.empty()) throw std::invalid_argument("Kill a peer first");
-    const Address peer = std::ranges::count(killed_, selected()) > 0 ? selected() : killed_.back();
+    const Address peer = killed_.empty() || !stage_.fleet().runs(selected()) ? selected() : killed_.back();
     stage_.fleet().restart(peer);
     std::erase(killed_, peer);
     stage_.tell("You restarted " + peer);
@@ -129,10 +129,13 @@ class Game {
 
 void run_demo(const DemoOptions& options) {
   catch_interrupts();
+  const bool by_hand = !options.tour && Terminal::available() && isatty(STDIN_FILENO) != 0;
   try {
-    if (!options.tour && Terminal::available() && isatty(STDIN_FILENO) != 0) Game(options).play();
+    if (by_hand) Game(options).play();
     print(tour(options));
   } catch (const Quit&) {
+    // A script must not take a tour that was cut short for one that passed.
+    if (!by_hand && interrupted()) throw Failure(Outcome::failed, "the tour was interrupted");
     remark("The demo has stopped its peers and deleted their data.");
   }
 }

@@ -1,6 +1,7 @@
 #include "cli/demo/fleet.h"
 
 #include <algorithm>
+#include <csignal>
 #include <limits>
 #include <utility>
 
@@ -50,15 +51,14 @@ Address Fleet::add() {
 
 void Fleet::kill(const Address& peer) {
   const std::scoped_lock lock(mutex_);
-  if (!runs(peer)) throw std::invalid_argument(peer + " is not running");
-  peers_.at(peer).process.reset();
+  if (!find(peer).runs()) throw std::invalid_argument(peer + " is not running");
+  find(peer).process->kill();
 }
 
 void Fleet::restart(const Address& peer) {
   const std::scoped_lock lock(mutex_);
-  if (runs(peer)) throw std::invalid_argument(peer + " is running");
-  if (!Port::reserve(peers_.at(peer).port.number()))
-    throw std::invalid_argument(peer + " is now in other use");
+  if (find(peer).runs()) throw std::invalid_argument(peer + " is already running");
+  if (!Port::reserve(find(peer).port.number())) throw std::invalid_argument(peer + " is now in other use");
   start(peer, serving());
 }
 
@@ -86,20 +86,29 @@ size_t Fleet::running() {
 void Fleet::check() {
   const std::scoped_lock lock(mutex_);
   for (const auto& [address, peer] : peers_) {
-    if (!peer.process || peer.process->exit_code().value_or(0) == 0) continue;
+    const int code = peer.process->exit_code().value_or(0);
+    if (code == 0 || code == 128 + SIGKILL) continue;
     const std::string log = boost::trim_copy(read_file(log_of(peer)));
-    throw Failure(Outcome::failed, fmt::format("the peer at {} stopped with code {}: {}", address,
-                                               *peer.process->exit_code(), log.substr(log.rfind('\n') + 1)));
+    throw Failure(Outcome::failed, fmt::format("the peer at {} stopped with code {}: {}", address, code,
+                                               log.substr(log.rfind('\n') + 1)));
   }
 }
 
 Reply Fleet::send(Client& client, const Request& request) {
   std::vector<Address> peers = serving();
   if (peers.empty()) return Reply::failure(Outcome::unavailable, "No peer is running.");
+  if (!client.peer())
+    std::ranges::rotate(peers, peers.begin() + static_cast<ptrdiff_t>(turn_++ % peers.size()));
   client.set_peers(std::move(peers));
   Reply reply = client.send(request);
   if (reply.outcome == Outcome::unavailable) client.move_on();
   return reply;
+}
+
+Fleet::Peer& Fleet::find(const Address& address) {
+  const auto found = peers_.find(address);
+  if (found == peers_.end()) throw std::invalid_argument(address + " is not one of the demo's peers");
+  return found->second;
 }
 
 Address Fleet::enrol(Port port) {
@@ -109,7 +118,7 @@ Address Fleet::enrol(Port port) {
 }
 
 void Fleet::start(const Address& address, const std::vector<Address>& join) {
-  Peer& peer = peers_.at(address);
+  Peer& peer = find(address);
   // With no environment, the user's GYRE_* variables cannot point it at anything of theirs.
   Launch launch{.words = {std::filesystem::read_symlink("/proc/self/exe"), "node", "--port",
                           fmt::to_string(peer.port.number()), "--join", fmt::to_string(fmt::join(join, ","))},

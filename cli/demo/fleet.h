@@ -1,6 +1,7 @@
 // The demo's peers: real `gyre node` processes, with their data in a scratch directory.
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -33,18 +34,19 @@ class Fleet {
   // Throws a Failure with the last words of a peer that failed by itself.
   void check();
 
-  // Sends through one of the serving peers.
+  // Sends through a serving peer. Clients that have none yet get each in turn.
   Reply send(Client& client, const Request& request);
 
  private:
   struct Peer {
     Port port;
-    std::unique_ptr<Child> process;  // Null once killed.
+    std::unique_ptr<Child> process;
     bool listens = false;
 
-    bool runs() const { return process && !process->exit_code(); }
+    bool runs() const { return !process->exit_code(); }
   };
 
+  Peer& find(const Address& address);
   Address enrol(Port port);
   void start(const Address& address, const std::vector<Address>& join);
   std::filesystem::path log_of(const Peer& peer) const;
@@ -52,6 +54,7 @@ class Fleet {
   ScratchDirectory directory_;
   std::vector<std::string> settings_;
   uint32_t next_port_;
+  std::atomic<size_t> turn_ = 0;
   std::recursive_mutex mutex_;
   std::map<Address, Peer> peers_;
 };

@@ -15,7 +15,7 @@ namespace {
 
 constexpr Duration kPatience = 2min;
 // Slow enough to watch. Beside clients, a peer uses only a part of it.
-constexpr const char* kTransferRate = "700KB";
+constexpr const char* kTransferRate = "400KB";
 
 }  // namespace
 
@@ -31,6 +31,9 @@ Stage::Stage(const DemoOptions& options, Duration evict_after)
 void Stage::open() {
   announce("Starting the peers, each a process of its own.");
   await_calm();
+  formed_ = true;
+  observer_.forget_events();
+  tell(fmt::format("{} peers have formed a cluster", scene_.rows.size()));
   announce(fmt::format("Storing {} keys, with three copies of each.", format_count(Workload::kKeys)));
   perform(&Workload::load);
   traffic_ = std::jthread([this](const std::stop_token& stop) { workload_.run(stop); });
@@ -44,9 +47,12 @@ void Stage::verify() {
 std::string Stage::tick() {
   fleet_.check();
   scene_ = observer_.scene();
+  // The comings and goings of the start are no news.
+  if (!formed_) {
+    scene_.events.clear();
+    scene_.trouble.clear();
+  }
   if (view_) {
-    // That no peer answers while they all start is no news.
-    if (!scene_.status) scene_.trouble.clear();
     look().footnote = fmt::format("{} of {} failed", format_count(workload_.failures),
                                   counted(workload_.requests, "request", "requests"));
     if (auto keys = view_->show(scene_)) return *keys;

@@ -57,6 +57,7 @@ class Stage {
   std::jthread errand_;
   std::optional<LiveView> view_;
   Scene scene_;
+  bool formed_ = false;
   WallTime printed_until_;
 };
 

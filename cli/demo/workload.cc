@@ -36,10 +36,7 @@ void Workload::run(const std::stop_token& stop) {
     const size_t key = random.below(kKeys);
     const Reply reply = random.chance(0.2) ? write(client, key) : read(client, key);
     if (reply.outcome != Outcome::done) ++failures;
-    if (++requests % kRequestsPerTurn != 0) continue;
-    std::vector<Address> peers = fleet_.serving();
-    random.shuffle(peers);
-    client = Client(std::move(peers));
+    if (++requests % kRequestsPerTurn == 0) client.move_on();
   }
 }
 

@@ -1,7 +1,8 @@
-// The table of peers, and below it a bar for each peer that is receiving data.
+// The table of peers. Below it, as room allows: a bar for each peer that is receiving data, and a chart
+// of the traffic.
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <iterator>
 #include <span>
 
 #include <fmt/core.h>
@@ -117,6 +118,23 @@ void draw_transfers(Canvas& canvas, const Columns& at, int y, int room, const Ro
   draw_bar(canvas, at, y, move_progress(scene.rows), all_bytes, kBusy);
 }
 
+// Time runs to the right, and the scale follows the highest sample.
+void draw_traffic(Canvas& canvas, Box box, const std::deque<uint64_t>& samples) {
+  constexpr auto kEighths = std::to_array<std::string_view>({" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"});
+  const auto first = samples.end() - std::clamp<ptrdiff_t>(box.columns, 1, std::ssize(samples));
+  const uint64_t peak = *std::max_element(first, samples.end());
+  canvas.write(box.left, box.top, "TRAFFIC", kQuiet);
+  canvas.write_before(box.right(), box.top, fmt::format("peak {} req/s", format_count(peak)), kQuiet);
+  const uint64_t top = peak + peak / 5 + 1;
+  for (auto sample = first; sample != samples.end(); ++sample) {
+    const int x = box.right() - static_cast<int>(samples.end() - sample);
+    int height = std::max(1, static_cast<int>(*sample * 8 * (box.rows - 1) / top));
+    for (int y = box.bottom() - 1; height > 0; --y, height -= 8) {
+      canvas.write(x, y, kEighths[std::min(height, 8)], kChart);
+    }
+  }
+}
+
 }  // namespace
 
 void draw_peers(Canvas& canvas, Box box, const Scene& scene, const Look& look) {
@@ -129,7 +147,7 @@ void draw_peers(Canvas& canvas, Box box, const Scene& scene, const Look& look) {
   const Rows rows = choose(scene, look.selected, count <= room ? count : std::max(1, room - 1));
   const Columns at = lay_out(box, scene.rows);
 
-  int y = box.top + (box.rows >= 2 * count + 4 ? 1 : 0);
+  int y = box.top;
   draw_headings(canvas, at, y++);
   for (const PeerRow* row : rows) {
     if (row->id == look.selected) canvas.write(box.left, y, "▸", kStrong);
@@ -145,6 +163,11 @@ void draw_peers(Canvas& canvas, Box box, const Scene& scene, const Look& look) {
   }
   if (const int bars = box.bottom() - y - 2; bars > 0 && !receivers.empty()) {
     draw_transfers(canvas, at, y + 1, bars, receivers, scene, look);
+    y += 2 + static_cast<int>(receivers.size());
+  }
+  if (const int chart_rows = 1 + std::max(2, box.rows / 6); y + chart_rows < box.bottom()) {
+    draw_traffic(canvas, {at.address, box.bottom() - chart_rows, at.requests - at.address, chart_rows},
+                 scene.traffic);
   }
 }
 

@@ -1,8 +1,8 @@
 // The ring in Braille dots, clockwise from token 0 at the top. There are more arcs than a screen can show,
 // so the ring is cut into equal wedges, and each shows the arc at its middle.
 //
-// The band has the colour of each arc's successor. While data moves, the arcs that keep their replicas
-// shrink to a thin line, and the others stay wide and take the colour of the peer that receives them.
+// A wedge has the colour of its arc's successor. While data moves, the arcs that are changing hands take
+// the colour of the peer that receives them, and the others fade.
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -23,12 +23,14 @@ std::string braille(unsigned dots) {
   return {'\xe2', static_cast<char>(0xa0 | dots >> 6), static_cast<char>(0x80 | (dots & 0x3f))};
 }
 
+// The size of the hole, as a part of the ring's radius.
+constexpr double kHole = 0.72;
+constexpr unsigned kEveryOtherDot = 0x95;
+
 struct Wedge {
-  // As parts of the ring's radius.
-  double inner = 0.72;
-  double outer = 1;
   Style style;
-  std::string letter;
+  std::string letter;  // For a screen with no colour.
+  bool faded = false;
 };
 
 Wedge wedge_for(const Span& span, const Scene& scene) {
@@ -39,13 +41,11 @@ Wedge wedge_for(const Span& span, const Scene& scene) {
   const auto receiver = std::ranges::find_if(span.next.peers, is_new);
   const PeerId peer = receiver != span.next.peers.end() ? *receiver : span.all_peers().front();
   const Ink ink = scene.inks.at(scene.find(peer)->address);
-  Wedge wedge{.style = ink.style(), .letter = ink.letter()};
-  if (span.moving()) {
-    wedge.style.bold = true;
-  } else if (scene.status->state->move || !is_up(peer)) {
-    wedge = {0.82, 0.9, is_up(peer) ? ink.style() : kRule, "."};
-  }
-  return wedge;
+  if (span.moving()) return {{.colour = ink.style().colour, .bold = true}, ink.letter()};
+  if (!is_up(peer)) return {.style = kRule, .faded = true};
+  if (scene.status->state->move)
+    return {.style = {.colour = ink.style().colour, .faint = true}, .faded = true};
+  return {ink.style(), ink.letter()};
 }
 
 std::vector<Wedge> cut_wedges(int count, const Scene& scene) {
@@ -59,18 +59,14 @@ std::vector<Wedge> cut_wedges(int count, const Scene& scene) {
 
 void draw_centre(Canvas& canvas, Box box, const Scene& scene) {
   uint64_t bytes = 0;
-  uint64_t requests = 0;
-  for (const PeerRow& row : scene.rows) {
-    bytes += row.report.bytes;
-    requests += row.liveness == Liveness::dead ? 0 : row.report.requests_per_second;
-  }
+  for (const PeerRow& row : scene.rows) bytes += row.report.bytes;
   int y = box.top + box.rows / 2 - 1;
   const auto write = [&](const std::string& text, Style style) {
     canvas.write(box.left + (box.columns - columns_of(text)) / 2, y++, text, style);
   };
   write(counted(scene.rows.size(), "peer", "peers"), kStrong);
   write(format_bytes(bytes), kQuiet);
-  write(format_count(requests) + " req/s", kQuiet);
+  write(format_count(scene.traffic.back()) + " req/s", kQuiet);
 }
 
 }  // namespace
@@ -89,11 +85,12 @@ void draw_ring(Canvas& canvas, Box box, const Scene& scene, const Look& look) {
       for (int y = 0; y < 4; ++y) {
         for (int x = 0; x < 2; ++x) {
           const double distance = std::hypot(left + x + 0.5, top + y + 0.5) / radius;
-          if (distance >= wedge.inner && distance <= wedge.outer) dots |= kDotBits[y][x];
+          if (distance >= kHole && distance <= 1) dots |= kDotBits[y][x];
         }
       }
+      if (wedge.faded) dots &= kEveryOtherDot;
       if (dots == 0) continue;
-      const bool lettered = !look.colour && std::popcount(dots) > 4 && wedge.letter != ".";
+      const bool lettered = !look.colour && std::popcount(dots) > 4;
       canvas.write(box.left + column, box.top + row, lettered ? wedge.letter : braille(dots), wedge.style);
     }
   }

@@ -30,4 +30,9 @@ void Observer::tell(std::string text, Style style) {
   scene_.add({time_of_day(), std::move(text), style});
 }
 
+void Observer::forget_events() {
+  const std::scoped_lock lock(mutex_);
+  scene_.events.clear();
+}
+
 }  // namespace gyre::cli

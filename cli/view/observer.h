@@ -17,6 +17,7 @@ class Observer {
   Scene scene() const;
   // Adds an event of the caller's own.
   void tell(std::string text, Style style);
+  void forget_events();
 
  private:
   mutable std::mutex mutex_;

@@ -14,6 +14,7 @@ inline constexpr Style kPlain{};
 inline constexpr Style kStrong{.bold = true};
 inline constexpr Style kQuiet{.colour = 244};
 inline constexpr Style kRule{.colour = 240};
+inline constexpr Style kChart{.colour = 60};
 inline constexpr Style kGood{.colour = 71};
 inline constexpr Style kBusy{.colour = 39};
 inline constexpr Style kWarning{.colour = 214};

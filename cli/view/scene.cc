@@ -11,6 +11,7 @@ namespace gyre::cli {
 namespace {
 
 constexpr size_t kMostEvents = 100;
+constexpr size_t kMostTrafficSamples = 100;
 
 const char* news_of(Role role) {
   switch (role) {
@@ -93,6 +94,11 @@ void Scene::update(const Reply& poll, WallTime now) {
   rows = peer_rows(*fresh);
   placement = std::make_shared<const Placement>(*fresh->state);
   deal_inks(rows, inks);
+  traffic.push_back(0);
+  for (const PeerRow& row : rows) {
+    if (row.liveness == Liveness::alive) traffic.back() += row.report.requests_per_second;
+  }
+  if (traffic.size() > kMostTrafficSamples) traffic.pop_front();
   if (before.status) {
     narrate(before, *this, [&](std::string text, Style style) { add({now, std::move(text), style}); });
   } else {

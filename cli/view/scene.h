@@ -23,9 +23,10 @@ struct Scene {
   std::optional<Status> status;  // Nothing until a peer has answered.
   std::vector<PeerRow> rows;
   std::shared_ptr<const Placement> placement;
-  std::map<Address, Ink> inks;  // A peer keeps its ink while others come and go.
-  std::deque<Event> events;     // The newest last.
-  std::string trouble;          // Why the last poll failed, if it did.
+  std::map<Address, Ink> inks;   // A peer keeps its ink while others come and go.
+  std::deque<Event> events;      // The newest last.
+  std::deque<uint64_t> traffic;  // All live peers' requests a second, at each poll.
+  std::string trouble;           // Why the last poll failed, if it did.
 
   void update(const Reply& poll, WallTime now);
   void add(Event event);
