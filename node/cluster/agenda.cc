@@ -13,6 +13,7 @@ namespace {
 // While a span moves, requests need its next replicas too. So a move that has lost them is soon taken back.
 constexpr Duration kCancelAfter = 2s;
 constexpr size_t kPlansKept = 8;
+constexpr int kJoinersAtOnce = 32;  // Planning for more would hold up the peer's thread.
 
 }  // namespace
 
@@ -106,11 +107,13 @@ std::vector<std::vector<Holder>> Agenda::wishes() const {
   for (const auto& [leaves, evictions] :
        {std::pair{true, true}, {true, false}, {false, true}, {false, false}}) {
     std::vector<Holder> holders;
+    int joiners = 0;
     for (const Member& member : state.members) {
       const bool stays = state.ring.holds(member.id)
                              ? member.role != Role::lost && !(leaves && member.role == Role::leaving) &&
                                    !(evictions && may_evict && is_overdue(member))
-                             : member.role == Role::joining && !context_.gossip.dead(member.id);
+                             : member.role == Role::joining && !context_.gossip.dead(member.id) &&
+                                   ++joiners <= kJoinersAtOnce;
       if (stays) holders.push_back({member.id, member.weight, member.zone});
     }
     const bool changes = holders != state.ring.holders || state.settings.replicas != state.ring.replicas;

@@ -1,6 +1,10 @@
 add_library(gyre_sim checker.cc cluster.cc machine.cc memory_disk.cc network.cc storm.cc workload.cc)
 target_link_libraries(gyre_sim PUBLIC gyre_node)
 
+gyre_test(scenario
+  SOURCES checker_test.cc data_test.cc losses_test.cc membership_test.cc moves_test.cc script.cc
+  LIBRARIES gyre_sim)
+
 add_library(simulate_main OBJECT simulate.cc)
 target_link_libraries(simulate_main PUBLIC gyre_sim)
 add_executable(simulate)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -23,6 +24,12 @@ struct Packet {
 
   Envelope open() const;
 };
+
+template <class Kind>
+bool carries(const Packet& packet) {
+  return std::ranges::any_of(packet.open().messages,
+                             [](const Message& message) { return std::holds_alternative<Kind>(message); });
+}
 
 // Carries real, encoded frames. Each has its own delay, so they overtake each other even in fair weather.
 class Network {

@@ -155,10 +155,7 @@ class Storm {
   void deafen(Machine& machine) {
     tell("keep all news from", machine);
     cluster_.network.drops = [&machine](const Packet& packet) {
-      return packet.to == machine.address() && packet.lane == Lane::control &&
-             std::ranges::any_of(packet.open().messages, [](const Message& message) {
-               return std::holds_alternative<News>(message);
-             });
+      return packet.to == machine.address() && packet.lane == Lane::control && carries<News>(packet);
     };
     for_a_while([this] { cluster_.network.drops = nullptr; });
     change();

@@ -1,0 +1,89 @@
+#include <map>
+
+#include <doctest/doctest.h>
+
+#include "tests/sim/workload.h"
+#include "wire/client_codec.h"
+#include "wire/framing.h"
+#include "wire/peer_codec.h"
+
+namespace gyre {
+namespace {
+
+std::string_view body_of(const std::string& frame) {
+  return std::string_view(frame).substr(kFrameHeaderBytes);
+}
+
+// The last frame that carried each kind of message, in a cluster that grows under load.
+std::map<size_t, std::string> sample_frames() {
+  std::map<size_t, std::string> frames;
+  sim::Cluster cluster(1);
+  cluster.network.drops = [&](const sim::Packet& packet) {
+    for (const Message& message : packet.open().messages) frames[message.index()] = *packet.frame;
+    return false;
+  };
+  cluster.form(3);
+  sim::Workload workload(cluster, 400);
+  workload.fill();
+  workload.start(8);
+  cluster.add({cluster[0].address()});
+  cluster.scheduler.run_for(5s);
+  return frames;
+}
+
+TEST_CASE("every kind of message survives a round trip, and damaged frames are refused or read safely") {
+  const auto frames = sample_frames();
+  CHECK(frames.size() == std::variant_size_v<Message>);
+  Random random(1);
+  size_t refused = 0;
+  for (const auto& [kind, frame] : frames) {
+    std::string again;
+    encode_envelope(decode_envelope(body_of(frame)).value(), again);
+    CHECK(again == frame);
+    CHECK_FALSE(decode_envelope(body_of(frame).substr(0, frame.size() - 12)));
+    for (int trial = 0; trial < 300; ++trial) {
+      std::string damaged(body_of(frame));
+      for (int flip = 0; flip < 3; ++flip) random.pick(damaged) = static_cast<char>(random.next());
+      refused += decode_envelope(damaged) ? 0 : 1;
+    }
+  }
+  CHECK(refused > 1000);
+}
+
+TEST_CASE("every kind of request survives a round trip") {
+  const std::vector<decltype(Request::action)> actions{
+      Get{std::string("k\0", 2), true},
+      Put{"k", "\xff"},
+      Delete{"k"},
+      Scan{"a", "b", "c", "d", 5, true},
+      Inspect{},
+      Leave{},
+      Remove{{PeerId{1}, PeerId{2}}, true},
+      Configure{.replicas = 0, .transfer_bytes_per_second = 7}};
+  REQUIRE(actions.size() == std::variant_size_v<decltype(Request::action)>);
+  for (const auto& action : actions) {
+    std::string frame;
+    encode_request({action, "table", Consistency::all, 3s, true}, frame);
+    const Request request = decode_request(body_of(frame)).value();
+    CHECK(request.action.index() == action.index());
+    CHECK((request.table == "table" && request.consistency == Consistency::all && request.timeout == 3s &&
+           request.trace));
+    std::string again;
+    encode_request(request, again);
+    CHECK(again == frame);
+  }
+}
+
+TEST_CASE("a peer's private notes and drops cannot arrive over the wire") {
+  for (const Record& record : {Record(stored_key(TableId::local, "identity"), RecordKind::value, {1}),
+                               Record(stored_key(TableId::standard, "k"), RecordKind::dropped, {1})}) {
+    Envelope envelope;
+    envelope.messages.emplace_back(Write{{}, record});
+    std::string frame;
+    encode_envelope(envelope, frame);
+    CHECK_FALSE(decode_envelope(body_of(frame)));
+  }
+}
+
+}  // namespace
+}  // namespace gyre

@@ -1,0 +1,185 @@
+#include "storage/store.h"
+
+#include <map>
+#include <memory>
+
+#include <doctest/doctest.h>
+
+#include "base/random.h"
+#include "tests/sim/memory_disk.h"
+
+namespace gyre {
+namespace {
+
+// A store whose disk completes work only when it is told to.
+struct Rig {
+  explicit Rig(StoreLimits limits = {.buffer_bytes = 8 * kKiB, .log_bytes = 4 * kKiB, .slice_records = 8})
+      : limits(limits) {
+    open();
+  }
+
+  void open() {
+    due.clear();
+    disk = std::make_unique<sim::MemoryDisk>(platter,
+                                             [this](Disk::Done done) { due.push_back(std::move(done)); });
+    store = std::make_unique<Store>(*disk, limits);
+  }
+
+  void complete_one() {
+    store->flush();
+    if (due.empty()) return;
+    std::swap(random.pick(due), due.back());
+    const Disk::Done done = std::move(due.back());
+    due.pop_back();
+    done();
+  }
+
+  void sync() {
+    while (store->synced() < store->written()) complete_one();
+  }
+
+  void drain() {
+    store->tick(Instant(1h));
+    store->tick(Instant(2h));
+    for (store->flush(); !due.empty(); store->flush()) complete_one();
+  }
+
+  StoreLimits limits;
+  Random random{1};
+  sim::Platter platter;
+  std::vector<Disk::Done> due;
+  std::unique_ptr<sim::MemoryDisk> disk;
+  std::unique_ptr<Store> store;
+};
+
+Record value(std::string_view key, uint64_t time, std::string_view text = "v") {
+  return {stored_key(TableId::standard, key), RecordKind::value, Stamp{1, time}, text};
+}
+
+// Many of these share a leaf, and some a token.
+std::string crowded_key(Random& random) {
+  std::string key =
+      position(TableId::standard, random.below(6) << 49 | random.below(20) | random.below(2) << 63);
+  append_big(key, uint16_t{1});
+  return key + static_cast<char>(random.below(3));
+}
+
+TEST_CASE("a write is shown only once it is synced") {
+  Rig rig;
+  const Record record = value("k", 1);
+  rig.store->write(record);
+  rig.store->flush();
+  CHECK_FALSE(rig.store->find(record.key()));
+  CHECK(rig.store->total() == Digest{});
+  rig.sync();
+  CHECK(rig.store->find(record.key())->value() == "v");
+}
+
+TEST_CASE("the store matches a plain map through writes, drops, checkpoints and power cuts") {
+  Rig rig;
+  Random& random = rig.random;
+  std::map<std::string, Record> model;
+  for (int step = 0; step < 3000; ++step) {
+    for (uint64_t count = random.below(8); count > 0; --count) {
+      const auto kind = random.chance(0.7) ? RecordKind::value : static_cast<RecordKind>(1 + random.below(2));
+      const Stamp stamp{1, static_cast<uint64_t>(step) + random.below(200), random.next()};
+      const Record record(crowded_key(random), kind, stamp, std::string(random.below(40), 'v'));
+      rig.store->write(record);
+      const std::string key(record.key());
+      if (model.contains(key) && model[key].stamp() > stamp) continue;
+      model[key] = record;
+      if (kind == RecordKind::dropped) model.erase(key);
+    }
+    rig.sync();
+    rig.store->flush();
+    if (random.chance(0.03)) {
+      rig.disk->cut_power(random);
+      rig.open();
+    }
+
+    const auto [begin, end] =
+        std::minmax({crowded_key(random).substr(0, 12 + random.below(4)), crowded_key(random)});
+    const KeyRange range = random.chance(0.1) ? whole_table(TableId::standard) : KeyRange{begin, end};
+    std::vector<std::string_view> expected;
+    Digest sum;
+    for (auto held = model.lower_bound(range.begin); held != model.lower_bound(range.end); ++held) {
+      expected.push_back(held->second.view().body());
+      sum += Digest::of(held->second.view());
+      REQUIRE(rig.store->find(held->first)->body() == expected.back());
+    }
+    std::vector<std::string_view> scanned;
+    rig.store->scan(range, [&](RecordView record) { return scanned.emplace_back(record.body()), true; });
+    REQUIRE((scanned == expected));
+    REQUIRE(rig.store->digest(range) == sum);
+
+    std::string reached = range.begin;
+    for (const KeyRange& part : rig.store->split(range, 4)) {
+      REQUIRE(std::exchange(reached, part.end) == part.begin);
+      REQUIRE((sum.entries < 2 || (part != range && !part.empty())));
+    }
+    REQUIRE(reached == range.end);
+  }
+}
+
+TEST_CASE("the log stays bounded while a few keys are overwritten") {
+  Rig rig({.log_bytes = 4 * kKiB, .slice_records = 2});
+  for (uint64_t time = 1; time < 5000; ++time) {
+    rig.store->write(value(std::to_string(time % 7), time));
+    rig.sync();
+    rig.complete_one();
+    REQUIRE(rig.platter.log.size() < 200);
+  }
+}
+
+TEST_CASE("writes are held back, and then refused, while checkpoints are stuck") {
+  Rig rig({.queue_bytes = kKiB, .buffer_bytes = 4 * kKiB});
+  std::vector<Disk::Done> stuck;
+  uint64_t writes = 0;
+  for (; !rig.store->backlogged(); ++writes) {
+    REQUIRE(writes < 200);
+    rig.store->write(value(std::to_string(writes), 1));
+    const LogPosition before = rig.store->synced();
+    rig.store->flush();
+    if (rig.due.size() == 2) {
+      stuck.push_back(rig.due.back());
+      rig.due.pop_back();
+    }
+    if (!rig.due.empty()) std::exchange(rig.due, {}).front()();
+    CHECK((rig.store->synced() > before || !stuck.empty()));
+  }
+  stuck.at(0)();
+  rig.sync();
+  CHECK(rig.store->total().values == writes);
+}
+
+TEST_CASE("an idle store empties its log, and then writes nothing") {
+  Rig rig;
+  rig.store->write(value("k", 1));
+  rig.store->write_note("name", "first");
+  rig.store->write_note("name", "second");
+  rig.sync();
+  rig.drain();
+  CHECK(rig.platter.log.empty());
+  rig.open();
+  rig.store->write_note("other", "third");
+  rig.sync();
+  CHECK(rig.store->find_note("name") == "second");
+  CHECK(rig.store->total().values == 1);
+}
+
+TEST_CASE("a damaged record is an error, never an absent key") {
+  Rig rig;
+  const Record record = value("k", 1);
+  rig.store->write(record);
+  rig.sync();
+  rig.drain();
+  std::string body(record.view().body());
+  body.back() ^= 1;
+  rig.platter.map.find(record.key())->second = Record(RecordView(record.key(), body));
+  CHECK_THROWS_AS(rig.store->find(record.key()), StorageError);
+  CHECK_THROWS_AS(rig.store->scan(whole_table(TableId::standard), [](RecordView) { return true; }),
+                  StorageError);
+}
+
+}  // namespace
+}  // namespace gyre
