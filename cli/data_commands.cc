@@ -3,6 +3,7 @@
 #include <system_error>
 #include <utility>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 #include <kj/encoding.h>
 #include <unistd.h>
@@ -57,7 +58,8 @@ std::string page_text(const Page& page, bool json) {
   std::string text;
   for (const Entry& entry : page.entries) {
     text += json ? entry_json(entry.key, entry)
-                 : fmt::format("{:<23} {}\n", printable(entry.key), legible(entry.value));
+                 : fmt::format("{:<23} {}\n", printable(entry.key),
+                               boost::replace_all_copy(legible(entry.value), "\n", "\\n"));
   }
   return text;
 }

@@ -15,7 +15,7 @@ namespace {
 
 using Text = const std::string&;
 
-Text not_empty(Text text) {
+std::string not_empty(Text text) {
   if (text.empty()) throw std::invalid_argument("it cannot be empty");
   return text;
 }

@@ -30,16 +30,14 @@ Line verdict(const Scene& scene) {
 }
 
 void draw_header(Canvas& canvas, const Scene& scene) {
-  const int x = canvas.write(kMargin, 0, "gyre", kStrong);
-  if (scene.status) {
-    const ClusterState& state = *scene.status->state;
-    canvas.write(x + 2, 0,
-                 fmt::format("cluster {} · epoch {} · {}", to_string(state.cluster).substr(0, 8), state.epoch,
-                             counted(state.ring.replicas, "replica", "replicas")),
-                 kQuiet);
-  }
+  const int start = canvas.write(kMargin, 0, "gyre", kStrong) + 2;
   const Line line = verdict(scene);
-  canvas.write_before(canvas.size().columns - kMargin, 0, " ● " + line.text, line.style);
+  const int end = canvas.write_before(canvas.size().columns - kMargin, 0, " ● " + line.text, line.style);
+  if (!scene.status) return;
+  const ClusterState& state = *scene.status->state;
+  const std::string facts = fmt::format("cluster {} · epoch {} · {}", to_string(state.cluster).substr(0, 8),
+                                        state.epoch, counted(state.ring.replicas, "replica", "replicas"));
+  if (start + columns_of(facts) <= end) canvas.write(start, 0, facts, kQuiet);
 }
 
 void draw_body(Canvas& canvas, Box box, const Scene& scene, const Look& look) {

@@ -72,7 +72,8 @@ void draw_centre(Canvas& canvas, Box box, const Scene& scene) {
 }  // namespace
 
 void draw_ring(Canvas& canvas, Box box, const Scene& scene, const Look& look) {
-  const std::vector<Wedge> wedges = cut_wedges(3 * box.rows, scene);
+  // An odd count, since tokens tend to lie at powers of two and would fall in step with an even one.
+  const std::vector<Wedge> wedges = cut_wedges((30 + box.rows) | 1, scene);
   const double radius = 2.0 * box.rows;
   for (int row = 0; row < box.rows; ++row) {
     for (int column = 0; column < box.columns; ++column) {

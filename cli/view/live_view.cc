@@ -9,7 +9,7 @@ std::optional<std::string> LiveView::show(const Scene& scene) {
   look.colour = terminal_.colour();
   terminal_.show(draw(scene, look));
 
-  const std::string keys = terminal_.read_keys(kFrameTime);
+  std::string keys = terminal_.read_keys(kFrameTime);
   if (interrupted() || keys.find('q') != std::string::npos) return std::nullopt;
   const ptrdiff_t steps = std::ranges::count(keys, kDown) - std::ranges::count(keys, kUp);
   if (steps != 0 && !scene.rows.empty()) {
