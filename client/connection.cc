@@ -38,8 +38,7 @@ struct Connection::Socket {
     context.run_until(deadline);
     if (!end) {
       // An operation that completes at the last moment must count, or a write could be sent twice.
-      error_code ignored;
-      stream.close(ignored);
+      stream.close();
       context.restart();
       context.poll();
       if (!end || end->first) throw ConnectionError("no answer in time");
@@ -55,8 +54,7 @@ struct Connection::Socket {
       resolver.async_resolve(target.host, std::to_string(target.port), tcp::resolver::numeric_service, done);
     });
     await<tcp::endpoint>(deadline, [&](auto done) { asio::async_connect(stream, endpoints, done); });
-    error_code ignored;  // The next step reports a broken socket.
-    stream.set_option(tcp::no_delay(true), ignored);
+    stream.set_option(tcp::no_delay(true));
   }
 
   void write(std::string_view bytes, Instant deadline) {
