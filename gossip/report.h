@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "base/time.h"
 #include "ring/ids.h"
 
 namespace gyre {
@@ -21,6 +22,13 @@ struct Report {
   uint64_t moved_bytes = 0;
 
   bool has_strays = false;  // It still holds records that it no longer owns.
+  uint64_t hints = 0;       // Writes that it keeps for replicas that it could not reach.
+
+  uint64_t remains = 0;   // Tombstones and Paxos state.
+  Epoch purge_round = 0;  // The last in which it has done its part.
+
+  std::string disk_fault;  // Printable. Empty while its disk works.
+  WallTime clock;
 };
 
 }  // namespace gyre

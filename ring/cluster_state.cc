@@ -13,12 +13,40 @@ std::optional<std::string> Settings::fault() const {
   return std::nullopt;
 }
 
+void Purge::begin_round(Epoch epoch) {
+  if (!rounds.empty()) fence = rounds.back();
+  rounds.push_back(epoch);
+  running = true;
+}
+
+void Purge::finish_round() {
+  running = false;
+  if (rounds.size() < 3) return;
+  horizon = rounds.front();
+  rounds.erase(rounds.begin());
+}
+
+void Purge::start_over() {
+  rounds.clear();
+  running = false;
+}
+
 const Member* ClusterState::find(PeerId id) const {
   const auto found = std::ranges::lower_bound(members, id, {}, &Member::id);
   return found != members.end() && found->id == id ? &*found : nullptr;
 }
 
 Member* ClusterState::find(PeerId id) { return const_cast<Member*>(std::as_const(*this).find(id)); }
+
+const Table* ClusterState::find(TableId id) const {
+  const auto found = std::ranges::lower_bound(tables, id, {}, &Table::id);
+  return found != tables.end() && found->id == id ? &*found : nullptr;
+}
+
+const Table* ClusterState::table_named(std::string_view name) const {
+  const auto found = std::ranges::find(tables, name, &Table::name);
+  return found != tables.end() ? &*found : nullptr;
+}
 
 std::vector<PeerId> ClusterState::voters() const {
   std::vector<PeerId> voters;

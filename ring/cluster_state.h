@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/address.h"
@@ -31,6 +32,7 @@ struct Member {
   double weight = 1;
   std::string zone;
   Role role = Role::joining;
+  PeerId replaces = PeerId::none;  // A dead member that goes in the same move that this one joins in.
 
   bool operator==(const Member&) const = default;
 };
@@ -52,6 +54,36 @@ struct Move {
   bool operator==(const Move&) const = default;
 };
 
+enum class Conflicts : uint8_t {
+  latest,  // One value for each key, linearizably.
+  keep,    // Writes that did not see each other stand side by side, as siblings.
+};
+
+inline constexpr size_t kMaxTables = 128;
+inline constexpr Duration kMaxTtl = std::chrono::years(100);
+
+struct Table {
+  TableId id{};
+  std::string name;
+  Conflicts conflicts = Conflicts::latest;
+  std::optional<Duration> ttl;  // For writes that give none.
+
+  bool operator==(const Table&) const = default;
+};
+
+// How far the purging of tombstones has come. node/upkeep/purger.h has the argument.
+struct Purge {
+  std::vector<Epoch> rounds;  // In which the last three began, since the ring last changed.
+  bool running = false;       // The last of them has not finished.
+  Epoch fence = 0;            // Writes from before this may no longer be sent.
+  Epoch horizon = 0;          // Tombstones and Paxos state from before this can go.
+
+  void begin_round(Epoch epoch);
+  void finish_round();
+  void start_over();
+  bool operator==(const Purge&) const = default;
+};
+
 struct ClusterState {
   ClusterId cluster{};
   std::vector<ClusterId> ancestors;  // The clusters from whose survivors this one was founded.
@@ -60,9 +92,14 @@ struct ClusterState {
   std::vector<Member> members;  // Sorted by id. Every holder of either ring is among them.
   Ring ring;
   std::optional<Move> move;
+  std::vector<Table> tables{{TableId::standard, "default"}};  // Sorted by id.
+  TableId last_table = TableId::standard;                     // An id is never given out again.
+  Purge purge;
 
   const Member* find(PeerId id) const;
   Member* find(PeerId id);
+  const Table* find(TableId id) const;
+  const Table* table_named(std::string_view name) const;
   // The holders of `ring` that are not lost.
   std::vector<PeerId> voters() const;
   // Whether a peer that is in that cluster and epoch should take this state instead.

@@ -12,8 +12,12 @@ enum class PeerId : uint64_t { none = 0 };
 enum class ClusterId : uint64_t { none = 0 };
 enum class TableId : uint32_t {
   local = 0,     // What a peer notes for itself. It is never placed, sent or counted.
-  standard = 1,  // The table that users know as `default`.
+  standard = 1,  // The table that users know as `default`. Those that they make count on from it.
+  hints = 0xfffffffe,  // Writes that a peer keeps for replicas that it could not reach.
 };
+
+// Whether it is one of the users' tables, or once was.
+inline bool is_shared(TableId table) { return table != TableId::local && table < TableId::hints; }
 
 // Numbers the cluster's states, from 1.
 using Epoch = uint32_t;

@@ -41,6 +41,10 @@ std::string_view user_key(std::string_view stored) {
   return stored.substr(kStoredKeyHeaderBytes, load_padded<uint16_t>(stored, kLengthOffset));
 }
 
+std::string proposal_key(std::string_view stored) { return std::string(stored) + '\1'; }
+
+std::string_view subject_of_proposal(std::string_view proposal_key) { return proposal_key.substr(0, proposal_key.size() - 1); }
+
 std::string position(TableId table, Token token) {
   std::string place;
   append_big(place, static_cast<uint32_t>(table));

@@ -26,6 +26,10 @@ std::string stored_key(TableId table, std::string_view key);
 // The user's key within a stored key.
 std::string_view user_key(std::string_view stored);
 
+// Where the Paxos state of a stored key is kept: right behind it, so that it moves and heals with it.
+std::string proposal_key(std::string_view stored);
+std::string_view subject_of_proposal(std::string_view proposal_key);
+
 // The place just before every key of `table` with this token or a higher one.
 std::string position(TableId table, Token token);
 // The first place after `stored`.

@@ -18,6 +18,8 @@ class ArcWalk {
   const Peers& replicas() const { return replicas_[index_ % nodes_.size()]; }
   void pass(Token token) { index_ += last_token() == token ? 1 : 0; }
 
+ void rewind() { index_ = 0; }
+
  private:
   const std::vector<VirtualNode>& nodes_;
   std::vector<Peers> replicas_;
@@ -43,27 +45,31 @@ Peers Span::all_peers() const {
   return all;
 }
 
-Placement::Placement(const ClusterState& state) {
-  const KeyRange table = whole_table(TableId::standard);
+Placement::Placement(const ClusterState& state) : tables_(state.tables.size()) {
   ArcWalk current(state.ring);
   ArcWalk next(state.move ? state.move->target : state.ring);
-  for (std::string begin = table.begin; begin != table.end; begin = spans_.back().range.end) {
-    const Token last = std::min(current.last_token(), next.last_token());
-    Span& span = spans_.emplace_back();
-    span.range = {begin, last == kLastToken ? table.end : position(TableId::standard, last + 1)};
-    span.current = without_lost(current.replicas(), state);
-    if (!std::ranges::is_permutation(current.replicas(), next.replicas())) {
-      span.next = without_lost(next.replicas(), state);
+  for (const Table& table : state.tables) {
+    const KeyRange whole = whole_table(table.id);
+    current.rewind();
+    next.rewind();
+    for (std::string begin = whole.begin; begin != whole.end; begin = spans_.back().range.end) {
+      const Token last = std::min(current.last_token(), next.last_token());
+      Span& span = spans_.emplace_back();
+      span.range = {begin, last == kLastToken ? whole.end : position(table.id, last + 1)};
+      span.current = without_lost(current.replicas(), state);
+      if (!std::ranges::is_permutation(current.replicas(), next.replicas())) {
+        span.next = without_lost(next.replicas(), state);
+      }
+      current.pass(last);
+      next.pass(last);
     }
-    current.pass(last);
-    next.pass(last);
   }
 }
 
 const Span& Placement::span_at(std::string_view position) const {
   const auto span =
       std::ranges::partition_point(spans_, [&](const Span& each) { return each.range.end <= position; });
-  GYRE_ASSERT(span != spans_.end());
+  GYRE_ASSERT(span != spans_.end() && table_at(span->range.begin) == table_at(position));
   return *span;
 }
 

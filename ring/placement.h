@@ -48,16 +48,17 @@ class Placement {
  public:
   explicit Placement(const ClusterState& state);
 
-  // In order, and with no gaps.
+  // In order, and with no gaps within a table.
   const std::vector<Span>& spans() const { return spans_; }
+  // The position must lie in one of the state's tables.
   const Span& span_at(std::string_view position) const;
 
-  // The ranges of the spans that pass `test`, with neighbours joined.
+  // The ranges of the spans that pass `test`, with neighbours in one table joined.
   std::vector<KeyRange> ranges_where(const std::predicate<Span> auto& test) const {
     std::vector<KeyRange> ranges;
     for (const Span& span : spans_) {
       if (!test(span)) continue;
-      if (!ranges.empty() && ranges.back().end == span.range.begin) {
+      if (!ranges.empty() && ranges.back().end == span.range.begin && table_at(ranges.back().begin) == table_at(span.range.begin)) {
         ranges.back().end = span.range.end;
       } else {
         ranges.push_back(span.range);
@@ -70,10 +71,11 @@ class Placement {
   double share_where(const std::predicate<Span> auto& test) const {
     double share = 0;
     for (const KeyRange& range : ranges_where(test)) share += width(range);
-    return share;
+    return share / static_cast<double>(tables_);
   }
 
  private:
+  size_t tables_;
   std::vector<Span> spans_;
 };
 

@@ -10,14 +10,17 @@ namespace gyre {
 // digest of a range is the sum of its parts': that is the whole Merkle tree.
 struct Digest {
   uint64_t hash = 0;
-  uint64_t entries = 0;  // Values and tombstones.
-  uint64_t values = 0;
+  uint64_t entries = 0;
+  uint64_t values = 0;  // The entries that are live.
   uint64_t bytes = 0;
 
   static Digest of(RecordView record) {
-    return {record.hash(), 1, record.kind() == RecordKind::value ? 1U : 0U,
+    return {record.hash(), 1, record.live() ? 1U : 0U,
             record.key().size() + record.body().size()};
   }
+
+  // Tombstones and Paxos state.
+  uint64_t remains() const { return entries - values; }
 
   Digest& operator+=(const Digest& other) {
     return *this = {hash + other.hash, entries + other.entries, values + other.values, bytes + other.bytes};

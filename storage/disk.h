@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <stdexcept>
+#include <string>
 #include <string_view>
 
 #include "ring/key.h"
@@ -14,10 +15,16 @@
 
 namespace gyre {
 
-// The disk failed, or holds something other than what was written. The peer must stop.
+// The files cannot be used. The peer must stop.
 class StorageError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+};
+
+// The files hold something other than what was written, so nothing in them can be trusted.
+class DamageError : public StorageError {
+ public:
+  using StorageError::StorageError;
 };
 
 // The sum of the sizes of all records that were ever logged before some point.
@@ -25,10 +32,12 @@ using LogPosition = uint64_t;
 
 // All calls come from the core's thread, and `done` runs there too, never within the call that was given it.
 // One append and one checkpoint may be under way at a time, and their records stay alive until `done`.
-// If either fails, its `done` never runs.
+// Work that failed, as on a full disk, may or may not show after a crash. The same call is then made again
+// until it succeeds, and reads go on meanwhile.
 class Disk {
  public:
-  using Done = std::function<void()>;
+  using Failure = std::optional<std::string>;
+  using Done = std::function<void(const Failure&)>;
 
   virtual ~Disk() = default;
 
@@ -43,7 +52,7 @@ class Disk {
   // record erases its key. The log before `needed_from`, the start of a batch or the log's end, can then go.
   virtual void checkpoint(std::span<const Record> records, LogPosition needed_from, Done done) = 0;
 
-  // These read the map as of the last checkpoint whose `done` has begun, and verify no checksum. What `find`
+  // These read the map as of the last checkpoint that succeeded and whose `done` has begun, and verify no checksum. What `find`
   // returns is valid until the next one's begins. `visit` returns false to stop, and its argument lasts
   // for that call.
   virtual std::optional<std::string_view> find(std::string_view key) = 0;

@@ -22,9 +22,9 @@ inline LeafId leaf_at(std::string_view position) {
   return static_cast<LeafId>(table_at(position)) << kLeafBits | token_at(position) >> (64 - kLeafBits);
 }
 
-inline std::string leaf_start(LeafId leaf) {
-  return position(static_cast<TableId>(leaf >> kLeafBits), leaf << (64 - kLeafBits));
-}
+inline TableId table_of(LeafId leaf) { return static_cast<TableId>(leaf >> kLeafBits); }
+inline std::string leaf_start(LeafId leaf) { return position(table_of(leaf), leaf << (64 - kLeafBits)); }
+inline KeyRange leaf_range(LeafId leaf) { return {leaf_start(leaf), leaf_start(leaf + 1)}; }
 
 // Holds only the leaves in use. It is hashed for requests, and ordered for scans.
 template <class T>

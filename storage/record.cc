@@ -21,10 +21,15 @@ constexpr size_t kStepOffset = 25;
 // The other bits are free to announce further optional fields.
 constexpr uint8_t kKindMask = 0x07;
 constexpr uint8_t kHasStep = 0x08;
+constexpr uint8_t kHasWritten = 0x10;
+constexpr uint8_t kHasExpiry = 0x20;
+constexpr uint8_t kKnownFlags = kKindMask | kHasStep | kHasWritten | kHasExpiry;
 
 uint8_t flags_of(std::string_view body) { return static_cast<uint8_t>(body[kFlagsOffset]); }
 
-size_t value_offset(uint8_t flags) { return kStepOffset + ((flags & kHasStep) != 0 ? sizeof(uint64_t) : 0); }
+size_t written_offset(uint8_t flags) { return kStepOffset + ((flags & kHasStep) != 0 ? sizeof(uint64_t) : 0); }
+size_t expiry_offset(uint8_t flags) { return written_offset(flags) + ((flags & kHasWritten) != 0 ? sizeof(Epoch) : 0); }
+size_t value_offset(uint8_t flags) { return expiry_offset(flags) + ((flags & kHasExpiry) != 0 ? sizeof(uint64_t) : 0); }
 
 uint32_t checksum(std::string_view key, std::string_view body) {
   const std::string_view covered = body.substr(kFlagsOffset);
@@ -42,7 +47,7 @@ RecordView split(std::string_view bytes) {
 bool RecordView::intact() const {
   if (key_.size() < kStoredKeyHeaderBytes || body_.size() < kStepOffset) return false;
   const uint8_t flags = flags_of(body_);
-  return (flags & ~kHasStep) <= static_cast<uint8_t>(RecordKind::dropped) &&
+  return (flags & ~kKnownFlags) == 0 && kind() <= RecordKind::proposal &&
          body_.size() >= value_offset(flags) && load_big<uint32_t>(body_.data()) == checksum(key_, body_);
 }
 
@@ -57,20 +62,39 @@ Stamp RecordView::stamp() const {
 
 std::string_view RecordView::value() const { return body_.substr(value_offset(flags_of(body_))); }
 
+WallTime RecordView::expires() const {
+  const uint8_t flags = flags_of(body_);
+  if ((flags & kHasExpiry) == 0) return kNeverExpires;
+  return wall_time_of(load_big<uint64_t>(body_.data() + expiry_offset(flags)));
+}
+
+Epoch RecordView::written() const {
+  const uint8_t flags = flags_of(body_);
+  return load_big<Epoch>(body_.data() + ((flags & kHasWritten) != 0 ? written_offset(flags) : kEpochOffset));
+}
+
+bool RecordView::live() const {
+  // Siblings begin with their number.
+  return kind() == RecordKind::value || (kind() == RecordKind::siblings && load_big<uint32_t>(value().data()) != 0);
+}
+
 uint64_t RecordView::hash() const {
   return XXH3_64bits_withSeed(body_.data(), value_offset(flags_of(body_)),
                               XXH3_64bits(key_.data(), key_.size()));
 }
 
-Record::Record(std::string_view key, RecordKind kind, const Stamp& stamp, std::string_view value) {
-  const uint8_t flags = static_cast<uint8_t>(kind) | (stamp.step != 0 ? kHasStep : 0);
+Record::Record(std::string_view key, RecordKind kind, const Stamp& stamp, std::string_view value, const Lifetime& lifetime) {
+  const uint8_t flags = static_cast<uint8_t>(kind) | (stamp.step != 0 ? kHasStep : 0) |
+     (lifetime.written > stamp.epoch ? kHasWritten : 0) | (lifetime.expires != kNeverExpires ? kHasExpiry : 0);
   const size_t body_bytes = value_offset(flags) + value.size();
   char* body = allocate(key, body_bytes);
   store_big(body + kFlagsOffset, flags);
   store_big(body + kEpochOffset, stamp.epoch);
   store_big(body + kTimeOffset, stamp.time);
   store_big(body + kOriginOffset, stamp.origin);
-  if (stamp.step != 0) store_big(body + kStepOffset, stamp.step);
+  if ((flags & kHasStep) != 0) store_big(body + kStepOffset, stamp.step);
+  if ((flags & kHasWritten) != 0) store_big(body + written_offset(flags), lifetime.written);
+  if ((flags & kHasExpiry) != 0) store_big(body + expiry_offset(flags), micros_of(lifetime.expires));
   value.copy(body + value_offset(flags), value.size());
   store_big(body, checksum(key, {body, body_bytes}));
 }

@@ -1,7 +1,8 @@
 // One version of one key. It has the same bytes in memory, on the wire and in the log:
 //
 //     length of the key (2) | stored key | body
-//     body: checksum (4) | flags (1) | epoch (4) | time (8) | origin (8) | [step (8)] | value
+//     body: checksum (4) | flags (1) | epoch (4) | time (8) | origin (8) | [step (8)] |
+//           [written (4)] | [expires (8)] | value
 //
 // LMDB maps the stored key to the body. The checksum covers the key and the rest of the body, is made
 // once by the writer, and travels with the record from then on.
@@ -13,6 +14,7 @@
 #include <string_view>
 #include <utility>
 
+#include "base/time.h"
 #include "storage/stamp.h"
 
 namespace gyre {
@@ -20,7 +22,15 @@ namespace gyre {
 enum class RecordKind : uint8_t {
   value = 0,
   tombstone = 1,  // The key was deleted. This spreads like a value.
-  dropped = 2,    // This peer forgets its copy, up to this stamp. It goes into the log and no further.
+  dropped = 2,    // This peer forgets its copy, if that has this stamp. It goes into the log and no further.
+  siblings = 3,   // Values that did not see each other; see siblings.h.
+  proposal = 4,   // What a key's Paxos acceptor has accepted. The stamp is the ballot.
+};
+
+// What only some records have.
+struct Lifetime {
+  WallTime expires = kNeverExpires;
+  Epoch written = 0;  // Only if it is later than the stamp's epoch.
 };
 
 // Borrows its bytes. Only `intact` may be called before they are known to be intact.
@@ -35,6 +45,11 @@ class RecordView {
   RecordKind kind() const;
   Stamp stamp() const;
   std::string_view value() const;
+  // For siblings, when the first of them does.
+  WallTime expires() const;
+  Epoch written() const;
+  // Whether it holds any value. All other records are there only until a purge.
+  bool live() const;
   // Identifies this version of this key in digests.
   uint64_t hash() const;
 
@@ -48,7 +63,7 @@ class RecordView {
 class Record {
  public:
   Record() = default;  // No record.
-  Record(std::string_view key, RecordKind kind, const Stamp& stamp, std::string_view value = {});
+  Record(std::string_view key, RecordKind kind, const Stamp& stamp, std::string_view value = {}, const Lifetime& lifetime = {});
   explicit Record(RecordView view);
   // Nothing, unless `bytes` is exactly one intact record.
   static std::optional<Record> parse(std::string_view bytes);

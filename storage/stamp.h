@@ -2,7 +2,9 @@
 
 #include <compare>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "ring/ids.h"
 
@@ -19,9 +21,8 @@ struct Stamp {
   auto operator<=>(const Stamp&) const = default;
 };
 
-// The version that users see.
-inline std::string to_string(const Stamp& stamp) {
-  return fmt::format("{:x}-{:x}-{:x}-{:x}", stamp.epoch, stamp.time, stamp.origin, stamp.step);
-}
+// The version that users see, and back.
+std::string to_string(const Stamp& stamp);
+std::optional<Stamp> parse_stamp(std::string_view text);
 
 }  // namespace gyre

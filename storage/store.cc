@@ -4,17 +4,16 @@
 #include <iterator>
 #include <utility>
 
-#include "base/text.h"
+#include "storage/siblings.h"
 
 namespace gyre {
 namespace {
 
 constexpr size_t kBatchBytes = 8 * kMiB;
 constexpr Duration kDrainAfter = 2s;
-
-// The local table keeps notes under the token 0, and the digest of each leaf under the token 1.
-constexpr Token kNotes = 0;
-constexpr Token kDigests = 1;
+constexpr Duration kRetryInterval = 250ms;
+constexpr size_t kRecordsScrubbedAtStart = 200'000;  // The rest are left to a slow pass, so that starting is quick.
+constexpr Token kNotes = 0;  // In the local table.
 
 std::string note_key(std::string_view name) {
   std::string key = position(TableId::local, kNotes);
@@ -22,44 +21,16 @@ std::string note_key(std::string_view name) {
   return key.append(name);
 }
 
-Record digest_record(LeafId leaf, const Digest& digest) {
-  std::string key = position(TableId::local, kDigests);
-  append_big(key, uint16_t{sizeof leaf});
-  append_big(key, leaf);
-  std::string value;
-  for (const uint64_t sum : {digest.hash, digest.entries, digest.values, digest.bytes})
-    append_big(value, sum);
-  return {key, digest.entries == 0 ? RecordKind::dropped : RecordKind::value, Stamp{}, value};
-}
-
-RecordView verified(RecordView record) {
-  if (record.intact()) return record;
-  throw StorageError(
-      fmt::format("the stored record '{}' is damaged: its checksum does not match",
-                  printable(record.key().substr(std::min(record.key().size(), kStoredKeyHeaderBytes)))));
-}
-
 }  // namespace
 
-Store::Store(Disk& disk, const StoreLimits& limits) : disk_(disk), limits_(limits) {
-  load_digests();
+Store::Store(Disk& disk, const StoreLimits& limits) : disk_(disk), limits_(limits), summaries_(disk) {
+  scrub(0, kRecordsScrubbedAtStart);
   written_ = synced_ = disk_.replay([&](LogPosition start, std::span<const Record> batch) {
-    for (const Record& record : batch) apply(record, start);
+    for (const Record& record : batch) {
+      const Summary* summary = summaries_.find(leaf_at(record.key()));
+      if (summary == nullptr || start >= summary->checkpointed) apply(record, start);
+    }
   });
-}
-
-void Store::load_digests() {
-  disk_.scan({position(TableId::local, kDigests), position(TableId::local, kDigests + 1)},
-             [&](RecordView stored) {
-               const std::string_view value = verified(stored).value();
-               const auto sum = [&](size_t index) {
-                 return load_big<uint64_t>(&value.at(index * sizeof(uint64_t)));
-               };
-               const Digest digest{sum(0), sum(1), sum(2), sum(3)};
-               digests_[load_big<LeafId>(user_key(stored.key()).data())] = digest;
-               total_ += digest;
-               return true;
-             });
 }
 
 void Store::write(Record record) {
@@ -71,7 +42,11 @@ void Store::write(Record record) {
 
 void Store::tick(Instant now) {
   if (!quiet_since_) quiet_since_ = now;
-  draining_ = now >= *quiet_since_ + kDrainAfter;
+  // A checkpoint lets go of log, which may be just the room that a failed append needs.
+  draining_ = now >= *quiet_since_ + kDrainAfter || append_.failure;
+  if (now < next_retry_) return;
+  next_retry_ = now + kRetryInterval;
+  append_.may_retry = checkpoint_.may_retry = true;
 }
 
 void Store::write_note(std::string_view name, std::string_view value) {
@@ -84,35 +59,53 @@ std::optional<std::string_view> Store::find_note(std::string_view name) const {
 }
 
 void Store::flush() {
-  if (appending_.empty() && !queued_.empty() && buffer_.bytes() < limits_.buffer_bytes) start_append();
-  if (!checkpointing_ && checkpoint_is_due()) start_checkpoint();
+  if (batch_.empty() && buffer_.bytes() < limits_.buffer_bytes) gather_batch();
+  if (!batch_.empty() && append_.may_start()) append();
+  if (!slice_ && checkpoint_is_due()) gather_slice();
+  if (slice_ && checkpoint_.may_start()) checkpoint();
 }
 
-void Store::start_append() {
-  size_t bytes = 0;
-  for (; !queued_.empty() && bytes < kBatchBytes; queued_.pop_front()) {
-    bytes += appending_.emplace_back(std::move(queued_.front())).bytes().size();
+bool Store::Work::end(const Disk::Failure& result) {
+  under_way = false;
+  failure = result;
+  may_retry = !failure;
+  return !failure;
+}
+
+void Store::gather_batch() {
+  for (size_t bytes = 0; !queued_.empty() && bytes < kBatchBytes; queued_.pop_front()) {
+    bytes += batch_.emplace_back(std::move(queued_.front())).bytes().size();
   }
-  disk_.append(appending_, [this, bytes] {
-    for (const Record& record : appending_) apply(record, synced_);
-    appending_.clear();
-    synced_ += bytes;
+}
+
+void Store::append() {
+  append_.under_way = true;
+  disk_.append(batch_, [this](const Disk::Failure& failure) {
+    if (!append_.end(failure)) return;
+    const LogPosition start = synced_;
+    for (const Record& record : batch_) {
+      apply(record, start);
+      synced_ += record.bytes().size();
+    }
+    batch_.clear();
   });
 }
 
 void Store::apply(const Record& record, LogPosition logged_at) {
-  const RecordView next = record.view();
-  const std::optional<RecordView> held = find(next.key());
-  const bool drops = next.kind() == RecordKind::dropped;
-  if (drops ? !held || held->stamp() > next.stamp() : held && held->stamp() >= next.stamp()) return;
-
-  if (table_at(next.key()) != TableId::local) {
-    Digest change = drops ? Digest{} : Digest::of(next);
-    if (held) change -= Digest::of(*held);
-    digests_[leaf_at(next.key())] += change;
-    total_ += change;
+  const RecordView incoming = record.view();
+  const std::optional<RecordView> held = find(incoming.key());
+  const auto change = [&](const Record& to) {
+    summaries_.replace(held, incoming.kind() == RecordKind::dropped ? std::nullopt : std::optional(to.view()));
+    buffer_.put(to, logged_at);
+  };
+  if (incoming.kind() == RecordKind::dropped) {
+    if (held && held->stamp() == incoming.stamp()) change(record);
+  } else if (incoming.kind() == RecordKind::siblings) {
+    const Record joined = merge(held ? Record(*held) : Record(), record);
+    if (!held || held->stamp() != joined.stamp()) change(joined);
+  } else if (!held || held->stamp() < incoming.stamp()) {
+    change(record);
   }
-  buffer_.put(record, logged_at);
 }
 
 bool Store::checkpoint_is_due() const {
@@ -121,21 +114,26 @@ bool Store::checkpoint_is_due() const {
                     synced_ - *oldest >= limits_.log_bytes);
 }
 
-// A slice has all the changes to its leaves, so their digests as they are now match what the map will hold.
-void Store::start_checkpoint() {
-  checkpointing_ = buffer_.take_slice(limits_.slice_records, kBatchBytes);
-  std::vector<Record> digests;
-  for (const LeafId leaf : checkpointing_->leaves) {
-    if (const Digest* digest = digests_.find(leaf)) digests.push_back(digest_record(leaf, *digest));
+// A slice has all the changes to its leaves, so their summaries as they are now match what the map will hold.
+void Store::gather_slice() {
+  slice_ = buffer_.take_slice(limits_.slice_records, kBatchBytes);
+  needed_after_slice_ = buffer_.oldest().value_or(synced_);
+  std::vector<Record> summaries;
+  for (const LeafId leaf : slice_->leaves) {
+    if (Record summary = summaries_.to_record(leaf, synced_)) summaries.push_back(std::move(summary));
   }
-  std::vector<Record>& records = checkpointing_->records;
+  std::vector<Record>& records = slice_->records;
   const auto after_notes = std::ranges::partition_point(
       records, [](const Record& record) { return table_at(record.key()) == TableId::local; });
-  records.insert(after_notes, digests.begin(), digests.end());
+  records.insert(after_notes, summaries.begin(), summaries.end());
+}
 
-  disk_.checkpoint(records, buffer_.oldest().value_or(synced_), [this] {
-    buffer_.release(*checkpointing_);
-    checkpointing_.reset();
+void Store::checkpoint() {
+  checkpoint_.under_way = true;
+  disk_.checkpoint(slice_->records, needed_after_slice_, [this](const Disk::Failure& failure) {
+    if (!checkpoint_.end(failure)) return;
+    buffer_.release(*slice_);
+    slice_.reset();
   });
 }
 
@@ -177,7 +175,7 @@ void Store::scan(const KeyRange& range, const std::function<bool(RecordView)>& v
 
 Digest Store::digest_by_scan(const KeyRange& range) const {
   Digest sum;
-  if (range.empty() || digests_.find(leaf_at(range.begin)) == nullptr) return sum;
+  if (range.empty()) return sum;
   scan(range, [&](RecordView record) {
     sum += Digest::of(record);
     return true;
@@ -192,10 +190,19 @@ Digest Store::digest(const KeyRange& range) const {
 
   Digest sum = digest_by_scan({leaf_start(end), range.end});
   if (range.begin > leaf_start(first)) sum += digest_by_scan({range.begin, leaf_start(++first)});
-  for (auto leaf = digests_.ids().lower_bound(first); leaf != digests_.ids().end() && *leaf < end; ++leaf) {
-    sum += *digests_.find(*leaf);
+  return sum += summaries_.sum(first, end);
+}
+
+std::optional<LeafId> Store::scrub(LeafId from, size_t records) const {
+  const LeafId first = std::max(from, leaf_at(whole_table(TableId::standard).begin));
+  uint64_t entries = 0;
+  const std::optional<LeafId> next =
+      summaries_.next(first, [&](const Summary& summary) { return std::exchange(entries, entries + summary.digest.entries) >= records; });
+  const LeafId end = next.value_or(leaf_at(whole_table(TableId::hints).end));
+  if (digest_by_scan({leaf_start(first), leaf_start(end)}) != summaries_.sum(first, end)) {
+    throw DamageError("the stored records are damaged: they do not match their digests");
   }
-  return sum;
+  return next;
 }
 
 std::vector<KeyRange> Store::split(const KeyRange& range, size_t parts) const {

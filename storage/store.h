@@ -1,6 +1,6 @@
 // A peer's records. A write is queued, logged with many others in one sync, and only then shown; it reaches
-// the disk's map later, in a checkpoint. Of two versions of a key the higher stamp stays, so writes can be
-// repeated and reordered freely. Any call may throw StorageError.
+// the disk's map later, in a checkpoint. Two versions of a key are merged, so writes can be repeated and
+// reordered freely. Work that the disk fails is tried again until it succeeds. Any read may throw DamageError.
 #pragma once
 
 #include <cstddef>
@@ -16,6 +16,7 @@
 #include "storage/digest.h"
 #include "storage/disk.h"
 #include "storage/leaves.h"
+#include "storage/summaries.h"
 #include "storage/write_buffer.h"
 
 namespace gyre {
@@ -37,7 +38,10 @@ class Store {
   LogPosition written() const { return written_; }
   LogPosition synced() const { return synced_; }
   // Whether writes should be refused or held back for now.
-  bool backlogged() const { return written_ - synced_ >= limits_.queue_bytes; }
+  bool backlogged() const { return written_ - synced_ >= limits_.queue_bytes || stalled(); }
+  // Whether a fault of the disk keeps writes from being synced.
+  bool stalled() const { return append_.failure || (checkpoint_.failure && buffer_.bytes() >= limits_.buffer_bytes); }
+  const Disk::Failure& fault() const { return append_.failure ? append_.failure : checkpoint_.failure; }
 
   // Starts whatever disk work is due. Call it after each batch of events.
   void flush();
@@ -49,7 +53,13 @@ class Store {
   void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit) const;
 
   Digest digest(const KeyRange& range) const;
-  const Digest& total() const { return total_; }
+  const Digest& total() const { return summaries_.total(); }
+  const Summaries& summaries() const { return summaries_; }
+  // For one who has just scanned the leaf.
+  void set_first_expiry(LeafId leaf, WallTime time) { summaries_.set_first_expiry(leaf, time); }
+  // Reads about so many records from that leaf on, and throws DamageError unless they are just what their
+  // digests say. Returns where to go on, or nothing at the end.
+  std::optional<LeafId> scrub(LeafId from, size_t records) const;
   // Cuts the range into about this many, where their digests are cheap to get. A range with two or more
   // records always gets smaller.
   std::vector<KeyRange> split(const KeyRange& range, size_t parts) const;
@@ -59,22 +69,36 @@ class Store {
   std::optional<std::string_view> find_note(std::string_view name) const;
 
  private:
-  void load_digests();
+  struct Work {
+    bool under_way = false;
+    Disk::Failure failure;  // Of the last try.
+    bool may_retry = true;
+
+    bool may_start() const { return !under_way && may_retry; }
+    // Returns whether it succeeded.
+    bool end(const Disk::Failure& result);
+  };
+
   void apply(const Record& record, LogPosition logged_at);
-  void start_append();
+  void gather_batch();
+  void append();
   bool checkpoint_is_due() const;
-  void start_checkpoint();
+  void gather_slice();
+  void checkpoint();
   Digest digest_by_scan(const KeyRange& range) const;
 
   Disk& disk_;
   StoreLimits limits_;
   WriteBuffer buffer_;
-  LeafMap<Digest> digests_;
-  Digest total_;
+  Summaries summaries_;
 
   std::deque<Record> queued_;
-  std::vector<Record> appending_;
-  std::optional<WriteBuffer::Slice> checkpointing_;
+  std::vector<Record> batch_;
+  Work append_;
+  std::optional<WriteBuffer::Slice> slice_;
+  LogPosition needed_after_slice_ = 0;
+  Work checkpoint_;
+  Instant next_retry_{};
   LogPosition written_ = 0;
   LogPosition synced_ = 0;
   std::optional<Instant> quiet_since_;

@@ -18,6 +18,8 @@ namespace gyre {
 
 inline constexpr size_t kMaxKeyBytes = 2048;
 inline constexpr size_t kMaxValueBytes = 8 * kMiB;
+inline constexpr size_t kMaxSiblings = 64;  // Together they have at most kMaxValueBytes.
+inline constexpr size_t kMaxTableNameBytes = 64;
 inline constexpr Duration kDefaultTimeout = 5s;
 inline constexpr Duration kMaxTimeout = 24h;
 
@@ -28,13 +30,34 @@ struct Get {
   bool local = false;  // This peer's own copy, with no quorum and no repair.
 };
 
+// With neither field set, there is no condition.
+struct Condition {
+  std::optional<Stamp> version;  // The key must have just this version.
+  bool absent = false;           // The key must have no value.
+
+  explicit operator bool() const { return version || absent; }
+};
+
 struct Put {
   std::string key;
   std::string value;
+  std::optional<Duration> ttl;  // If not the table's.
+  Condition condition;
+  std::string context;  // In a table that keeps conflicts: from a Get, whose siblings this replaces.
 };
 
+// In a table that keeps conflicts and with no context, it deletes the siblings that it finds.
 struct Delete {
   std::string key;
+  Condition condition;
+  std::string context;
+};
+
+// Adds to a 64-bit decimal integer, or to zero if the key has no value. The Entry has the sum.
+struct Increment {
+  std::string key;
+  int64_t by = 1;
+  std::optional<Duration> ttl;  // Only if this creates the key.
 };
 
 // One page of a table, in the order of the keys' tokens. The bounds filter keys; empty means none.
@@ -47,7 +70,7 @@ struct Scan {
   bool local = false;
 };
 
-// Answered with a Status. So are the three changes below, as soon as the cluster has agreed on them:
+// Answered with a Status. So are the five changes below, as soon as the cluster has agreed on them:
 // any move that they cause comes afterwards.
 struct Inspect {};
 
@@ -65,19 +88,36 @@ struct Configure {
   std::optional<uint64_t> transfer_bytes_per_second;
 };
 
+// These two concern the request's table. Creating one that exists, in just this form, is done at once.
+struct CreateTable {
+  Conflicts conflicts = Conflicts::latest;
+  std::optional<Duration> ttl;
+};
+struct DropTable {};
+
+// Has the peer that receives it check its own records, and compare them with every other replica's. The first
+// request with an id begins that, and each is answered at once with the Findings so far. It is given up if
+// nobody asks for ten seconds.
+struct Audit {
+  uint64_t id = 0;
+  bool repair = false;  // Fetch what is missing here, and don't only count it.
+};
+
 struct Request {
-  std::variant<Get, Put, Delete, Scan, Inspect, Leave, Remove, Configure> action;
+  std::variant<Get, Put, Delete, Increment, Scan, Inspect, Leave, Remove, Configure, CreateTable, DropTable, Audit> action;
   std::string table = "default";
   Consistency consistency = Consistency::quorum;
   Duration timeout = kDefaultTimeout;  // The peer answers by then, if only to say that it failed.
   bool trace = false;
 
-  // The key of a Get, a Put or a Delete, and otherwise null.
+  // The key of a Get, a Put, a Delete or an Increment, and otherwise null.
   const std::string* key() const;
   // Roughly the memory that it takes.
   size_t bytes() const;
   // Whether it changes anything, so that a lost reply leaves its outcome unknown.
   bool writes() const;
+  // Whether its effect depends on the value that it finds.
+  bool conditional() const;
   // Why it is past a limit or otherwise malformed, if it is.
   std::optional<std::string> fault() const;
 };
@@ -99,6 +139,23 @@ struct Entry {
   std::string key;  // Only in a Page.
   std::string value;
   Stamp version;
+  WallTime expires = kNeverExpires;
+  // Only in a table that keeps conflicts. `value` is then the first of the siblings.
+  std::vector<std::string> siblings;
+  std::string context;
+};
+
+struct Findings {
+  bool done = false;
+  double progress = 0;
+  uint64_t records = 0;      // That this peer holds.
+  uint64_t differences = 0;  // Versions that another replica had and this peer lacked.
+  struct Example {
+    std::string table;
+    std::string key;
+  };
+  std::vector<Example> examples;  // The first few of those.
+  std::vector<Address> unreachable;  // Replicas that it could not compare with.
 };
 
 struct Page {
@@ -116,7 +173,7 @@ struct Hop {
 struct Reply {
   Outcome outcome = Outcome::done;
   std::string error;  // The cause and the next step, as printable text on one line.
-  std::variant<std::monostate, Entry, Page, Status> result;
+  std::variant<std::monostate, Entry, Page, Status, Findings> result;
   std::vector<Hop> path;  // If the request asked for a trace.
 
   // Roughly the memory that it takes.

@@ -19,6 +19,7 @@ struct ServerOptions {
   std::vector<Address> join;
   double weight = 1;
   std::string zone;
+  std::string replace;  // A dead member whose place this peer takes: its address, or the start of its id.
   Settings settings;  // Used only if this peer founds the cluster.
 };
 

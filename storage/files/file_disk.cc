@@ -41,7 +41,7 @@ class FileDisk final : public Disk {
   }
 
   void append(std::span<const Record> batch, Done done) override {
-    appender_.start([this, batch] { log_.append(batch); }, std::move(done));
+    appender_.start([this, batch] { log_.append(batch); }, [done = std::move(done)] { done({}); });
   }
 
   void checkpoint(std::span<const Record> records, LogPosition needed_from, Done done) override {
@@ -54,7 +54,7 @@ class FileDisk final : public Disk {
         },
         [this, done = std::move(done)] {
           map_.refresh();
-          done();
+ done({});
         });
   }
 

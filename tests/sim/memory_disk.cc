@@ -23,7 +23,7 @@ void MemoryDisk::begin(std::function<void()>& slot, std::function<void()> work, 
   slot = std::move(work);
   later_([&slot, done = std::move(done)] {
     std::exchange(slot, nullptr)();
-    done();
+    done({});
   });
 }
 

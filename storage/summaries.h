@@ -1,0 +1,51 @@
+// What is known of each leaf without reading it. Summaries follow every change, and a checkpoint stores
+// those of its leaves in the same transaction as their records.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+
+#include "base/time.h"
+#include "storage/digest.h"
+#include "storage/disk.h"
+#include "storage/leaves.h"
+
+namespace gyre {
+
+struct Summary {
+  Digest digest;
+  WallTime first_expiry = kNeverExpires;  // Nothing in the leaf expires sooner.
+  LogPosition checkpointed = 0;           // The map has all of the leaf's records from before this.
+};
+
+class Summaries {
+ public:
+  explicit Summaries(Disk& disk);
+
+  // Either may be nothing.
+  void replace(std::optional<RecordView> before, std::optional<RecordView> after);
+  void set_first_expiry(LeafId leaf, WallTime time) { leaves_[leaf].first_expiry = time; }
+  // For a checkpoint of the leaf as it is now. No record if the leaf has no summary.
+  Record to_record(LeafId leaf, LogPosition now) const;
+
+  const Summary* find(LeafId leaf) const { return leaves_.find(leaf); }
+  // The first leaf from `from` on that holds anything and passes `test`.
+  std::optional<LeafId> next(LeafId from, const std::function<bool(const Summary&)>& test) const;
+  Digest sum(LeafId first, LeafId end) const;
+  const std::map<TableId, Digest>& tables() const { return tables_; }
+  // Of the users' tables.
+  const Digest& total() const { return total_; }
+
+ private:
+  void add(LeafId leaf, const Digest& change);
+
+  LeafMap<Summary> leaves_;
+  std::map<TableId, Digest> tables_;
+  Digest total_;
+};
+
+// Throws DamageError unless the record is intact.
+RecordView verified(RecordView record);
+
+}  // namespace gyre
