@@ -34,8 +34,14 @@ std::vector<LogPosition> list_segments(const Path& directory, std::string_view s
   return starts;
 }
 
+// It may be repeated after a failure.
 void close_segment(const Path& directory, LogPosition start) {
-  rename_path(segment_path(directory, start, kOpen), segment_path(directory, start, kClosed));
+  const Path open = segment_path(directory, start, kOpen);
+  if (path_exists(open)) {
+    rename_path(open, segment_path(directory, start, kClosed));
+  } else {
+    sync_directory(directory);
+  }
 }
 
 // Visits the needed batches of one segment that start before `limit`, and returns where they end.
@@ -107,21 +113,29 @@ void CommitLog::replay(LogPosition needed_from, LogPosition synced_to, const Vis
 
 void CommitLog::append(std::span<const Record> batch) {
   if (batch.empty()) return;
-  if (!writer_ || !writer_->fits(batch))
-    begin_segment(std::max(segment_bytes_, SegmentWriter::size_for(batch)));
+  if (!writer_ || !writer_->fits(batch)) {
+    prepare_segment(std::max(segment_bytes_, SegmentWriter::size_for(batch)));
+  }
+  if (incoming_) install_segment();
   writer_->append(batch);
   end_ += logged_bytes(batch);
 }
 
-void CommitLog::begin_segment(size_t size) {
+void CommitLog::prepare_segment(size_t size) {
+  if (!incoming_) incoming_ = take_spare();
+  writer_.emplace(*incoming_, end_, size);
+}
+
+void CommitLog::install_segment() {
   const LogPosition start = end_;
-  writer_.emplace(take_spare(), start, size);
   writer_->rename(segment_path(directory_, start, kOpen));
   // An open segment that held no batch had the same name, and has just been replaced.
-  if (start == open_start_) return;
-  close_segment(directory_, open_start_);
-  const std::scoped_lock lock(mutex_);
-  closed_.push_back({std::exchange(open_start_, start), start});
+  if (start != open_start_) {
+    close_segment(directory_, open_start_);
+    const std::scoped_lock lock(mutex_);
+    closed_.push_back({std::exchange(open_start_, start), start});
+  }
+  incoming_.reset();
 }
 
 Path CommitLog::take_spare() {
@@ -135,17 +149,16 @@ Path CommitLog::take_spare() {
 void CommitLog::release(LogPosition needed_from) {
   // Checkpoints catch up with the log only when writes have paused, and an idle peer should be small.
   const size_t wanted = needed_from == end_ ? std::min<size_t>(spare_segments_, 1) : spare_segments_;
-  std::vector<Path> surplus;
   {
     const std::scoped_lock lock(mutex_);
     for (; !closed_.empty() && closed_.front().end <= needed_from; closed_.pop_front()) {
       const auto [start, end] = closed_.front();
       const bool oversized = end - start > segment_bytes_;
-      (oversized ? surplus : spares_).push_back(segment_path(directory_, start, kClosed));
+      (oversized ? surplus_ : spares_).push_back(segment_path(directory_, start, kClosed));
     }
-    for (; spares_.size() > wanted; spares_.pop_back()) surplus.push_back(std::move(spares_.back()));
+    for (; spares_.size() > wanted; spares_.pop_back()) surplus_.push_back(std::move(spares_.back()));
   }
-  for (const Path& path : surplus) remove_file(path);
+  std::erase_if(surplus_, [](const Path& path) { return attempt([&] { remove_file(path); }); });
 }
 
 }  // namespace gyre

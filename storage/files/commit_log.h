@@ -34,9 +34,10 @@ class CommitLog {
 
   // Visits the batches from `needed_from` on. Fails if the log ends before `synced_to`.
   void replay(LogPosition needed_from, LogPosition synced_to, const Visit& visit);
-  // Returns once the batch is synced.
+  // Returns once the batch is synced. After a failure, the next call must bring the same batch.
   void append(std::span<const Record> batch);
-  // Gives up the log before `needed_from`, which no replay will ask for again.
+  // Gives up the log before `needed_from`, which no replay will ask for again. It never fails: a file that
+  // cannot be removed is left to the next call.
   void release(LogPosition needed_from);
 
   // Where the synced batches end. Any thread may ask.
@@ -49,7 +50,8 @@ class CommitLog {
   };
 
   void find_segments();
-  void begin_segment(size_t size);
+  void prepare_segment(size_t size);
+  void install_segment();
   Path take_spare();
 
   const Path directory_;
@@ -58,7 +60,9 @@ class CommitLog {
 
   LogPosition open_start_ = 0;
   std::optional<SegmentWriter> writer_;  // Nothing until this process appends.
+  std::optional<Path> incoming_;         // The file taken for the next segment, until that is installed.
   std::atomic<LogPosition> end_ = 0;
+  std::vector<Path> surplus_;  // To be removed.
 
   std::mutex mutex_;           // Guards the two below, and is never held during a system call.
   std::deque<Closed> closed_;  // Still needed, oldest first.

@@ -4,7 +4,10 @@
 #include <utility>
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <lmdb.h>
+
+#include "base/bytes.h"
 
 namespace gyre::lmdb {
 namespace {
@@ -13,19 +16,25 @@ MDB_val to_val(std::string_view bytes) { return {bytes.size(), const_cast<char*>
 
 std::string_view to_view(const MDB_val& val) { return {static_cast<const char*>(val.mv_data), val.mv_size}; }
 
+bool disk_is_full(const Path& path) {
+  std::error_code ignored;
+  return std::filesystem::space(path, ignored).available < kMiB;
+}
+
 }  // namespace
 
 void Close::operator()(MDB_env* environment) const { mdb_env_close(environment); }
 void Close::operator()(MDB_txn* transaction) const { mdb_txn_abort(transaction); }
 void Close::operator()(MDB_cursor* cursor) const { mdb_cursor_close(cursor); }
 
-Database::Database(Path path, size_t map_bytes, unsigned trees) : path_(std::move(path)) {
+Database::Database(Path path, size_t map_bytes, unsigned trees)
+    : path_(std::move(path)), map_bytes_(map_bytes) {
   MDB_env* environment = nullptr;
   check(mdb_env_create(&environment));
   environment_.reset(environment);
   check(mdb_env_set_mapsize(environment, map_bytes));
   check(mdb_env_set_maxdbs(environment, trees));
-  check(mdb_env_open(environment, path_.c_str(), MDB_NOSUBDIR | MDB_NOTLS, 0600));
+  check(mdb_env_open(environment, path_.c_str(), MDB_NOSUBDIR | MDB_NOLOCK, 0600));
 
   // LMDB sets close-on-exec on all of its descriptors but this one.
   int descriptor = -1;
@@ -33,8 +42,26 @@ Database::Database(Path path, size_t map_bytes, unsigned trees) : path_(std::mov
   if (fcntl(descriptor, F_SETFD, FD_CLOEXEC) != 0) check(errno);
 }
 
+size_t Database::page_bytes() const {
+  MDB_stat statistics{};
+  check(mdb_env_stat(environment_.get(), &statistics));
+  return statistics.ms_psize;
+}
+
+bool Database::has_given_up() const {
+  MDB_txn* probe = nullptr;
+  const int status = mdb_txn_begin(environment_.get(), nullptr, MDB_RDONLY, &probe);
+  mdb_txn_abort(probe);
+  return status == MDB_PANIC;
+}
+
 void Database::check(int status) const {
-  if (status != MDB_SUCCESS) fail(path_, mdb_strerror(status));
+  if (status == MDB_SUCCESS) return;
+  if (status == MDB_MAP_FULL) {
+    throw MapFull(fmt::format("{}: has outgrown its map of {} bytes", path_.string(), map_bytes_));
+  }
+  // LMDB reports any short write as EIO.
+  fail(path_, mdb_strerror(status == EIO && disk_is_full(path_) ? ENOSPC : status));
 }
 
 bool Database::found(int status) const {
@@ -70,11 +97,6 @@ void Transaction::put(Tree tree, std::string_view key, std::string_view value) {
 }
 
 void Transaction::commit() { database_.check(mdb_txn_commit(transaction_.release())); }
-
-void Transaction::renew() {
-  mdb_txn_reset(transaction_.get());
-  database_.check(mdb_txn_renew(transaction_.get()));
-}
 
 Cursor::Cursor(const Transaction& transaction, Tree tree) : database_(transaction.database_) {
   MDB_cursor* cursor = nullptr;

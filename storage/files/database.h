@@ -1,5 +1,5 @@
 // The little of LMDB that Gyre uses, with owners for its handles. Every failure is a StorageError.
-// Keys have 1 to kMaxKeyBytes bytes. Views last until their transaction ends, is renewed or writes.
+// Keys have 1 to kMaxKeyBytes bytes. Views last until their transaction ends or writes.
 #pragma once
 
 #include <cstddef>
@@ -17,6 +17,11 @@ namespace gyre::lmdb {
 
 inline constexpr size_t kMaxKeyBytes = 511;
 
+class MapFull : public StorageError {
+ public:
+  using StorageError::StorageError;
+};
+
 // A named database within the file.
 enum class Tree : unsigned {};
 
@@ -31,12 +36,17 @@ struct Close {
   void operator()(MDB_cursor* cursor) const;
 };
 
+// It takes no locks. A reader is safe beside a writer only if it began after the last commit.
 class Database {
  public:
   // Makes a new database if the file is missing or empty. It can never grow beyond `map_bytes`.
   Database(Path path, size_t map_bytes, unsigned trees);
 
   const Path& path() const { return path_; }
+  size_t page_bytes() const;
+  size_t map_bytes() const { return map_bytes_; }
+  // After failing to write a meta page, LMDB begins no more transactions. Those under way go on.
+  bool has_given_up() const;
 
  private:
   friend class Transaction;
@@ -47,6 +57,7 @@ class Database {
   bool found(int status) const;
 
   Path path_;
+  size_t map_bytes_;
   std::unique_ptr<MDB_env, Close> environment_;
 };
 
@@ -65,8 +76,6 @@ class Transaction {
   void put(Tree tree, std::string_view key, std::string_view value);
   // Syncs what was written. No cursor may be left.
   void commit();
-  // Moves a reader on to the newest commit.
-  void renew();
 
  private:
   friend class Cursor;

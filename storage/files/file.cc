@@ -9,8 +9,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "storage/disk.h"
-
 namespace gyre {
 namespace {
 
@@ -33,6 +31,10 @@ int open_flags(File::Mode mode) {
 }
 
 Path parent_of(const Path& path) { return path.has_parent_path() ? path.parent_path() : "."; }
+
+void rename_unsynced(const Path& from, const Path& to) {
+  call(from, "rename", [&] { return ::rename(from.c_str(), to.c_str()); });
+}
 
 }  // namespace
 
@@ -99,8 +101,9 @@ void File::sync() {
 }
 
 void File::rename(Path to) {
-  rename_path(path_, to);
+  rename_unsynced(path_, to);
   path_ = std::move(to);
+  sync_directory(parent_of(path_));
 }
 
 bool path_exists(const Path& path) {
@@ -133,7 +136,7 @@ void make_directory(const Path& directory) {
 }
 
 void rename_path(const Path& from, const Path& to) {
-  call(from, "rename", [&] { return ::rename(from.c_str(), to.c_str()); });
+  rename_unsynced(from, to);
   sync_directory(parent_of(to));
 }
 

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "storage/disk.h"
+
 namespace gyre {
 
 using Path = std::filesystem::path;
@@ -17,6 +19,16 @@ using Path = std::filesystem::path;
 [[noreturn]] void fail(const Path& path, std::string_view problem);
 // Fails unless the file's format is the one that this build writes.
 void expect_format(const Path& path, uint32_t found, uint32_t known);
+
+// For work that nothing depends on. Returns whether it succeeded.
+bool attempt(const auto& work) {
+  try {
+    work();
+    return true;
+  } catch (const StorageError&) {
+    return false;
+  }
+}
 
 class File {
  public:
@@ -37,11 +49,12 @@ class File {
   // Takes a lock that lasts as long as this object, unless another has it.
   bool try_lock();
 
-  // Neither is durable before `sync`.
+  // Neither is durable before `sync`. After a failed sync the kernel may take the pages for clean, so only
+  // writing them again makes the next sync mean anything.
   void write(uint64_t offset, std::string_view bytes);
   void resize(uint64_t bytes);
   void sync();
-  // As `rename_path`.
+  // As `rename_path`. It may be repeated after a failure.
   void rename(Path to);
 
  private:

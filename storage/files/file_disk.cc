@@ -21,6 +21,9 @@ void create_files(const Path& directory, const FileDiskOptions& options) {
   const Path unfinished = directory / kUnfinishedLog;
   if (RecordMap::exists_in(directory) && !path_exists(unfinished)) fail(directory / kLog, "is missing");
   make_directory(unfinished);
+  // An earlier attempt may have made the directories and failed to sync their names.
+  sync_directory(directory / "..");
+  sync_directory(directory);
   CommitLog::create(unfinished);
   RecordMap::create(directory, options.map_bytes);
   rename_path(unfinished, directory / kLog);
@@ -41,7 +44,7 @@ class FileDisk final : public Disk {
   }
 
   void append(std::span<const Record> batch, Done done) override {
-    appender_.start([this, batch] { log_.append(batch); }, [done = std::move(done)] { done({}); });
+    appender_.start([this, batch] { log_.append(batch); }, std::move(done));
   }
 
   void checkpoint(std::span<const Record> records, LogPosition needed_from, Done done) override {
@@ -52,9 +55,9 @@ class FileDisk final : public Disk {
           map_.write(records, marks);
           log_.release(marks.needed_from);
         },
-        [this, done = std::move(done)] {
-          map_.refresh();
- done({});
+        [this, done = std::move(done)](const Failure& failure) {
+          if (!failure) map_.refresh();
+          done(failure);
         });
   }
 

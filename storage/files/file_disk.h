@@ -18,12 +18,13 @@ struct FileDiskOptions {
   size_t segment_bytes = 16 * kMiB;
   // Kept for reuse while writes go on. Beyond them, new segments are first filled with zeros.
   size_t spare_segments = 8;
-  // The most that the data file can hold. It takes address space only, of which sanitizers leave little.
+  // Address space for the data file, of which sanitizers leave little. A checkpoint that outgrows it fails,
+  // and the next try takes twice as much.
   size_t map_bytes = size_t{256} << 30;
 };
 
 // The commit log and LMDB in `directory`, which is made if it is missing. Appends and checkpoints each run
-// on a thread of their own. If one fails, the task that it posts throws StorageError, as opening does.
+// on a thread of their own. If one meets damage, the task that it posts throws DamageError.
 // Destroying the disk waits for work under way, and tasks that it has posted then do nothing.
 std::unique_ptr<Disk> open_file_disk(const std::filesystem::path& directory, PostToCore post,
                                      const FileDiskOptions& options = {});

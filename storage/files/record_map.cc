@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <string>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -68,22 +69,41 @@ void RecordMap::create(const Path& directory, size_t map_bytes) {
 
 RecordMap::RecordMap(const Path& directory, size_t map_bytes)
     : size_guard_(directory),
-      database_(directory / kDataFile, map_bytes, kTrees),
-      trees_(open_trees(database_)),
-      snapshot_(database_, Mode::read) {}
+      map_bytes_(map_bytes),
+      opened_(std::make_shared<Opened>(directory / kDataFile, map_bytes)),
+      meta_pages_(directory / kDataFile, opened_->database.page_bytes()),
+      snapshot_(std::make_unique<Snapshot>(opened_)) {}
 
-RecordMap::Trees RecordMap::open_trees(const lmdb::Database& database) {
+RecordMap::Opened::Opened(const Path& path, size_t map_bytes) : database(path, map_bytes, kTrees) {
   lmdb::Transaction transaction(database, Mode::read);
-  const lmdb::Tree meta = transaction.open(kMetaTree);
-  expect_format(database.path(), get_number<uint32_t>(transaction, meta, kFormatKey), kFormat);
-  const Trees trees{meta, open_trie(transaction)};
+  meta = transaction.open(kMetaTree);
+  expect_format(path, get_number<uint32_t>(transaction, meta, kFormatKey), kFormat);
+  trie = open_trie(transaction);
   transaction.commit();
-  return trees;
 }
 
+RecordMap::Snapshot::Snapshot(std::shared_ptr<const Opened> of)
+    : opened(std::move(of)), transaction(opened->database, Mode::read) {}
+
 void RecordMap::write(std::span<const Record> records, LogMarks marks) {
-  lmdb::Transaction transaction(database_, Mode::write);
-  for (TrieWriter trie(transaction, trees_.trie); const Record& record : records) {
+  meta_pages_.prepare();
+  if (const lmdb::Database& database = opened_->database;
+      database.has_given_up() || database.map_bytes() < map_bytes_) {
+    opened_ = std::make_shared<Opened>(database.path(), map_bytes_);
+  }
+  try {
+    commit(records, marks);
+  } catch (const lmdb::MapFull&) {
+    map_bytes_ *= 2;
+    throw;
+  }
+  meta_pages_.committed();
+  attempt([&] { size_guard_.note_growth(); });
+}
+
+void RecordMap::commit(std::span<const Record> records, LogMarks marks) {
+  lmdb::Transaction transaction(opened_->database, Mode::write);
+  for (TrieWriter trie(transaction, opened_->trie); const Record& record : records) {
     const RecordView view = record.view();
     if (view.kind() == RecordKind::dropped) {
       trie.erase(view.key());
@@ -91,24 +111,24 @@ void RecordMap::write(std::span<const Record> records, LogMarks marks) {
       trie.put(view.key(), view.body());
     }
   }
-  put_marks(transaction, trees_.meta, marks);
+  put_marks(transaction, opened_->meta, marks);
   transaction.commit();
-  size_guard_.note_growth();
 }
 
+void RecordMap::refresh() { snapshot_ = std::make_unique<Snapshot>(opened_); }
+
 LogMarks RecordMap::marks() const {
-  return {get_number<LogPosition>(snapshot_, trees_.meta, kNeededFromKey),
-          get_number<LogPosition>(snapshot_, trees_.meta, kSyncedToKey)};
+  return {get_number<LogPosition>(snapshot_->transaction, snapshot_->opened->meta, kNeededFromKey),
+          get_number<LogPosition>(snapshot_->transaction, snapshot_->opened->meta, kSyncedToKey)};
 }
 
 std::optional<std::string_view> RecordMap::find(std::string_view key) const {
-  return TrieReader(snapshot_, trees_.trie).find(key);
+  return TrieReader(snapshot_->transaction, snapshot_->opened->trie).find(key);
 }
 
 void RecordMap::scan(const KeyRange& range, const std::function<bool(RecordView)>& visit) const {
-  TrieReader(snapshot_, trees_.trie).scan(range, [&](std::string_view key, std::string_view body) {
-    return visit({key, body});
-  });
+  TrieReader(snapshot_->transaction, snapshot_->opened->trie)
+      .scan(range, [&](std::string_view key, std::string_view body) { return visit({key, body}); });
 }
 
 RecordMap::SizeGuard::SizeGuard(const Path& directory)

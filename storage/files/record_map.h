@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -14,6 +15,7 @@
 #include "storage/disk.h"
 #include "storage/files/database.h"
 #include "storage/files/file.h"
+#include "storage/files/meta_pages.h"
 #include "storage/files/trie.h"
 
 namespace gyre {
@@ -33,10 +35,11 @@ class RecordMap {
 
   RecordMap(const Path& directory, size_t map_bytes);
 
-  // One synced transaction. Reads see it only after `refresh`.
+  // One synced transaction. Reads see it only after `refresh`, which must come before the next.
+  // One that fails is taken back by the next.
   void write(std::span<const Record> records, LogMarks marks);
   // Ends the life of all that `find` has returned.
-  void refresh() { snapshot_.renew(); }
+  void refresh();
 
   LogMarks marks() const;
   std::optional<std::string_view> find(std::string_view key) const;
@@ -58,17 +61,30 @@ class RecordMap {
     uint64_t noted_bytes_;
   };
 
-  struct Trees {
-    lmdb::Tree meta;
-    Trie trie;
+  // One opening of the file.
+  struct Opened {
+    Opened(const Path& path, size_t map_bytes);
+
+    lmdb::Database database;
+    lmdb::Tree meta{};
+    Trie trie{};
   };
 
-  static Trees open_trees(const lmdb::Database& database);
+  struct Snapshot {
+    explicit Snapshot(std::shared_ptr<const Opened> of);
+
+    std::shared_ptr<const Opened> opened;
+    lmdb::Transaction transaction;
+  };
+
+  void commit(std::span<const Record> records, LogMarks marks);
 
   SizeGuard size_guard_;
-  lmdb::Database database_;
-  Trees trees_;
-  lmdb::Transaction snapshot_;
+  size_t map_bytes_;
+  // Some failures call for a new opening. The snapshot keeps its own, so reads and their views go on.
+  std::shared_ptr<const Opened> opened_;
+  lmdb::MetaPages meta_pages_;
+  std::unique_ptr<const Snapshot> snapshot_;
 };
 
 }  // namespace gyre

@@ -35,7 +35,7 @@ class SegmentWriter {
 
   void rename(const Path& to) { file_.rename(to); }
   bool fits(std::span<const Record> batch) const;
-  // Writes a batch that fits, and syncs it.
+  // Writes a batch that fits, and syncs it. After a failure, the next goes in the same place.
   void append(std::span<const Record> batch);
 
  private:

@@ -1,8 +1,6 @@
 #include "storage/files/worker.h"
 
 #include <exception>
-#include <optional>
-#include <string>
 #include <utility>
 
 #include <pthread.h>
@@ -24,7 +22,7 @@ Worker::~Worker() {
   thread_.join();
 }
 
-void Worker::start(Task job, Task done) {
+void Worker::start(Task job, Disk::Done done) {
   GYRE_ASSERT(!*done_);
   *done_ = std::move(done);
   {
@@ -36,17 +34,19 @@ void Worker::start(Task job, Task done) {
 
 void Worker::run() {
   while (const Task job = await_job()) {
-    std::optional<std::string> failure;
+    Disk::Failure failure;
+    bool damaged = false;
     try {
       job();
     } catch (const std::exception& error) {
       failure = error.what();
+      damaged = dynamic_cast<const DamageError*>(&error) != nullptr;
     }
-    post_([weak_done = std::weak_ptr(done_), failure = std::move(failure)] {
-      const std::shared_ptr<Task> done = weak_done.lock();
+    post_([weak_done = std::weak_ptr(done_), failure = std::move(failure), damaged] {
+      const std::shared_ptr<Disk::Done> done = weak_done.lock();
       if (!done) return;
-      if (failure) throw StorageError(*failure);
-      std::exchange(*done, nullptr)();
+      if (damaged) throw DamageError(*failure);
+      std::exchange(*done, nullptr)(failure);
     });
   }
 }

@@ -21,9 +21,9 @@ class Worker {
   ~Worker();
 
   // Runs `job` on the worker's thread, and then `done` on the core's, where it may start the next job.
-  // `done` never leaves the core's thread, so it may own records. If `job` throws, a StorageError is
-  // thrown in its place.
-  void start(Task job, Task done);
+  // `done` never leaves the core's thread, so it may own records. What `job` throws becomes its Failure,
+  // except that a DamageError, which no retry can mend, is thrown in its place.
+  void start(Task job, Disk::Done done);
 
  private:
   void run();
@@ -31,7 +31,7 @@ class Worker {
 
   PostToCore post_;
   // Empty between jobs. Posted tasks hold it weakly, since they may outlive the worker.
-  const std::shared_ptr<Task> done_ = std::make_shared<Task>();
+  const std::shared_ptr<Disk::Done> done_ = std::make_shared<Disk::Done>();
 
   std::mutex mutex_;  // Guards `job_` and `stopping_`.
   std::condition_variable changed_;

@@ -73,25 +73,31 @@ std::string DiskRig::refusal() {
   }
 }
 
-void DiskRig::append(const Batch& batch) {
+Disk::Failure DiskRig::append(const Batch& batch) {
   start_append(batch);
   run_task();
+  return failure_;
 }
 
-void DiskRig::checkpoint(const Batch& records, LogPosition needed_from) {
+Disk::Failure DiskRig::checkpoint(const Batch& records, LogPosition needed_from) {
   start_checkpoint(records, needed_from);
   run_task();
+  return failure_;
 }
 
 void DiskRig::start_append(const Batch& batch) {
-  disk_->append(batch, [this, batch] {
+  disk_->append(batch, [this, batch](const Disk::Failure& failure) {
+    failure_ = failure;
+    if (failure) return;
     needed_.push_back(logged(end_, batch));
     for (const Record& record : batch) end_ += record.bytes().size();
   });
 }
 
 void DiskRig::start_checkpoint(const Batch& records, LogPosition needed_from) {
-  disk_->checkpoint(records, needed_from, [this, needed_from] {
+  disk_->checkpoint(records, needed_from, [this, needed_from](const Disk::Failure& failure) {
+    failure_ = failure;
+    if (failure) return;
     std::erase_if(needed_, [&](const Logged& batch) { return batch.position < needed_from; });
   });
 }

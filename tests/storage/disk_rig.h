@@ -55,8 +55,8 @@ class DiskRig {
   std::string refusal();
 
   // These wait for `done`.
-  void append(const Batch& batch);
-  void checkpoint(const Batch& records, LogPosition needed_from = 0);
+  Disk::Failure append(const Batch& batch);
+  Disk::Failure checkpoint(const Batch& records, LogPosition needed_from = 0);
 
   // These leave it to `run_task`.
   void start_append(const Batch& batch);
@@ -72,6 +72,7 @@ class DiskRig {
   Path directory_ = scratch_.path() / "peer";
   Log needed_;
   LogPosition end_ = 0;
+  Disk::Failure failure_;  // Of the last work that ended.
 
   std::mutex mutex_;
   std::condition_variable posted_;

@@ -9,7 +9,6 @@ namespace gyre {
 namespace {
 
 namespace fs = std::filesystem;
-using doctest::Contains;
 
 // The files that hold data, with the times at which they were last written.
 std::map<Path, fs::file_time_type> write_times(const Path& directory) {
@@ -115,11 +114,14 @@ TEST_CASE("a data file in a newer format is refused") {
         data.string() + ": has format 2, but this Gyre reads format 1: a newer Gyre wrote it");
 }
 
-TEST_CASE("an append that fails throws in place of its done") {
+TEST_CASE("an append that fails says where and why, and succeeds once the cause has gone") {
   DiskRig rig;
-  fs::remove_all(rig.directory() / "log");
-  CHECK_THROWS_WITH_AS(rig.append({numbered(1)}), Contains("No such file"), StorageError);
-  CHECK(rig.needed().empty());
+  const Path log = rig.directory() / "log";
+  fs::rename(log, rig.directory() / "away");
+  CHECK(rig.append({numbered(1)}) == (log / "next").string() + ": cannot open: No such file or directory");
+  fs::rename(rig.directory() / "away", log);
+  CHECK_FALSE(rig.append({numbered(1)}));
+  CHECK(rig.reopen().size() == 1);
 }
 
 TEST_CASE("closing finishes the work under way, whose done then never runs") {
@@ -138,7 +140,7 @@ TEST_CASE("closing finishes the work under way, whose done then never runs") {
 TEST_CASE("a done may start the next append") {
   DiskRig rig;
   const Batch batch = {numbered(1)};
-  rig.disk().append(batch, [&] { rig.disk().append(batch, [] {}); });
+  rig.disk().append(batch, [&](const Disk::Failure&) { rig.start_append(batch); });
   rig.run_task();
   rig.run_task();
   CHECK(rig.reopen().size() == 2);

@@ -151,7 +151,7 @@ TEST_CASE("a checkpoint shows when its done begins, and not before") {
   const std::optional<std::string_view> held = rig.disk().find("key");
 
   std::string seen;
-  rig.disk().checkpoint(new_version, 0, [&] { seen = *rig.disk().find("key"); });
+  rig.disk().checkpoint(new_version, 0, [&](const Disk::Failure&) { seen = *rig.disk().find("key"); });
   rig.await_task();
   CHECK(held == old_version[0].view().body());
   CHECK(rig.disk().find("key") == old_version[0].view().body());
@@ -170,16 +170,23 @@ TEST_CASE("a visitor may read the map") {
   CHECK(remaining == std::vector<size_t>{3, 2, 1});
 }
 
-TEST_CASE("a checkpoint that fails changes nothing, and throws in place of its done") {
+TEST_CASE("a checkpoint that outgrows the map fails and changes nothing, and the next try has more room") {
   DiskRig rig;
   rig.options.map_bytes = kMiB;
   rig.reopen();
-  rig.append({numbered(1)});
-  CHECK_THROWS_WITH_AS(rig.checkpoint({put("a"), put("b", std::string(2 * kMiB, 'v'))}, rig.end()),
-                       doctest::Contains("data.mdb"), StorageError);
-  CHECK(rig.needed().size() == 1);
-  CHECK(rig.reopen() == rig.needed());
-  CHECK_FALSE(rig.disk().find("a"));
+  const Batch small = {put("a", "old")};
+  const Batch large = {put("a", "new"), put("b", std::string(kMiB, 'v'))};
+  rig.checkpoint(small);
+  const std::optional<std::string_view> held = rig.disk().find("a");
+  CHECK(rig.checkpoint(large) ==
+        (rig.directory() / "data.mdb").string() + ": has outgrown its map of 1048576 bytes");
+  CHECK_FALSE(rig.disk().find("b"));
+
+  rig.start_checkpoint(large, 0);
+  rig.await_task();
+  CHECK(held == small[0].view().body());
+  rig.run_task();
+  CHECK(rig.disk().find("b") == large[1].view().body());
 }
 
 }  // namespace
