@@ -45,9 +45,8 @@ void close_segment(const Path& directory, LogPosition start) {
 }
 
 // Visits the needed batches of one segment that start before `limit`, and returns where they end.
-LogPosition replay_segment(const Path& path, LogPosition start, LogPosition limit, LogPosition needed_from,
-                           const CommitLog::Visit& visit) {
-  SegmentReader reader(path, start);
+LogPosition replay_segment(SegmentReader& reader, LogPosition start, LogPosition limit,
+                           LogPosition needed_from, const CommitLog::Visit& visit) {
   LogPosition position = start;
   while (position < limit) {
     const std::optional<std::vector<Record>> batch = reader.next();
@@ -72,6 +71,10 @@ CommitLog::CommitLog(Path directory, size_t segment_bytes, size_t spare_segments
   find_segments();
 }
 
+CommitLog::~CommitLog() {
+  if (writer_) attempt([&] { writer_->sync_confirmation(); });
+}
+
 void CommitLog::find_segments() {
   const std::vector<LogPosition> open = list_segments(directory_, kOpen);
   // A crash can fall between the beginning of one segment and the closing of the one before.
@@ -79,9 +82,10 @@ void CommitLog::find_segments() {
   const std::vector<LogPosition> closed = list_segments(directory_, kClosed);
 
   if (!closed.empty() && (open.empty() || open.back() <= closed.back())) {
-    fail(segment_path(directory_, closed.back(), kClosed), "the segment after this one is missing");
+    fail_as_damaged(segment_path(directory_, closed.back(), kClosed),
+                    "the segment after this one is missing");
   }
-  if (open.empty()) fail(directory_, "every segment of the log is missing");
+  if (open.empty()) fail_as_damaged(directory_, "every segment of the log is missing");
   open_start_ = open.back();
   for (size_t i = 0; i < closed.size(); ++i) {
     closed_.push_back({closed[i], i + 1 < closed.size() ? closed[i + 1] : open_start_});
@@ -91,23 +95,27 @@ void CommitLog::find_segments() {
 void CommitLog::replay(LogPosition needed_from, LogPosition synced_to, const Visit& visit) {
   const LogPosition oldest = closed_.empty() ? open_start_ : closed_.front().start;
   if (oldest > needed_from) {
-    fail(segment_path(directory_, oldest, closed_.empty() ? kOpen : kClosed),
-         fmt::format("the log before this segment is missing, from position {}", needed_from));
+    fail_as_damaged(segment_path(directory_, oldest, closed_.empty() ? kOpen : kClosed),
+                    fmt::format("the log before this segment is missing, from position {}", needed_from));
   }
   for (const auto [start, end] : closed_) {
     if (end <= needed_from) continue;
     const Path path = segment_path(directory_, start, kClosed);
-    const LogPosition reached = replay_segment(path, start, end, needed_from, visit);
+    SegmentReader reader(path, start);
+    const LogPosition reached = replay_segment(reader, start, end, needed_from, visit);
     if (reached != end) {
-      fail(path, fmt::format("its last batch is damaged, or {} is missing",
-                             segment_path(directory_, reached, kClosed).string()));
+      fail_as_damaged(path, fmt::format("its last batch is damaged, or {} is missing",
+                                        segment_path(directory_, reached, kClosed).string()));
     }
   }
   const Path open = segment_path(directory_, open_start_, kOpen);
-  end_ = replay_segment(open, open_start_, std::numeric_limits<LogPosition>::max(), needed_from, visit);
+  SegmentReader reader(open, open_start_);
+  end_ = replay_segment(reader, open_start_, std::numeric_limits<LogPosition>::max(), needed_from, visit);
   if (end_ < synced_to) {
-    fail(open, fmt::format("the log ends at position {}, but was synced up to {}", end(), synced_to));
+    fail_as_damaged(open,
+                    fmt::format("the log ends at position {}, but was synced up to {}", end(), synced_to));
   }
+  reader.confirm();
   release(needed_from);
 }
 

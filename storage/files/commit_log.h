@@ -31,6 +31,7 @@ class CommitLog {
   static void create(const Path& directory);
 
   CommitLog(Path directory, size_t segment_bytes, size_t spare_segments);
+  ~CommitLog();
 
   // Visits the batches from `needed_from` on. Fails if the log ends before `synced_to`.
   void replay(LogPosition needed_from, LogPosition synced_to, const Visit& visit);

@@ -8,6 +8,8 @@
 #include <lmdb.h>
 
 #include "base/bytes.h"
+#include "storage/files/inspector.h"
+#include "storage/files/seal.h"
 
 namespace gyre::lmdb {
 namespace {
@@ -60,6 +62,7 @@ void Database::check(int status) const {
   if (status == MDB_MAP_FULL) {
     throw MapFull(fmt::format("{}: has outgrown its map of {} bytes", path_.string(), map_bytes_));
   }
+  if (status == MDB_CORRUPTED || status == MDB_PAGE_NOTFOUND) fail_as_damaged(path_, mdb_strerror(status));
   // LMDB reports any short write as EIO.
   fail(path_, mdb_strerror(status == EIO && disk_is_full(path_) ? ENOSPC : status));
 }
@@ -70,7 +73,8 @@ bool Database::found(int status) const {
   return true;
 }
 
-Transaction::Transaction(const Database& database, Mode mode) : database_(database), mode_(mode) {
+Transaction::Transaction(const Database& database, Mode mode, Inspector* inspector)
+    : database_(database), mode_(mode), inspector_(inspector) {
   MDB_txn* transaction = nullptr;
   database_.check(
       mdb_txn_begin(database.environment_.get(), nullptr, mode == Mode::read ? MDB_RDONLY : 0, &transaction));
@@ -79,17 +83,22 @@ Transaction::Transaction(const Database& database, Mode mode) : database_(databa
 
 Tree Transaction::open(const char* name) {
   MDB_dbi tree = 0;
-  database_.check(mdb_dbi_open(transaction_.get(), name, mode_ == Mode::write ? MDB_CREATE : 0, &tree));
+  if (!database_.found(
+          mdb_dbi_open(transaction_.get(), name, mode_ == Mode::write ? MDB_CREATE : 0, &tree))) {
+    fail_as_damaged(path(), fmt::format("its tree `{}` is missing", name));
+  }
+  if (inspector_ != nullptr) inspector_->admit(name, Tree{tree});
   return Tree{tree};
 }
 
 std::optional<std::string_view> Transaction::get(Tree tree, std::string_view key) const {
+  inspect_around(tree, key);
   MDB_val key_val = to_val(key);
   MDB_val value_val{};
   if (!database_.found(mdb_get(transaction_.get(), static_cast<MDB_dbi>(tree), &key_val, &value_val))) {
     return std::nullopt;
   }
-  return to_view(value_val);
+  return unsealed(to_view(value_val));
 }
 
 void Transaction::put(Tree tree, std::string_view key, std::string_view value) {
@@ -98,38 +107,56 @@ void Transaction::put(Tree tree, std::string_view key, std::string_view value) {
 
 void Transaction::commit() { database_.check(mdb_txn_commit(transaction_.release())); }
 
-Cursor::Cursor(const Transaction& transaction, Tree tree) : database_(transaction.database_) {
+void Transaction::inspect_around(Tree tree, std::string_view key) const {
+  if (inspector_ != nullptr) inspector_->inspect_around(tree, key);
+}
+
+std::string_view Transaction::unsealed(std::string_view stored) const {
+  if (stored.size() < kSealBytes) fail_as_damaged(path(), "an entry has lost its checksum");
+  return stored.substr(kSealBytes);
+}
+
+Cursor::Cursor(const Transaction& transaction, Tree tree) : transaction_(transaction), tree_(tree) {
   MDB_cursor* cursor = nullptr;
-  database_.check(mdb_cursor_open(transaction.transaction_.get(), static_cast<MDB_dbi>(tree), &cursor));
+  transaction_.database_.check(
+      mdb_cursor_open(transaction.transaction_.get(), static_cast<MDB_dbi>(tree), &cursor));
   cursor_.reset(cursor);
 }
 
 std::optional<Entry> Cursor::seek(std::string_view key) {
+  transaction_.inspect_around(tree_, key);
   return move(key.empty() ? MDB_FIRST : MDB_SET_RANGE, key);
 }
 
-std::optional<Entry> Cursor::next() { return move(MDB_NEXT); }
+std::optional<Entry> Cursor::next() {
+  transaction_.inspect_around(tree_, key_);
+  return move(MDB_NEXT);
+}
 
 std::optional<Entry> Cursor::last() { return move(MDB_LAST); }
 
 void Cursor::put(std::string_view key, std::string_view value) {
   MDB_val key_val = to_val(key);
-  MDB_val value_val = to_val(value);
-  database_.check(mdb_cursor_put(cursor_.get(), &key_val, &value_val, 0));
+  MDB_val room{kSealBytes + value.size(), nullptr};
+  transaction_.database_.check(mdb_cursor_put(cursor_.get(), &key_val, &room, MDB_RESERVE));
+  char* stored = static_cast<char*>(room.mv_data);
+  store_big(stored, seal_of(key, value, value.size()));
+  value.copy(stored + kSealBytes, value.size());
 }
 
 void Cursor::erase(std::string_view key) {
-  if (move(MDB_SET, key)) database_.check(mdb_cursor_del(cursor_.get(), 0));
+  if (move(MDB_SET, key)) transaction_.database_.check(mdb_cursor_del(cursor_.get(), 0));
 }
 
 std::optional<Entry> Cursor::move(int operation, std::string_view key) {
   MDB_val key_val = to_val(key);
   MDB_val value_val{};
-  if (!database_.found(
+  if (!transaction_.database_.found(
           mdb_cursor_get(cursor_.get(), &key_val, &value_val, static_cast<MDB_cursor_op>(operation)))) {
     return std::nullopt;
   }
-  return Entry{to_view(key_val), to_view(value_val)};
+  key_ = to_view(key_val);
+  return Entry{key_, transaction_.unsealed(to_view(value_val))};
 }
 
 }  // namespace gyre::lmdb

@@ -1,5 +1,5 @@
 // The little of LMDB that Gyre uses, with owners for its handles. Every failure is a StorageError.
-// Keys have 1 to kMaxKeyBytes bytes. Views last until their transaction ends or writes.
+// Keys have 1 to kMaxKeyBytes bytes. Values are sealed. Views last until their transaction ends or writes.
 #pragma once
 
 #include <cstddef>
@@ -21,6 +21,8 @@ class MapFull : public StorageError {
  public:
   using StorageError::StorageError;
 };
+
+class Inspector;
 
 // A named database within the file.
 enum class Tree : unsigned {};
@@ -66,7 +68,8 @@ class Transaction {
  public:
   enum class Mode { read, write };
 
-  Transaction(const Database& database, Mode mode);
+  // A reader needs the `inspector` of its file until that has finished.
+  Transaction(const Database& database, Mode mode, Inspector* inspector = nullptr);
 
   const Path& path() const { return database_.path(); }
 
@@ -80,8 +83,12 @@ class Transaction {
  private:
   friend class Cursor;
 
+  void inspect_around(Tree tree, std::string_view key) const;
+  std::string_view unsealed(std::string_view stored) const;
+
   const Database& database_;
   Mode mode_;
+  Inspector* inspector_;
   std::unique_ptr<MDB_txn, Close> transaction_;
 };
 
@@ -93,6 +100,7 @@ class Cursor {
   // The first entry at or after `key`, which may be empty.
   std::optional<Entry> seek(std::string_view key);
   std::optional<Entry> next();
+  // Only for a writer.
   std::optional<Entry> last();
 
   void put(std::string_view key, std::string_view value);
@@ -102,7 +110,9 @@ class Cursor {
  private:
   std::optional<Entry> move(int operation, std::string_view key = {});
 
-  const Database& database_;
+  const Transaction& transaction_;
+  Tree tree_;
+  std::string_view key_;  // Where the last move ended.
   std::unique_ptr<MDB_cursor, Close> cursor_;
 };
 

@@ -42,10 +42,14 @@ void fail(const Path& path, std::string_view problem) {
   throw StorageError(fmt::format("{}: {}", path.string(), problem));
 }
 
+void fail_as_damaged(const Path& path, std::string_view problem) {
+  throw DamageError(fmt::format("{}: {}", path.string(), problem));
+}
+
 void expect_format(const Path& path, uint32_t found, uint32_t known) {
   if (found == known) return;
   fail(path, fmt::format("has format {}, but this Gyre reads format {}: {}", found, known,
-                         found > known ? "a newer Gyre wrote it" : "it is damaged"));
+                         found > known ? "a newer Gyre wrote it" : "an older Gyre wrote it"));
 }
 
 File::File(Path path, Mode mode)
@@ -78,7 +82,7 @@ void File::read(uint64_t offset, size_t bytes, std::string& into) const {
     const size_t got = call(path_, "read", [&] {
       return ::pread(descriptor_, into.data() + done, bytes - done, static_cast<off_t>(offset + done));
     });
-    if (got == 0) fail(path_, "is truncated");
+    if (got == 0) fail_as_damaged(path_, "is truncated");
     done += got;
   }
 }

@@ -17,7 +17,9 @@ using Path = std::filesystem::path;
 
 // Throws the StorageError "PATH: PROBLEM".
 [[noreturn]] void fail(const Path& path, std::string_view problem);
-// Fails unless the file's format is the one that this build writes.
+// The same as a DamageError: only for a file that was read, or found missing, and is not as it was left.
+[[noreturn]] void fail_as_damaged(const Path& path, std::string_view problem);
+// Fails unless the file's format, which is known to be undamaged, is the one that this build writes.
 void expect_format(const Path& path, uint32_t found, uint32_t known);
 
 // For work that nothing depends on. Returns whether it succeeded.
@@ -43,7 +45,7 @@ class File {
   uint64_t size() const;
   // How much of the file, from its start, has blocks on the disk.
   uint64_t first_hole() const;
-  // Fails if the file ends before `offset + bytes`.
+  // A file that ends before `offset + bytes` is damaged.
   void read(uint64_t offset, size_t bytes, std::string& into) const;
 
   // Takes a lock that lasts as long as this object, unless another has it.

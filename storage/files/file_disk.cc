@@ -19,7 +19,8 @@ constexpr std::string_view kUnfinishedLog = "log.new";
 // never held a record and can be made anew. At any other time, a missing part is a loss.
 void create_files(const Path& directory, const FileDiskOptions& options) {
   const Path unfinished = directory / kUnfinishedLog;
-  if (RecordMap::exists_in(directory) && !path_exists(unfinished)) fail(directory / kLog, "is missing");
+  if (RecordMap::exists_in(directory) && !path_exists(unfinished))
+    fail_as_damaged(directory / kLog, "is missing");
   make_directory(unfinished);
   // An earlier attempt may have made the directories and failed to sync their names.
   sync_directory(directory / "..");

@@ -13,10 +13,11 @@ namespace {
 
 using Mode = lmdb::Transaction::Mode;
 
-constexpr uint32_t kFormat = 1;
+constexpr uint32_t kFormat = 2;
 
 constexpr std::string_view kDataFile = "data.mdb";
-constexpr std::string_view kSizeFile = "data.size";
+// Format 1 has no seals, so it would look damaged. This file tells it apart.
+constexpr std::string_view kSignOfFormat1 = "data.size";
 
 constexpr unsigned kTrees = 3;
 constexpr const char* kMetaTree = "meta";
@@ -34,7 +35,8 @@ std::string big_endian(std::unsigned_integral auto number) {
 template <std::unsigned_integral T>
 T get_number(const lmdb::Transaction& transaction, lmdb::Tree meta, std::string_view key) {
   const std::optional<std::string_view> value = transaction.get(meta, key);
-  if (!value || value->size() != sizeof(T)) fail(transaction.path(), fmt::format("its `{}` is damaged", key));
+  if (!value || value->size() != sizeof(T))
+    fail_as_damaged(transaction.path(), fmt::format("its `{}` is damaged", key));
   return load_big<T>(&value->front());
 }
 
@@ -45,6 +47,13 @@ void put_marks(lmdb::Transaction& transaction, lmdb::Tree meta, LogMarks marks) 
 
 Trie open_trie(lmdb::Transaction& transaction) {
   return {transaction.open("records"), transaction.open("branches")};
+}
+
+std::unique_ptr<lmdb::Inspector> inspect(const Path& directory) {
+  const Path path = directory / kDataFile;
+  if (!path_exists(path)) fail_as_damaged(path, "is missing");
+  if (path_exists(directory / kSignOfFormat1)) expect_format(path, 1, kFormat);
+  return std::make_unique<lmdb::Inspector>(path);
 }
 
 }  // namespace
@@ -60,32 +69,32 @@ void RecordMap::create(const Path& directory, size_t map_bytes) {
   put_marks(transaction, meta, {});
   open_trie(transaction);
   transaction.commit();
-
-  File note(directory / kSizeFile, File::Mode::create);
-  note.write(0, big_endian(File(database.path(), File::Mode::read).size()));
-  note.sync();
   sync_directory(directory);
 }
 
 RecordMap::RecordMap(const Path& directory, size_t map_bytes)
-    : size_guard_(directory),
+    : inspector_(inspect(directory)),
       map_bytes_(map_bytes),
-      opened_(std::make_shared<Opened>(directory / kDataFile, map_bytes)),
+      opened_(std::make_shared<Opened>(directory / kDataFile, map_bytes, inspector_.get())),
       meta_pages_(directory / kDataFile, opened_->database.page_bytes()),
-      snapshot_(std::make_unique<Snapshot>(opened_)) {}
+      snapshot_(std::make_unique<Snapshot>(opened_, inspector_.get())) {
+  inspector_->start();
+}
 
-RecordMap::Opened::Opened(const Path& path, size_t map_bytes) : database(path, map_bytes, kTrees) {
-  lmdb::Transaction transaction(database, Mode::read);
+RecordMap::Opened::Opened(const Path& path, size_t map_bytes, lmdb::Inspector* inspector)
+    : database(path, map_bytes, kTrees) {
+  lmdb::Transaction transaction(database, Mode::read, inspector);
   meta = transaction.open(kMetaTree);
   expect_format(path, get_number<uint32_t>(transaction, meta, kFormatKey), kFormat);
   trie = open_trie(transaction);
   transaction.commit();
 }
 
-RecordMap::Snapshot::Snapshot(std::shared_ptr<const Opened> of)
-    : opened(std::move(of)), transaction(opened->database, Mode::read) {}
+RecordMap::Snapshot::Snapshot(std::shared_ptr<const Opened> of, lmdb::Inspector* inspector)
+    : opened(std::move(of)), transaction(opened->database, Mode::read, inspector) {}
 
 void RecordMap::write(std::span<const Record> records, LogMarks marks) {
+  if (inspector_) inspector_->finish();
   meta_pages_.prepare();
   if (const lmdb::Database& database = opened_->database;
       database.has_given_up() || database.map_bytes() < map_bytes_) {
@@ -98,7 +107,6 @@ void RecordMap::write(std::span<const Record> records, LogMarks marks) {
     throw;
   }
   meta_pages_.committed();
-  attempt([&] { size_guard_.note_growth(); });
 }
 
 void RecordMap::commit(std::span<const Record> records, LogMarks marks) {
@@ -115,7 +123,10 @@ void RecordMap::commit(std::span<const Record> records, LogMarks marks) {
   transaction.commit();
 }
 
-void RecordMap::refresh() { snapshot_ = std::make_unique<Snapshot>(opened_); }
+void RecordMap::refresh() {
+  snapshot_ = std::make_unique<Snapshot>(opened_);
+  inspector_.reset();
+}
 
 LogMarks RecordMap::marks() const {
   return {get_number<LogPosition>(snapshot_->transaction, snapshot_->opened->meta, kNeededFromKey),
@@ -129,28 +140,6 @@ std::optional<std::string_view> RecordMap::find(std::string_view key) const {
 void RecordMap::scan(const KeyRange& range, const std::function<bool(RecordView)>& visit) const {
   TrieReader(snapshot_->transaction, snapshot_->opened->trie)
       .scan(range, [&](std::string_view key, std::string_view body) { return visit({key, body}); });
-}
-
-RecordMap::SizeGuard::SizeGuard(const Path& directory)
-    : data_(directory / kDataFile, File::Mode::write), note_(directory / kSizeFile, File::Mode::write) {
-  std::string bytes;
-  note_.read(0, sizeof(noted_bytes_), bytes);
-  noted_bytes_ = load_big<uint64_t>(bytes.data());
-  if (noted_bytes_ == 0) fail(note_.path(), "is damaged");
-  if (data_.size() < noted_bytes_) {
-    fail(data_.path(), fmt::format("is truncated: it has {} of {} bytes", data_.size(), noted_bytes_));
-  }
-  // A killed process may have left its last commit in the page cache, and the log is released on its word.
-  data_.sync();
-  note_growth();
-}
-
-// The note needs no sync: the data file never shrinks, so an older note is still true.
-void RecordMap::SizeGuard::note_growth() {
-  const uint64_t bytes = data_.size();
-  if (bytes == noted_bytes_) return;
-  note_.write(0, big_endian(bytes));
-  noted_bytes_ = bytes;
 }
 
 }  // namespace gyre

@@ -1,7 +1,7 @@
 // The records that checkpoints have written: stored keys mapped to bodies, in LMDB.
 //
 // `data.mdb` holds the trie's two trees, `records` and `branches`, and the tree `meta`, with `format` (4),
-// `needed_from` (8) and `synced_to` (8). `data.size` holds a size (8) that `data.mdb` has durably reached.
+// `needed_from` (8) and `synced_to` (8). Later formats must keep `format` as it is.
 #pragma once
 
 #include <cstddef>
@@ -15,6 +15,7 @@
 #include "storage/disk.h"
 #include "storage/files/database.h"
 #include "storage/files/file.h"
+#include "storage/files/inspector.h"
 #include "storage/files/meta_pages.h"
 #include "storage/files/trie.h"
 
@@ -46,24 +47,9 @@ class RecordMap {
   void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit) const;
 
  private:
-  // LMDB takes an empty file for a new database, and dies of SIGBUS in a truncated one. Its own count of
-  // pages is no test, since it may never write the last few. So the file's size is noted in another.
-  class SizeGuard {
-   public:
-    // Fails if the data file has shrunk.
-    explicit SizeGuard(const Path& directory);
-    // Call it when the data file is synced.
-    void note_growth();
-
-   private:
-    File data_;
-    File note_;
-    uint64_t noted_bytes_;
-  };
-
   // One opening of the file.
   struct Opened {
-    Opened(const Path& path, size_t map_bytes);
+    Opened(const Path& path, size_t map_bytes, lmdb::Inspector* inspector = nullptr);
 
     lmdb::Database database;
     lmdb::Tree meta{};
@@ -71,7 +57,7 @@ class RecordMap {
   };
 
   struct Snapshot {
-    explicit Snapshot(std::shared_ptr<const Opened> of);
+    explicit Snapshot(std::shared_ptr<const Opened> of, lmdb::Inspector* inspector = nullptr);
 
     std::shared_ptr<const Opened> opened;
     lmdb::Transaction transaction;
@@ -79,7 +65,7 @@ class RecordMap {
 
   void commit(std::span<const Record> records, LogMarks marks);
 
-  SizeGuard size_guard_;
+  std::unique_ptr<lmdb::Inspector> inspector_;  // Until the first write shows.
   size_t map_bytes_;
   // Some failures call for a new opening. The snapshot keeps its own, so reads and their views go on.
   std::shared_ptr<const Opened> opened_;

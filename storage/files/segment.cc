@@ -15,7 +15,7 @@ namespace gyre {
 namespace {
 
 constexpr std::string_view kMagic = "gyre-log";
-constexpr uint32_t kFormat = 1;
+constexpr uint32_t kFormat = 2;
 
 namespace header {
 constexpr size_t kFormatOffset = 8;
@@ -53,6 +53,21 @@ size_t framed_bytes(std::span<const Record> batch) {
   return frame::kBytes + batch.size() * kRecordLengthBytes + logged_bytes(batch);
 }
 
+// With room for the confirmation.
+size_t needed_bytes(std::span<const Record> batch) { return framed_bytes(batch) + frame::kBytes; }
+
+std::string mark(uint64_t salt, size_t batch_offset) {
+  std::string bytes;
+  append_big(bytes, salt);
+  append_big(bytes, static_cast<uint32_t>(batch_offset));
+  return bytes;
+}
+
+// The batch before `offset` is durable with or without it.
+void write_confirmation(File& file, uint64_t salt, size_t offset) {
+  attempt([&] { file.write(offset + frame::kMarkOffset, mark(salt, offset)); });
+}
+
 bool is_mark(const char* bytes, uint64_t salt, size_t batch_offset) {
   return load_big<uint64_t>(bytes) == salt && load_big<uint32_t>(bytes + sizeof(salt)) == batch_offset;
 }
@@ -80,7 +95,7 @@ uint64_t logged_bytes(std::span<const Record> batch) {
   return bytes;
 }
 
-size_t SegmentWriter::size_for(std::span<const Record> batch) { return header::kBytes + framed_bytes(batch); }
+size_t SegmentWriter::size_for(std::span<const Record> batch) { return header::kBytes + needed_bytes(batch); }
 
 SegmentWriter::SegmentWriter(const Path& path, LogPosition start, size_t size)
     : file_(path, File::Mode::create), size_(size), salt_(draw_salt()), offset_(header::kBytes) {
@@ -98,16 +113,15 @@ SegmentWriter::SegmentWriter(const Path& path, LogPosition start, size_t size)
 }
 
 bool SegmentWriter::fits(std::span<const Record> batch) const {
-  return framed_bytes(batch) <= size_ - offset_;
+  return needed_bytes(batch) <= size_ - offset_;
 }
 
 void SegmentWriter::append(std::span<const Record> batch) {
   const size_t bytes = framed_bytes(batch);
-  GYRE_ASSERT(bytes <= size_ - offset_);
+  GYRE_ASSERT(fits(batch));
   buffer_.assign(frame::kMarkOffset, '\0');
   buffer_.reserve(bytes);
-  append_big(buffer_, salt_);
-  append_big(buffer_, static_cast<uint32_t>(offset_));
+  buffer_ += mark(salt_, offset_);
   append_big(buffer_, static_cast<uint32_t>(bytes - frame::kBytes));
   for (const Record& record : batch) {
     append_big(buffer_, static_cast<uint32_t>(record.bytes().size()));
@@ -119,6 +133,7 @@ void SegmentWriter::append(std::span<const Record> batch) {
   file_.write(offset_, buffer_);
   file_.sync();
   offset_ += bytes;
+  write_confirmation(file_, salt_, offset_);
   if (bytes > kStepBytes) std::string().swap(buffer_);
 }
 
@@ -134,31 +149,38 @@ void SegmentWriter::allocate_beyond(size_t offset) {
 
 SegmentReader::SegmentReader(const Path& path, LogPosition start)
     : file_(path, File::Mode::write), size_(file_.size()), offset_(header::kBytes) {
-  file_.sync();
   const std::string_view bytes = read(0, header::kBytes);
-  if (!bytes.starts_with(kMagic)) fail(path, "is not a segment of a commit log");
-  expect_format(path, load_big<uint32_t>(&bytes[header::kFormatOffset]), kFormat);
+  if (!bytes.starts_with(kMagic)) fail_as_damaged(path, "is not a segment of a commit log");
   if (load_big<uint64_t>(&bytes[header::kChecksumOffset]) !=
       checksum(bytes.substr(0, header::kChecksumOffset))) {
-    fail(path, "has a damaged header");
+    fail_as_damaged(path, "has a damaged header");
   }
-  if (load_big<uint64_t>(&bytes[header::kStartOffset]) != start) fail(path, "holds another part of the log");
+  expect_format(path, load_big<uint32_t>(&bytes[header::kFormatOffset]), kFormat);
+  if (load_big<uint64_t>(&bytes[header::kStartOffset]) != start)
+    fail_as_damaged(path, "holds another part of the log");
   const size_t whole_size = load_big<uint32_t>(&bytes[header::kSizeOffset]);
-  if (size_ < whole_size) fail(path, fmt::format("is truncated: it has {} of {} bytes", size_, whole_size));
+  if (size_ < whole_size)
+    fail_as_damaged(path, fmt::format("is truncated: it has {} of {} bytes", size_, whole_size));
   salt_ = load_big<uint64_t>(&bytes[header::kSaltOffset]);
 }
 
 std::optional<std::vector<Record>> SegmentReader::next() {
   const std::optional<std::string_view> batch = intact_batch();
   if (!batch) {
-    // A batch is written only once the one before it is synced, so only the last can be torn.
-    if (later_batch_exists()) fail_as_damaged();
+    if (later_mark_exists()) fail_at_batch();
     return std::nullopt;
   }
   std::optional<std::vector<Record>> records = parse_records(batch->substr(frame::kBytes));
-  if (!records) fail_as_damaged();
-  offset_ += batch->size();
+  if (!records) fail_at_batch();
+  last_offset_ = std::exchange(offset_, offset_ + batch->size());
   return records;
+}
+
+void SegmentReader::confirm() {
+  if (!last_offset_ || is_mark(&read(offset_, frame::kBytes)[frame::kMarkOffset], salt_, offset_)) return;
+  file_.write(*last_offset_, read(*last_offset_, offset_ - *last_offset_));
+  file_.sync();
+  write_confirmation(file_, salt_, offset_);
 }
 
 std::string_view SegmentReader::read(size_t offset, size_t bytes) {
@@ -180,7 +202,7 @@ std::optional<std::string_view> SegmentReader::intact_batch() {
 }
 
 // The bad batch's length cannot be trusted, so this looks for a mark anywhere in the rest of the file.
-bool SegmentReader::later_batch_exists() {
+bool SegmentReader::later_mark_exists() {
   std::string salt;
   append_big(salt, salt_);
   for (size_t from = offset_ + frame::kBytes; from + frame::kMarkBytes <= size_;) {
@@ -194,8 +216,8 @@ bool SegmentReader::later_batch_exists() {
   return false;
 }
 
-void SegmentReader::fail_as_damaged() const {
-  fail(file_.path(), fmt::format("the batch at byte {} is damaged", offset_));
+void SegmentReader::fail_at_batch() const {
+  fail_as_damaged(file_.path(), fmt::format("the batch at byte {} is damaged", offset_));
 }
 
 }  // namespace gyre

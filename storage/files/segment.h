@@ -7,6 +7,11 @@
 // After the last batch lie zeros, or whatever the file held in an earlier life. Each life draws a new salt,
 // and a batch counts only if it bears that salt and its own offset. So neither old batches nor values that
 // imitate one are ever taken for part of the log.
+//
+// Salt and offset are a batch's mark. Once a batch is synced, the next one's mark is written ahead, and
+// confirms it: a bad batch with a mark beyond it is damaged, and one with none is torn. A confirmation needs
+// no sync of its own, since it is true whenever it reaches the disk. The header's layout holds for every
+// format.
 #pragma once
 
 #include <cstddef>
@@ -37,6 +42,7 @@ class SegmentWriter {
   bool fits(std::span<const Record> batch) const;
   // Writes a batch that fits, and syncs it. After a failure, the next goes in the same place.
   void append(std::span<const Record> batch);
+  void sync_confirmation() { file_.sync(); }
 
  private:
   void allocate_beyond(size_t offset);
@@ -51,24 +57,27 @@ class SegmentWriter {
 
 class SegmentReader {
  public:
-  // Fails unless the file is the whole segment that begins at `start`. Syncs it, because a killed process
-  // may have left its last batch in the page cache only.
+  // Fails unless the file is the whole segment that begins at `start`.
   SegmentReader(const Path& path, LogPosition start);
 
-  // The next batch, or nothing at the end. A torn last batch is the end; a bad batch before another fails.
+  // The next batch, or nothing at the end. A torn last batch is the end; a confirmed one that is bad fails.
   std::optional<std::vector<Record>> next();
+  // Makes the batches that were read durable. The last may be in the page cache only, if its writer was
+  // killed or its sync failed.
+  void confirm();
 
  private:
   // Valid until the next call.
   std::string_view read(size_t offset, size_t bytes);
   std::optional<std::string_view> intact_batch();
-  bool later_batch_exists();
-  [[noreturn]] void fail_as_damaged() const;
+  bool later_mark_exists();
+  [[noreturn]] void fail_at_batch() const;
 
   File file_;
   size_t size_;
   uint64_t salt_ = 0;
   size_t offset_;  // Where the next batch is.
+  std::optional<size_t> last_offset_;
   std::string window_;
   size_t window_offset_ = 0;
 };

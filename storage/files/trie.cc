@@ -36,10 +36,10 @@ bool goes_on(std::string_view rest) { return rest.size() >= kPieceBytes; }
 
 lmdb::Tree tree_of(Trie trie, uint64_t branch) { return branch == kRoot ? trie.root : trie.branches; }
 
-// LMDB has no checksums, and a damaged number must not send a walk in circles.
+// A damaged number must not send a walk in circles.
 uint64_t child_in(const lmdb::Transaction& transaction, uint64_t parent, std::string_view value) {
   const uint64_t child = value.size() == kNumberBytes ? load_big<uint64_t>(&value.front()) : kRoot;
-  if (child <= parent) fail(transaction.path(), "the entry of a long key is damaged");
+  if (child <= parent) fail_as_damaged(transaction.path(), "the entry of a long key is damaged");
   return child;
 }
 

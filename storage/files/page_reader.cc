@@ -1,0 +1,130 @@
+#include "storage/files/page_reader.h"
+
+#include <algorithm>
+#include <bit>
+
+#include <fmt/format.h>
+
+#include "base/bytes.h"
+
+namespace gyre::lmdb {
+namespace {
+
+static_assert(sizeof(size_t) == sizeof(PageNumber), "LMDB's layout follows the size of size_t");
+
+constexpr uint32_t kMagic = 0xBEEFC0DE;
+constexpr uint32_t kVersion = 1;
+constexpr size_t kLeastPageBytes = 512;
+constexpr size_t kMostPageBytes = 32 * kKiB;
+
+// MDB_page. In a branch or a leaf, the offsets (2) of the nodes follow it, and the nodes fill the page's end.
+struct PageHeader {
+  PageNumber number;
+  uint16_t unused;
+  PageReader::Kind kind;
+  uint16_t offsets_end;  // In an overflow page, these two together are the count of pages.
+  uint16_t nodes_begin;
+};
+
+// MDB_node. The key follows it, then a leaf's value or its page's number, then padding to an even size.
+struct NodeHeader {
+  uint32_t value_bytes;  // In a branch, this and the flags are the child's number.
+  uint16_t flags;
+  uint16_t key_bytes;
+};
+
+constexpr uint16_t kOverflows = 1;
+constexpr uint16_t kNamesTree = 2;
+
+}  // namespace
+
+PageReader::PageReader(const Path& path)
+    : file_(path, File::Mode::read),
+      meta_(newer_meta()),
+      page_bytes_(meta_.free_list.page_bytes),
+      pages_in_file_(file_.size() / page_bytes_) {}
+
+Meta PageReader::read_meta(PageNumber page, size_t page_bytes) const {
+  std::string bytes;
+  read(page, page_bytes, Kind::meta, sizeof(PageHeader) + sizeof(Meta), bytes);
+  const auto meta = load_native<Meta>(&bytes[sizeof(PageHeader)]);
+  const size_t size = meta.free_list.page_bytes;
+  expect(meta.magic == kMagic, page, "is not LMDB's");
+  expect(std::has_single_bit(size) && size >= kLeastPageBytes && size <= kMostPageBytes, page,
+         "has a bad size");
+  return meta;
+}
+
+// Damage that only makes the older one win is the log's to judge, like a crash before the last commit.
+Meta PageReader::newer_meta() const {
+  const Meta even = read_meta(0, 0);
+  const Meta odd = read_meta(1, even.free_list.page_bytes);
+  const auto [older, newer] = std::minmax(even.transaction, odd.transaction);
+  expect(even.version == odd.version && even.free_list.page_bytes == odd.free_list.page_bytes &&
+             even.transaction % 2 == 0 && newer - older == 1,
+         1, "disagrees with page 0");
+  expect_format(file_.path(), even.version, kVersion);
+  return even.transaction == newer ? even : odd;
+}
+
+void PageReader::read(PageNumber page, size_t page_bytes, Kind kind, size_t bytes, std::string& into) const {
+  file_.read(page * page_bytes, bytes, into);
+  const auto header = load_native<PageHeader>(into.data());
+  expect(header.number == page && header.kind == kind, page, "has a bad header");
+}
+
+std::vector<Node> PageReader::nodes(PageNumber page, Kind kind, std::string& buffer) const {
+  read(page, page_bytes_, kind, page_bytes_, buffer);
+  const std::string_view bytes = buffer;
+  const auto header = load_native<PageHeader>(buffer.data());
+  expect(header.offsets_end > sizeof header && header.offsets_end % 2 == 0 &&
+             header.offsets_end <= header.nodes_begin && header.nodes_begin < page_bytes_,
+         page, "has bad bounds");
+
+  std::vector<Node> nodes((header.offsets_end - sizeof header) / sizeof(uint16_t));
+  size_t filled = 0;
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    const size_t begin = load_native<uint16_t>(&bytes[sizeof header + i * sizeof(uint16_t)]);
+    size_t end = begin;
+    const auto take = [&](size_t count) {
+      expect(begin >= header.nodes_begin && end + count <= page_bytes_, page, "has a node out of bounds");
+      end += count;
+      return bytes.substr(end - count, count);
+    };
+    const auto [value_bytes, flags, key_bytes] = load_native<NodeHeader>(take(sizeof(NodeHeader)).data());
+    Node& node = nodes[i];
+    node.key = take(key_bytes);
+    if (kind == Kind::branch) {
+      node.page = PageNumber{flags} << 32 | value_bytes;
+    } else if (flags == kOverflows) {
+      node.value_bytes = value_bytes;
+      node.page = load_native<PageNumber>(take(sizeof(PageNumber)).data());
+    } else {
+      expect(flags == 0 || flags == kNamesTree, page, "has a node with bad flags");
+      node.value_bytes = value_bytes;
+      node.value = take(value_bytes);
+      node.names_tree = flags == kNamesTree;
+    }
+    filled += (end - begin + 1) / 2 * 2;
+  }
+  // LMDB leaves no gaps, so a node that has lost its offset shows.
+  expect(filled == page_bytes_ - header.nodes_begin, page, "is not filled by its nodes");
+  return nodes;
+}
+
+uint64_t PageReader::read_overflow(const Node& node, size_t limit, std::string& into) const {
+  const PageNumber first = *node.page;
+  expect(first < pages_in_file_ && node.value_bytes < (pages_in_file_ - first) * page_bytes_, first,
+         "begins a value that ends beyond the file");
+  read(first, page_bytes_, Kind::overflow, sizeof(PageHeader) + std::min(limit, node.value_bytes), into);
+  const uint64_t pages = load_native<uint32_t>(&into[offsetof(PageHeader, offsets_end)]);
+  expect(sizeof(PageHeader) + node.value_bytes <= pages * page_bytes_, first, "is too short for its value");
+  into.erase(0, sizeof(PageHeader));
+  return pages;
+}
+
+void PageReader::expect(bool condition, PageNumber page, std::string_view otherwise) const {
+  if (!condition) fail_as_damaged(file_.path(), fmt::format("is damaged: page {} {}", page, otherwise));
+}
+
+}  // namespace gyre::lmdb
