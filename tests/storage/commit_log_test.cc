@@ -3,6 +3,7 @@
 
 #include <doctest/doctest.h>
 #include <sys/stat.h>
+#include <xxhash.h>
 
 #include "base/random.h"
 #include "tests/storage/disk_rig.h"
@@ -18,6 +19,8 @@ constexpr size_t kHeaderBytes = 40;
 constexpr size_t kOverheadBytes = 24 + 4;
 constexpr size_t kSmallBatchBytes = kOverheadBytes + 100;
 
+constexpr size_t kConfirmationBytes = 24;
+
 size_t small_batch_offset(size_t index) { return kHeaderBytes + index * kSmallBatchBytes; }
 
 void append_small_batches(DiskRig& rig, size_t count) {
@@ -26,7 +29,12 @@ void append_small_batches(DiskRig& rig, size_t count) {
 
 // Each segment takes two batches.
 void fill_segments(DiskRig& rig, size_t count) {
-  for (size_t i = 0; i < 2 * count; ++i) rig.append({numbered(rig.end(), 2000)});
+  for (size_t i = 0; i < 2 * count; ++i) rig.append({numbered(rig.end(), 1900)});
+}
+
+// As if the power had failed before the batch that ends there was synced.
+void erase_confirmation(const Path& segment, size_t end) {
+  overwrite(segment, end, std::string(kConfirmationBytes, '\0'));
 }
 
 void check_refused(DiskRig& rig, const Path& file, const char* problem) {
@@ -76,7 +84,7 @@ TEST_CASE("an empty batch leaves no trace") {
 }
 
 TEST_CASE("a batch may fill a segment exactly, or exceed it by a byte or by far") {
-  const size_t exact = 4 * kKiB - kHeaderBytes - kOverheadBytes;
+  const size_t exact = 4 * kKiB - kHeaderBytes - kOverheadBytes - kConfirmationBytes;
   DiskRig rig;
   for (const size_t bytes : {exact, exact + 1, exact - 1, 8 * kMiB, size_t{100}})
     rig.append({numbered(1, bytes)});
@@ -90,6 +98,7 @@ TEST_CASE("a last batch that is torn at any byte is discarded") {
   const DiskRig::Log first = {rig.needed().front()};
   const Path segment = rig.segments().back();
   for (size_t at = small_batch_offset(1); at < small_batch_offset(2); ++at) {
+    erase_confirmation(segment, small_batch_offset(2));
     flip_byte(segment, at);
     CHECK(rig.reopen() == first);
     flip_byte(segment, at);
@@ -103,6 +112,7 @@ TEST_CASE("a torn batch stays discarded once the log has gone on, even if its by
     rig.append({numbered(1), numbered(2), numbered(3)});
     const Path torn = rig.segments().back();
     const size_t at = small_batch_offset(before) + 200;
+    erase_confirmation(torn, small_batch_offset(before) + 24 + size_t{3} * 104);
     flip_byte(torn, at);
     REQUIRE(rig.reopen().size() == before);
 
@@ -114,11 +124,11 @@ TEST_CASE("a torn batch stays discarded once the log has gone on, even if its by
   }
 }
 
-TEST_CASE("a change to any byte before the last batch is refused") {
+TEST_CASE("a change to any byte is refused, even in the last batch") {
   DiskRig rig;
   append_small_batches(rig, 2);
   const Path segment = rig.segments().back();
-  for (size_t at = 0; at < small_batch_offset(1); ++at) {
+  for (size_t at = 0; at < small_batch_offset(2); ++at) {
     CAPTURE(at);
     flip_byte(segment, at);
     CHECK(rig.refusal().starts_with(segment.string()));
@@ -126,12 +136,11 @@ TEST_CASE("a change to any byte before the last batch is refused") {
   }
 }
 
-TEST_CASE("damage is told from a torn end however far away the next batch is") {
+TEST_CASE("damage is told from a torn end however far away the next mark is") {
   // The next batch's mark moves across the edge of the reader's first window.
   for (size_t bytes = kMiB - 26; bytes < kMiB - 10; bytes += 3) {
     DiskRig rig(2 * kMiB);
     rig.append({numbered(1, bytes)});
-    rig.append({numbered(2)});
     overwrite(rig.segments().back(), kHeaderBytes, std::string(4 * kKiB, '\0'));
     check_refused(rig, rig.segments().back(), "the batch at byte 40 is damaged");
   }
@@ -144,10 +153,20 @@ TEST_CASE("damage to the last batch of an older segment is refused") {
   check_refused(rig, rig.segments().front(), "damaged");
 }
 
+TEST_CASE("a last batch that lacks its confirmation gets one when it is replayed") {
+  DiskRig rig;
+  append_small_batches(rig, 1);
+  erase_confirmation(rig.segments().back(), small_batch_offset(1));
+  CHECK(rig.reopen() == rig.needed());
+  flip_byte(rig.segments().back(), small_batch_offset(0));
+  check_refused(rig, rig.segments().back(), "the batch at byte 40 is damaged");
+}
+
 TEST_CASE("damage to the last batch is refused once a checkpoint has seen it synced") {
   DiskRig rig;
   append_small_batches(rig, 2);
   rig.checkpoint({}, 0);
+  erase_confirmation(rig.segments().back(), small_batch_offset(2));
   flip_byte(rig.segments().back(), small_batch_offset(1));
   check_refused(rig, rig.segments().back(), "the log ends at position 100, but was synced up to 200");
 }
@@ -190,10 +209,13 @@ TEST_CASE("a segment under another's name is refused") {
   check_refused(rig, rig.segments()[1], "holds another part of the log");
 }
 
-TEST_CASE("a segment in a newer format is refused") {
+TEST_CASE("a segment in a newer format is refused, and not as damaged") {
   DiskRig rig;
-  overwrite(rig.segments().back(), 11, "\x02");
-  check_refused(rig, rig.segments().back(), "a newer Gyre wrote it");
+  std::string header = read_file(rig.segments().back()).substr(0, kHeaderBytes - 8);
+  ++header[11];
+  append_big(header, XXH3_64bits(header.data(), header.size()));
+  overwrite(rig.segments().back(), 0, header);
+  CHECK(rig.obstacle().ends_with("a newer Gyre wrote it"));
 }
 
 TEST_CASE("a crash while a segment is begun loses nothing") {
@@ -227,7 +249,7 @@ TEST_CASE("segments are reused, and the batches that they held never replay") {
   const std::set<ino_t> before = inodes(rig.segments());
   fill_segments(rig, 2);
   // This ends just where a whole batch from the file's earlier life begins.
-  rig.append({numbered(1, 2000)});
+  rig.append({numbered(1, 1900)});
   CHECK(inodes(rig.segments()) == before);
   CHECK(rig.reopen() == rig.needed());
 }
@@ -240,6 +262,7 @@ TEST_CASE("a value that holds a copy of the log is not taken for batches") {
   const std::string copy = read_file(segment).substr(0, small_batch_offset(2));
   rig.append({Record(stored_key(TableId{}, "backup"), RecordKind::value, {}, copy)});
   CHECK(rig.reopen() == rig.needed());
+  erase_confirmation(segment, small_batch_offset(2) + kOverheadBytes + rig.needed().back().records[0].size());
   flip_byte(segment, small_batch_offset(2));
   CHECK(rig.reopen() == before);
 }

@@ -4,6 +4,8 @@
 #include <fstream>
 #include <utility>
 
+#include <unistd.h>
+
 namespace gyre {
 namespace {
 
@@ -19,6 +21,10 @@ Record numbered(uint64_t number, size_t bytes) {
   const std::string key = stored_key(TableId{}, fmt::format("{:08}", number));
   const size_t overhead = Record(key, RecordKind::value, {}).bytes().size();
   return {key, RecordKind::value, {.time = number}, std::string(bytes - overhead, 'v')};
+}
+
+Path scratch_parent() {
+  return access("/dev/shm", W_OK) == 0 ? "/dev/shm" : std::filesystem::temp_directory_path();
 }
 
 std::string read_file(const Path& path) {
@@ -38,7 +44,8 @@ void flip_byte(const Path& path, size_t offset) {
   overwrite(path, offset, std::string(1, static_cast<char>(~read_file(path).at(offset))));
 }
 
-DiskRig::DiskRig(size_t segment_bytes) : options{.segment_bytes = segment_bytes, .spare_segments = 3} {
+DiskRig::DiskRig(size_t segment_bytes)
+    : options{.segment_bytes = segment_bytes, .spare_segments = 3, .map_bytes = 256 * kMiB} {
   reopen();
 }
 
@@ -66,6 +73,16 @@ DiskRig::Log DiskRig::reopen() {
 std::string DiskRig::refusal() {
   try {
     reopen();
+    return {};
+  } catch (const DamageError& error) {
+    close();
+    return error.what();
+  }
+}
+
+std::string DiskRig::obstacle() {
+  try {
+    refusal();
     return {};
   } catch (const StorageError& error) {
     close();

@@ -21,6 +21,9 @@ using Batch = std::vector<Record>;
 // A record of exactly `bytes` bytes, which differs with `number`.
 Record numbered(uint64_t number, size_t bytes = 100);
 
+// Where scratch directories go: in memory if possible, since these tests make files by the thousand.
+Path scratch_parent();
+
 std::string read_file(const Path& path);
 void write_file(const Path& path, std::string_view bytes);
 // Changes a file where it lies.
@@ -51,8 +54,10 @@ class DiskRig {
   void close() { disk_.reset(); }
   // Returns what the disk replays.
   Log reopen();
-  // Why the disk cannot be reopened, or nothing.
+  // The damage that keeps the disk from reopening, or nothing.
   std::string refusal();
+  // The same for any other error.
+  std::string obstacle();
 
   // These wait for `done`.
   Disk::Failure append(const Batch& batch);
@@ -68,7 +73,7 @@ class DiskRig {
   FileDiskOptions options;
 
  private:
-  ScratchDirectory scratch_;
+  ScratchDirectory scratch_{scratch_parent()};
   Path directory_ = scratch_.path() / "peer";
   Log needed_;
   LogPosition end_ = 0;

@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 #include <fcntl.h>
 
+#include "storage/files/database.h"
 #include "tests/storage/disk_rig.h"
 
 namespace gyre {
@@ -10,11 +11,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The files that hold data, with the times at which they were last written.
+// The files, with the times at which they were last written.
 std::map<Path, fs::file_time_type> write_times(const Path& directory) {
   std::map<Path, fs::file_time_type> times;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(directory)) {
-    if (entry.path().filename() != "data.mdb-lock") times[entry.path()] = entry.last_write_time();
+    times[entry.path()] = entry.last_write_time();
   }
   return times;
 }
@@ -49,11 +50,7 @@ TEST_CASE("a crash during the first creation leaves a directory that opens") {
   const Path& directory = rig.directory();
   fs::rename(directory / "log", directory / "log.new");
   SUBCASE("before the last step") {}
-  SUBCASE("with an empty note of the size") { write_file(directory / "data.size", ""); }
-  SUBCASE("with half a data file") {
-    fs::remove(directory / "data.size");
-    fs::resize_file(directory / "data.mdb", 5000);
-  }
+  SUBCASE("with half a data file") { fs::resize_file(directory / "data.mdb", 5000); }
   SUBCASE("with half a segment") {
     fs::remove_all(directory);
     fs::create_directories(directory / "log.new");
@@ -64,8 +61,8 @@ TEST_CASE("a crash during the first creation leaves a directory that opens") {
   CHECK(rig.reopen() == rig.needed());
 }
 
-TEST_CASE("the loss of the log or of a part of the map is refused") {
-  for (const char* name : {"log", "data.mdb", "data.size"}) {
+TEST_CASE("the loss of the log or of the map is refused") {
+  for (const char* name : {"log", "data.mdb"}) {
     DiskRig rig;
     rig.close();
     fs::remove_all(rig.directory() / name);
@@ -81,17 +78,8 @@ TEST_CASE("an emptied or truncated data file is refused") {
   const Path data = rig.directory() / "data.mdb";
   for (const uintmax_t size : {file_size(data) - 1, file_size(data) / 2, uintmax_t{8192}, uintmax_t{0}}) {
     fs::resize_file(data, size);
-    CHECK(rig.refusal().starts_with(data.string() + ": is truncated"));
+    CHECK(rig.refusal().starts_with(data.string()));
   }
-}
-
-TEST_CASE("a note of the data file's size may be out of date") {
-  DiskRig rig;
-  const std::string note = read_file(rig.directory() / "data.size");
-  rig.checkpoint({numbered(1, 100 * kKiB)});
-  write_file(rig.directory() / "data.size", note);
-  rig.reopen();
-  CHECK(rig.disk().find(numbered(1).key()));
 }
 
 TEST_CASE("a data file full of zeros is refused") {
@@ -102,16 +90,32 @@ TEST_CASE("a data file full of zeros is refused") {
   CHECK(rig.refusal().starts_with(data.string()));
 }
 
-TEST_CASE("a data file in a newer format is refused") {
+TEST_CASE("a data file in another format is refused, and not as damaged") {
   DiskRig rig;
   rig.close();
   const Path data = rig.directory() / "data.mdb";
-  const std::string_view entry("format\0\0\0\1", 10);
-  const size_t at = read_file(data).find(entry);
-  REQUIRE(at != std::string::npos);
-  overwrite(data, at + entry.size() - 1, "\2");
-  CHECK(rig.refusal() ==
-        data.string() + ": has format 2, but this Gyre reads format 1: a newer Gyre wrote it");
+  SUBCASE("newer") {
+    const lmdb::Database database(data, kMiB, 1);
+    lmdb::Transaction transaction(database, lmdb::Transaction::Mode::write);
+    transaction.put(transaction.open("meta"), "format", std::string_view("\0\0\0\3", 4));
+    transaction.commit();
+    CHECK(rig.obstacle() ==
+          data.string() + ": has format 3, but this Gyre reads format 2: a newer Gyre wrote it");
+  }
+  SUBCASE("older") {
+    write_file(rig.directory() / "data.size", "");
+    CHECK(rig.obstacle().ends_with("an older Gyre wrote it"));
+  }
+}
+
+TEST_CASE("a file that cannot be read is not taken for damaged") {
+  DiskRig rig;
+  rig.close();
+  for (const Path& path : {rig.segments().back(), rig.directory() / "data.mdb"}) {
+    fs::remove(path);
+    fs::create_directory(path);
+    CHECK(rig.obstacle().ends_with("Is a directory"));
+  }
 }
 
 TEST_CASE("an append that fails says where and why, and succeeds once the cause has gone") {
