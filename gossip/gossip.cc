@@ -49,7 +49,8 @@ void Gossip::set_members(std::span<const Member> members) {
   for (const PeerId stranger : strangers) probe(stranger);
 }
 
-void Gossip::tick(Instant now) {
+void Gossip::tick() {
+  const Instant now = outlet_.now();
   awake_ += std::min(now - std::exchange(last_tick_, now), kLongestTick);
   expire_probes();
   if (awake_ < next_probe_ || rotation_.empty()) return;
@@ -72,13 +73,17 @@ void Gossip::start_probes() {
   if (!doubtful.empty()) ask(random_.pick(doubtful));
 }
 
-void Gossip::probe(PeerId peer) {
+uint64_t Gossip::probe(PeerId peer) {
   const uint64_t sequence = ask(peer);
   if (!dead(peer)) probing_.try_emplace(peer, Probing{sequence, awake_});
+  return sequence;
 }
 
 uint64_t Gossip::ask(PeerId peer) {
   send(peer, Probe::Kind::ping, ++sequence_, self_, peer);
+  Health& health = peers_.at(peer);
+  health.asked = sequence_;
+  health.asked_at = outlet_.now();
   return sequence_;
 }
 
@@ -161,6 +166,9 @@ void Gossip::acknowledged(PeerId from, const Probe& ack) {
     Health& health = peers_[from];
     health.direct = true;
     health.answered = std::max(health.answered, ack.sequence);
+    if (ack.sequence == health.asked && outlet_.now() - health.asked_at < kProbeTimeout) {
+      health.clock_offset = ack.report.clock.time_since_epoch() - outlet_.now().time_since_epoch();
+    }
   }
   const auto probing = probing_.find(ack.subject);
   if (probing == probing_.end() || probing->second.sequence > ack.sequence) return;

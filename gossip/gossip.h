@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -28,6 +29,11 @@ struct Health {
   bool direct = true;     // Our last attempt to reach it ourselves worked.
   uint64_t answered = 0;  // The newest of our probes that it answered directly.
   Report report;
+
+  uint64_t asked = 0;  // Our newest probe of it,
+  Instant asked_at{};  // and when that left.
+  // Its time of day less our Instant, from an answer that came promptly.
+  std::optional<Duration> clock_offset;
 };
 
 class Gossip {
@@ -35,6 +41,7 @@ class Gossip {
   class Outlet {
    public:
     virtual ~Outlet() = default;
+    virtual Instant now() const = 0;
     virtual void send(PeerId to, Probe probe) = 0;
     virtual void died(PeerId peer) = 0;
     // It was dead or has restarted, or it is this peer and was suspected. Either may have missed writes.
@@ -47,12 +54,14 @@ class Gossip {
   void set_members(std::span<const Member> members);
   void set_report(const Report& report) { peers_[self_].report = report; }
 
-  void tick(Instant now);
+  void tick();
   void receive(PeerId from, const Probe& probe);
   // The connection to that peer broke or was refused.
   void link_failed(PeerId peer);
   // Pings out of turn. Health::answered reaches the result once the peer has answered.
   uint64_t ask(PeerId peer);
+  // The same, and suspects it if nobody gets an answer.
+  uint64_t probe(PeerId peer);
   // Pings a few peers out of turn, to get news going.
   void stir();
 
@@ -72,7 +81,6 @@ class Gossip {
   };
 
   void start_probes();
-  void probe(PeerId peer);
   void relay(PeerId peer, Probing& probing);
   void expire_probes();
   void expire_suspicions();

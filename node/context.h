@@ -6,8 +6,10 @@
 
 #include "base/random.h"
 #include "gossip/gossip.h"
+#include "node/cluster_clock.h"
 #include "node/host.h"
 #include "node/post.h"
+#include "node/sync_waiters.h"
 #include "node/view.h"
 #include "storage/store.h"
 #include "wire/request.h"
@@ -26,9 +28,16 @@ struct Context {
   const View& view;
   Gossip& gossip;
   Post& post;
+  const ClusterClock& clock;
+  SyncWaiters& waiters;
 
   Instant now() const { return host.now(); }
   PeerId self() const { return view.self(); }
+
+  // Runs the task once everything written to the store so far is durable, or at the deadline.
+  void after_sync(Instant deadline, SyncWaiters::Task task) const {
+    waiters.add(store.written(), deadline, std::move(task));
+  }
 
   // Its address, if it is a member or this peer.
   std::string name_of(PeerId peer) const {

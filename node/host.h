@@ -13,14 +13,18 @@
 
 namespace gyre {
 
+inline constexpr Duration kTickInterval = 20ms;
+
 struct PeerConfig {
   Address address;
   std::vector<Address> join;
   double weight = 1;
   std::string zone;
+  std::string replace;  // A dead member's address, or the start of its id.
   // A cluster to join with no seeking, for a peer that starts afresh after it was a member.
   SharedState former;
   StoreLimits limits;
+  Duration purge_rest = 5s;  // Between rounds. Less frees space sooner, and gives up more slow writes.
 
   // These two are used only to found a cluster.
   Settings settings;
@@ -30,8 +34,12 @@ struct PeerConfig {
 enum class Severity : uint8_t { info, warning };
 
 enum class Ending : uint8_t {
-  left,      // It was asked to, and has handed over all that it held.
-  cast_out,  // The cluster went on without it. Its data must never be served again.
+  left,  // It was asked to, and has handed over all that it held.
+  // After the others, its data must never be served again.
+  dismissed,  // It was asked to leave, and the cluster went on before it had handed everything over.
+  cast_out,   // The cluster went on without it.
+  rolled_back,
+  damaged,
 };
 
 // All that the core knows of the world, besides its Disk. Asio provides it in production and the simulator
@@ -45,6 +53,8 @@ class Host {
   // The frame may be lost.
   virtual void send(const Address& to, Lane lane, std::string_view frame) = 0;
   virtual void log(Severity severity, std::string_view line) = 0;
+  // The members have changed. A note of them outside the store lets a peer that loses its store find them.
+  virtual void remember(PeerId self, const SharedState& state) = 0;
   // This identity is over, and the Peer should be destroyed.
   virtual void retire(Ending ending, SharedState last) = 0;
 };

@@ -1,11 +1,9 @@
 #include "node/peer.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "base/overloaded.h"
-#include "base/text.h"
-#include "node/cluster/status.h"
+#include "node/cluster/announcements.h"
 #include "wire/peer_codec.h"
 
 namespace gyre {
@@ -14,74 +12,44 @@ namespace {
 constexpr Duration kClientsCountAsWaitingFor = 100ms;
 constexpr Duration kLongestFarewell = 1s;
 
-// What may pass between peers that are not in one cluster.
-bool crosses_clusters(const Message& message) {
-  return std::holds_alternative<Seek>(message) || std::holds_alternative<Vacant>(message) ||
-         std::holds_alternative<News>(message);
-}
-
 }  // namespace
 
 Peer::Peer(PeerConfig config, Host& host, Disk& disk, uint64_t seed)
     : config_(std::move(config)),
       random_(seed),
       store_(disk, config_.limits),
-      view_(store_, random_),
+      view_(host, store_, random_),
       gossip_(view_.self(), config_.address, view_.boot(), random_, *this),
       post_(host, view_, store_, gossip_),
-      context_{host, random_, store_, view_, gossip_, post_} {
-  if (!view_.shared_state()) {
-    if (config_.former) learn(config_.former);
-    return;
+      clock_(host, view_, gossip_),
+      context_{host, random_, store_, view_, gossip_, post_, clock_, waiters_} {
+  if (view_.shared_state()) {
+    follow_state();
+    repair_.returned(view_.self());
+    announce_resumption(context_, config_);
+  } else if (config_.former) {
+    learn(config_.former);
   }
-  follow_state();
-  repair_.returned(view_.self());
-  host.log(Severity::info, fmt::format("resumed as peer {} of cluster {}, with {} records (epoch {})",
-                                       to_string(view_.self()), to_string(view_.state().cluster),
-                                       store_.total().values, view_.epoch()));
-  if (const Member* own = view_.state().find(view_.self());
-      own != nullptr && (own->weight != config_.weight || own->zone != config_.zone)) {
-    host.log(Severity::warning,
-             fmt::format("this peer keeps the weight {} and the zone '{}' that it joined with", own->weight,
-                         printable(own->zone)));
-  }
-}
-
-void Peer::submit(Request request, ReplyTo reply_to) {
-  if (auto fault = request.fault()) return reply_to(Reply::failure(Outcome::bad_request, std::move(*fault)));
-  const Instant deadline = context_.now() + request.timeout;
-  if (view_.shared_state()) return start(std::move(request), deadline, std::move(reply_to));
-  early_bytes_ += request.bytes();
-  early_.push_back({std::move(request), deadline, std::move(reply_to)});
-}
-
-void Peer::start(Request request, Instant deadline, ReplyTo reply_to) {
-  if (request.key() != nullptr) {
-    traffic_.count(context_.now());
-    router_.start(std::move(request), deadline, std::move(reply_to));
-  } else if (std::holds_alternative<Scan>(request.action)) {
-    traffic_.count(context_.now());
-    scanner_.start(std::move(request), deadline, std::move(reply_to));
-  } else {
-    orders_.start(std::move(request), deadline, std::move(reply_to));
-  }
-}
-
-bool Peer::busy() const {
-  return early_bytes_ + router_.bytes_in_flight() + scanner_.bytes_in_flight() >= kBusyBytes;
 }
 
 void Peer::receive(const Address& from, std::string_view frame) {
   std::optional<Envelope> envelope = decode_envelope(frame);
   if (retired_ || !envelope || (envelope->to != view_.self() && envelope->to != PeerId::none)) return;
-  const auto is_ours = [&] { return view_.shared_state() && envelope->cluster == view_.state().cluster; };
+  if (!witness_.admits(*envelope)) return;
 
   const Sender sender{envelope->from, post_.register_arrival(from, *envelope)};
   for (Message& message : envelope->messages) {
-    if (!retired_ && (is_ours() || crosses_clusters(message))) dispatch(sender, std::move(message));
+    if (will_hear(*envelope, message)) dispatch(sender, std::move(message));
   }
   if (view_.shared_state() && view_.state().supersedes(envelope->cluster, envelope->epoch))
     post_.send_news(sender.id);
+}
+
+bool Peer::will_hear(const Envelope& envelope, const Message& message) const {
+  if (retired_) return false;
+  if (is_one_of<Seek, Vacant, News, Disowned>(message)) return true;
+  if (!view_.shared_state() || envelope.cluster != view_.state().cluster) return false;
+  return witness_.cleared() || is_one_of<std::unique_ptr<Probe>, Forward>(message);
 }
 
 void Peer::dispatch(const Sender& from, Message&& message) {
@@ -90,17 +58,21 @@ void Peer::dispatch(const Sender& from, Message&& message) {
                  [&](Write& write) { replica_.on(from.id, std::move(write)); },
                  [&](const Compare& compare) { replica_.on(from.id, compare); },
                  [&](const Fetch& fetch) { replica_.on(from.id, fetch); },
+                 [&](const Prepare& prepare) { acceptor_.on(from.id, prepare); },
+                 [&](Accept& accept) { acceptor_.on(from.id, std::move(accept)); },
                  [&](Found& found) { coordinator_.on(from.id, std::move(found)); },
-                 [&](const Written& written) { coordinator_.on(from.id, written); },
+                 [&](const Promise& promise) { transactor_.on(from.id, promise); },
+                 [&](const Written& written) {
+                   coordinator_.on(from.id, written);
+                   transactor_.on(from.id, written);
+                 },
                  [&](const Refused& refused) {
                    coordinator_.on(from.id, refused);
+                   transactor_.on(from.id, refused);
                    scanner_.on(from.id, refused);
                    syncs_.on(refused);
                  },
-                 [&](Forward& forward) {
-                   traffic_.count(context_.now());
-                   router_.on(from.id, std::move(forward), from.first_arrival);
-                 },
+                 [&](Forward& forward) { reception_.on(from.id, std::move(forward), from.first_arrival); },
                  [&](Forwarded& answer) { router_.on(std::move(answer)); },
                  [&](Compared& answer) { syncs_.on(std::move(answer)); },
                  [&](Fetched& page) {
@@ -111,6 +83,9 @@ void Peer::dispatch(const Sender& from, Message&& message) {
                  [&](const Seek& seek) { seeker_.on(from.id, seek); },
                  [&](const Vacant& vacant) { seeker_.on(from.id, vacant); },
                  [&](const Join& join) { steward_.on(from.id, join); },
+                 [&](const Disowned& disowned) {
+                   if (disowned.life == view_.life().nonce) retire(Ending::rolled_back, view_.shared_state());
+                 },
                  [&](News& news) { learn(std::move(news.state)); },
                  [&](const Propose& proposal) { agreement_.on(from.id, proposal); },
                  [&](const Vote& vote) {
@@ -124,24 +99,21 @@ void Peer::dispatch(const Sender& from, Message&& message) {
 void Peer::learn(SharedState state) {
   const SharedState before = view_.shared_state();
   if (before && !state->supersedes(*before)) return;
-  if (state->find(view_.self()) == nullptr && view_.standing() == Identity::Standing::admitted) {
+  const Member* own = state->find(view_.self());
+  if (own != nullptr ? own->role == Role::lost : view_.standing() == Identity::Standing::admitted) {
     return retire(Ending::cast_out, std::move(state));
   }
-  if (!before && state->find(view_.self()) == nullptr) {
-    context_.host.log(Severity::info, fmt::format("joining cluster {} as peer {}", to_string(state->cluster),
-                                                  to_string(view_.self())));
-  }
   view_.install(std::move(state));
+  if (!before || before->members != view_.state().members)
+    context_.host.remember(view_.self(), view_.shared_state());
   follow_state();
-  announce_changes(context_, before.get(), view_.state());
-  early_bytes_ = 0;
-  for (Early& early : std::exchange(early_, {}))
-    start(std::move(early.request), early.deadline, std::move(early.reply_to));
+  announce_changes(context_, before.get());
 }
 
 void Peer::follow_state() {
-  installed_at_ = context_.now();
+  installed_at_ = now();
   gossip_.set_members(view_.state().members);
+  clock_.update();
   post_.forget_strangers();
   mover_.epoch_changed();
   repair_.epoch_changed();
@@ -149,8 +121,10 @@ void Peer::follow_state() {
   seeker_.epoch_changed();
   agreement_.epoch_changed();
   agenda_.epoch_changed();
+  purge_agenda_.epoch_changed();
   steward_.epoch_changed();
   scanner_.epoch_changed();
+  transactor_.epoch_changed();
   coordinator_.epoch_changed();
   publish_report();
 }
@@ -158,32 +132,36 @@ void Peer::follow_state() {
 void Peer::link_failed(const Address& address) {
   if (!view_.shared_state()) return;
   for (const Member& member : view_.state().members) {
-    if (context_.name_of(member.id) == address) gossip_.link_failed(member.id);
+    if (context_.name_of(member.id) != address) continue;
+    gossip_.link_failed(member.id);
+    router_.link_failed(member.id);
   }
 }
 
 void Peer::tick() {
-  const Instant now = context_.now();
-  std::erase_if(early_, [&](const Early& early) {
-    if (now < early.deadline) return false;
-    early_bytes_ -= early.request.bytes();
-    early.reply_to(Reply::failure(Outcome::unavailable, "this peer is " + seeker_.obstacle()));
-    return true;
-  });
-  if (retired_ || !view_.shared_state()) return;
+  if (retired_) return;
+  store_.tick(now());
+  announce_disk_fault(context_, report_.disk_fault);
+  if (!view_.shared_state()) return;
 
-  traffic_.tick(now);
-  store_.tick(now);
-  gossip_.tick(now);
+  gossip_.tick();
+  clock_.update();
+  witness_.tick();
+  if (!witness_.cleared()) return;
+  reception_.tick();
   router_.tick();
   coordinator_.tick();
+  transactor_.tick();
   scanner_.tick();
-  syncs_.tick(traffic_.quiet_for(now) < kClientsCountAsWaitingFor);
+  hints_.tick();
+  syncs_.tick(reception_.traffic().quiet_for(now()) < kClientsCountAsWaitingFor);
   repair_.tick();
+  purger_.tick();
+  sweeper_.tick();
+  audits_.tick();
   orders_.advance();
   agreement_.tick();
   steward_.tick();
-  if (has_left()) retire(Ending::left, view_.shared_state());
 }
 
 void Peer::flush() {
@@ -198,18 +176,18 @@ void Peer::flush() {
   } while (!own.empty());
   store_.flush();
   post_.flush();
+  leave_if_done();
 }
 
 void Peer::advance() {
   seeker_.advance();
-  if (!view_.shared_state()) {
-    SharedState founded = seeker_.found_cluster();
-    if (!founded) return;
-    context_.host.log(Severity::info,
-                      fmt::format("founded a new cluster, {}, as peer {}. Others can join with --join {}",
-                                  to_string(founded->cluster), to_string(view_.self()), config_.address));
+  if (SharedState founded = view_.shared_state() ? nullptr : seeker_.found_cluster())
     learn(std::move(founded));
-  }
+  witness_.advance();
+  if (view_.shared_state() && !clock_.agreed()) clock_.update();
+  reception_.advance();
+  if (!view_.shared_state() || !witness_.cleared()) return;
+  waiters_.advance(store_.synced(), now());
   scanner_.advance();
   syncs_.advance();
   mover_.advance();
@@ -222,24 +200,21 @@ void Peer::publish_report() {
   const bool has_news = view_.saved() && std::exchange(report_.epoch, view_.epoch()) != view_.epoch();
   report_.records = store_.total().values;
   report_.bytes = store_.total().bytes;
-  report_.requests_per_second = traffic_.per_second();
-  report_.has_strays = handover_.has_strays();
+  report_.requests_per_second = reception_.traffic().per_second();
   mover_.describe(report_);
+  report_.has_strays = handover_.has_strays();
+  report_.hints = hints_.count();
+  report_.remains = store_.total().remains();
+  report_.purge_round = purger_.finished_round();
   gossip_.set_report(report_);
   if (has_news) gossip_.stir();
 }
 
-// A leaver may have been a voter. If it went before the next voters knew the state, they might never learn
-// it.
-bool Peer::has_left() const {
-  if (view_.member() || view_.standing() != Identity::Standing::departing || handover_.has_strays())
-    return false;
-  const std::vector<PeerId> voters = view_.state().voters();
-  const auto informed = std::ranges::count_if(
-      voters, [&](PeerId voter) { return gossip_.health(voter)->report.epoch >= view_.epoch(); });
-  const bool idle = router_.bytes_in_flight() == 0 && scanner_.bytes_in_flight() == 0 && orders_.empty();
-  return static_cast<size_t>(informed) >= majority_of(voters.size()) &&
-         (idle || context_.now() >= installed_at_ + kLongestFarewell);
+void Peer::leave_if_done() {
+  if (view_.standing() != Identity::Standing::departing || view_.member() || !witness_.cleared()) return;
+  if (!reception_.idle() && now() < installed_at_ + kLongestFarewell) return;
+  retire(store_.total().entries + hints_.count() == 0 ? Ending::left : Ending::dismissed,
+         view_.shared_state());
 }
 
 void Peer::retire(Ending ending, SharedState last) {
@@ -247,7 +222,10 @@ void Peer::retire(Ending ending, SharedState last) {
   context_.host.retire(ending, std::move(last));
 }
 
-void Peer::send(PeerId to, Probe probe) { post_.send(to, std::make_unique<Probe>(std::move(probe))); }
+void Peer::send(PeerId to, Probe probe) {
+  probe.report.clock = context_.host.wall_time();
+  post_.send(to, std::make_unique<Probe>(std::move(probe)));
+}
 
 void Peer::died(PeerId peer) { context_.host.log(Severity::warning, context_.name_of(peer) + " is dead"); }
 

@@ -1,31 +1,20 @@
 // One peer, with no I/O: it is given frames, requests, disk completions and ticks, on one thread. This
-// file only connects the flows in data/, sync/ and cluster/.
+// file only connects the flows in the folders beside it.
 #pragma once
 
 #include <cstdint>
-#include <list>
 #include <string_view>
 
 #include "gossip/gossip.h"
-#include "node/cluster/agenda.h"
-#include "node/cluster/agreement.h"
-#include "node/cluster/orders.h"
-#include "node/cluster/seeker.h"
+#include "node/atomic/acceptor.h"
 #include "node/cluster/steward.h"
-#include "node/context.h"
-#include "node/data/coordinator.h"
-#include "node/data/replica.h"
-#include "node/data/router.h"
-#include "node/data/scanner.h"
-#include "node/sync/handover.h"
+#include "node/reception.h"
 #include "node/sync/mover.h"
-#include "node/sync/range_sync.h"
 #include "node/sync/repair.h"
-#include "node/traffic.h"
+#include "node/upkeep/purger.h"
+#include "node/upkeep/sweeper.h"
 
 namespace gyre {
-
-inline constexpr Duration kTickInterval = 20ms;
 
 // Any call may throw StorageError, after which the Peer must be destroyed. The disk must not complete any
 // work once it has been.
@@ -34,14 +23,17 @@ class Peer final : private Gossip::Outlet {
   Peer(PeerConfig config, Host& host, Disk& disk, uint64_t seed);
 
   // `reply_to` must not call back into the Peer.
-  void submit(Request request, ReplyTo reply_to);
+  void submit(Request request, ReplyTo reply_to) {
+    reception_.submit(std::move(request), std::move(reply_to));
+  }
   // While it is, no more should be submitted.
-  bool busy() const;
+  bool busy() const { return reception_.busy(); }
 
   // `frame` has no length in front. `from` is the address that its sender gives as its own.
   void receive(const Address& from, std::string_view frame);
   // A connection to that address broke or was refused.
   void link_failed(const Address& address);
+  // Every kTickInterval.
   void tick();
   // Must follow each batch of the calls above and of disk completions. Nothing is sent or logged before it,
   // so the larger the batch, the fewer the frames and syncs.
@@ -50,27 +42,23 @@ class Peer final : private Gossip::Outlet {
   const Context& context() const { return context_; }
 
  private:
-  struct Early {
-    Request request;
-    Instant deadline;
-    ReplyTo reply_to;
-  };
   struct Sender {
     PeerId id;
     bool first_arrival;
   };
 
+  Instant now() const override { return context_.now(); }
   void send(PeerId to, Probe probe) override;
   void died(PeerId peer) override;
   void returned(PeerId peer) override;
 
-  void start(Request request, Instant deadline, ReplyTo reply_to);
+  bool will_hear(const Envelope& envelope, const Message& message) const;
   void dispatch(const Sender& from, Message&& message);
   void learn(SharedState state);
   void follow_state();
   void advance();
   void publish_report();
-  bool has_left() const;
+  void leave_if_done();
   void retire(Ending ending, SharedState last);
 
   PeerConfig config_;
@@ -79,27 +67,36 @@ class Peer final : private Gossip::Outlet {
   View view_;
   Gossip gossip_;
   Post post_;
+  ClusterClock clock_;
+  SyncWaiters waiters_;
   Context context_;
 
   Replica replica_{context_};
   Coordinator coordinator_{context_, replica_};
-  Router router_{context_, replica_, coordinator_};
-  Scanner scanner_{context_, replica_, coordinator_};
+  Acceptor acceptor_{context_, replica_};
+  Transactor transactor_{context_};
+  Hints hints_{context_, coordinator_};
+  Executor executor_{context_, coordinator_, transactor_, hints_};
+  Router router_{context_, replica_, executor_};
+  Scanner scanner_{context_, replica_, executor_};
 
   Syncs syncs_{context_};
   Mover mover_{context_, syncs_};
   Repair repair_{context_, syncs_};
   Handover handover_{context_, syncs_};
+  Purger purger_{context_, syncs_, transactor_, hints_, handover_};
+  Sweeper sweeper_{context_, transactor_};
+  Audits audits_{context_, syncs_};
 
+  Witness witness_{context_, view_};
   Seeker seeker_{context_, config_};
   Agreement agreement_{context_};
   Agenda agenda_{context_};
-  Steward steward_{context_, agenda_, agreement_};
+  PurgeAgenda purge_agenda_{context_, config_.purge_rest};
+  Steward steward_{context_, agenda_, purge_agenda_, agreement_};
   Orders orders_{context_, agenda_, agreement_};
 
-  std::list<Early> early_;  // Requests that came before the peer had a cluster.
-  size_t early_bytes_ = 0;
-  Traffic traffic_;
+  Reception reception_{context_, seeker_, witness_, {router_, scanner_, orders_, audits_}};
   Report report_{.version = GYRE_VERSION};
   Instant installed_at_{};
   bool retired_ = false;

@@ -8,16 +8,13 @@ namespace gyre {
 namespace {
 
 constexpr size_t kFrameBytes = 256 * kKiB;  // A frame ends with the message that reaches this.
+constexpr size_t kMaxQueuedBytes = 64 * kMiB;
 constexpr Duration kNewsInterval = 100ms;
 constexpr Duration kStrangerMemory = 10min;
 
-template <class... Kinds>
-bool is_one_of(const Message& message) {
-  return (std::holds_alternative<Kinds>(message) || ...);
-}
-
 Lane lane_of(const Message& message) {
-  if (is_one_of<Read, Found, Write, Written, Refused, Forward, Forwarded>(message)) return Lane::data;
+  if (is_one_of<Read, Found, Write, Written, Refused, Forward, Forwarded, Prepare, Promise, Accept>(message))
+    return Lane::data;
   return is_one_of<Compare, Compared, Fetch, Fetched>(message) ? Lane::bulk : Lane::control;
 }
 
@@ -32,9 +29,11 @@ void Post::send(PeerId to, Message message) {
     return;
   }
   const Lane lane = lane_of(message);
-  std::vector<Message>& queue = contacts_[to].queued[static_cast<size_t>(lane)];
-  if (queue.empty()) waiting_.emplace_back(to, lane);
-  queue.push_back(std::move(message));
+  Queue& queue = contacts_[to].queued[static_cast<size_t>(lane)];
+  if (queue.bytes >= kMaxQueuedBytes) return;
+  if (queue.messages.empty()) waiting_.emplace_back(to, lane);
+  queue.bytes += weight_of(message);
+  queue.messages.push_back(std::move(message));
 }
 
 void Post::send_after_sync(PeerId to, Message message) {
@@ -47,9 +46,11 @@ void Post::send_to_whoever_is_at(const Address& address, Message message) {
   transmit(address, Lane::control, envelope);
 }
 
+// Any state but the first was chosen by others too, and so is safe to tell before it is on our own disk.
 void Post::send_news(PeerId to) {
   Contact& contact = contacts_[to];
-  if (!view_.saved() || (contact.told == view_.epoch() && host_.now() < contact.told_at + kNewsInterval))
+  if ((view_.epoch() == 1 && !view_.saved()) ||
+      (contact.told == view_.epoch() && host_.now() < contact.told_at + kNewsInterval))
     return;
   contact.told = view_.epoch();
   contact.told_at = host_.now();
@@ -79,9 +80,9 @@ bool Post::register_arrival(const Address& from, const Envelope& envelope) {
          contact.received.admit(envelope.sequence);
 }
 
-bool Post::has_heard_from(PeerId peer) const {
+uint32_t Post::boot_of(PeerId peer) const {
   const auto contact = contacts_.find(peer);
-  return contact != contacts_.end() && contact->second.boot != 0;
+  return contact != contacts_.end() ? contact->second.boot : 0;
 }
 
 void Post::forget_strangers() {
@@ -93,6 +94,7 @@ void Post::forget_strangers() {
 
 std::vector<Message> Post::take_own() {
   for (; !held_.empty() && held_.front().until <= store_.synced(); held_.pop_front()) {
+    acknowledged_ = held_.front().until;
     send(held_.front().to, std::move(held_.front().message));
   }
   return std::exchange(own_, {});
@@ -108,7 +110,7 @@ void Post::flush_lane(PeerId to, Lane lane) {
   Contact& contact = contacts_[to];
   const Health* member = gossip_.health(to);
   const Address& address = member != nullptr ? member->address : contact.address;
-  std::vector<Message>& queue = contact.queued[static_cast<size_t>(lane)];
+  auto& [queue, queued_bytes] = contact.queued[static_cast<size_t>(lane)];
 
   for (auto next = queue.begin(); next != queue.end() && !address.empty();) {
     const auto first = next;
@@ -120,6 +122,7 @@ void Post::flush_lane(PeerId to, Lane lane) {
     transmit(address, lane, envelope);
   }
   queue.clear();
+  queued_bytes = 0;
 }
 
 void Post::transmit(const Address& address, Lane lane, Envelope& envelope) {
@@ -127,6 +130,7 @@ void Post::transmit(const Address& address, Lane lane, Envelope& envelope) {
   envelope.epoch = view_.epoch();
   envelope.from = view_.self();
   envelope.from_boot = view_.boot();
+  envelope.life = view_.life(acknowledged_);
   frame_.clear();
   encode_envelope(envelope, frame_);
   host_.send(address, lane, frame_);

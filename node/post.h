@@ -24,6 +24,7 @@ class Post {
   // Never given out twice, even by an earlier start of this peer, so a late answer meets no new question.
   uint64_t next_id() { return ++last_id_; }
 
+  // Drops the message if this turn already has too much for that peer.
   void send(PeerId to, Message message);
   // Sends once everything written to the store so far is durable.
   void send_after_sync(PeerId to, Message message);
@@ -33,8 +34,8 @@ class Post {
 
   // Notes where the sender is. Returns whether the frame is surely arriving for the first time.
   bool register_arrival(const Address& from, const Envelope& envelope);
-  // Only then can a frame to it count as arriving for the first time.
-  bool has_heard_from(PeerId peer) const;
+  // Zero until we have heard from it. Only after that can a frame to it count as arriving for the first time.
+  uint32_t boot_of(PeerId peer) const;
   void forget_strangers();
 
   // Messages that this peer has sent to itself.
@@ -49,6 +50,10 @@ class Post {
 
     bool admit(uint64_t sequence);
   };
+  struct Queue {
+    std::vector<Message> messages;
+    size_t bytes = 0;
+  };
   struct Contact {
     Address address;
     uint32_t boot = 0;
@@ -57,7 +62,7 @@ class Post {
     uint64_t sent = 0;
     Epoch told = 0;
     Instant told_at{};
-    std::array<std::vector<Message>, kLanes> queued;
+    std::array<Queue, kLanes> queued;
   };
   struct Held {
     LogPosition until;
@@ -76,6 +81,7 @@ class Post {
   boost::unordered_flat_map<PeerId, Contact> contacts_;
   std::vector<std::pair<PeerId, Lane>> waiting_;
   std::deque<Held> held_;
+  LogPosition acknowledged_ = 0;
   std::vector<Message> own_;
   std::string frame_;
 };

@@ -1,5 +1,6 @@
 #include "node/view.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "wire/peer_codec.h"
@@ -13,21 +14,37 @@ Identity load(const Store& store, Random& random) {
   const auto note = store.find_note(kNote);
   if (!note) return {.id = PeerId{random.next()}};
   if (auto identity = decode_identity(*note)) return *identity;
-  throw StorageError("the stored identity of this peer cannot be read");
+  throw DamageError("the stored identity of this peer cannot be read");
 }
 
 }  // namespace
 
-View::View(Store& store, Random& random) : store_(store), identity_(load(store, random)) {
+View::View(const Host& host, Store& store, Random& random)
+    : host_(host), store_(store), began_(host.now()), identity_(load(store, random)) {
   if (identity_.state) placement_.emplace(state());
   ++identity_.boot;
+  identity_.unvouched_since = identity_.unvouched_since.value_or(store.synced());
+  life_ = {random.next(), *identity_.unvouched_since, *identity_.unvouched_since};
   save();
   booted_at_ = saved_at_;
 }
 
+Life View::life(LogPosition acknowledged) const {
+  if (!vouched_for() || store_.synced() < vouched_at_) return life_;
+  return {life_.nonce, life_.began_at, std::max({acknowledged, vouched_at_, saved() ? saved_at_ : 0})};
+}
+
+void View::vouch() {
+  identity_.unvouched_since.reset();
+  store_.write_note(kNote, encode_note(identity_));
+  vouched_at_ = store_.written();
+}
+
 void View::install(SharedState state) {
+  Placement placement(*state);
+  if (!placement_ || placement.spans() != placement_->spans()) identity_.layout = state->epoch;
   identity_.state = std::move(state);
-  placement_.emplace(*identity_.state);
+  placement_ = std::move(placement);
   if (const Member* own = identity_.state->find(self())) {
     identity_.standing =
         own->role == Role::leaving ? Identity::Standing::departing : Identity::Standing::admitted;

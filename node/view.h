@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/random.h"
+#include "node/host.h"
 #include "ring/cluster_state.h"
 #include "ring/placement.h"
 #include "storage/store.h"
@@ -14,13 +15,21 @@ namespace gyre {
 class View {
  public:
   // Loads the identity, or makes one, and counts this start.
-  View(Store& store, Random& random);
+  View(const Host& host, Store& store, Random& random);
 
   PeerId self() const { return identity_.id; }
   uint32_t boot() const { return identity_.boot; }
   Identity::Standing standing() const { return identity_.standing; }
   // Nothing may be sent before this start is on disk, or the next start could reuse its numbers.
   bool booted() const { return store_.synced() >= booted_at_; }
+
+  Duration age() const { return host_.now() - began_; }
+
+  // What to tell others of this run, given that it has acknowledged the log up to there. Until it is vouched
+  // for, it claims no progress: a directory from an older copy must not outgrow suspicion by being restarted.
+  Life life(LogPosition acknowledged = 0) const;
+  bool vouched_for() const { return !identity_.unvouched_since; }
+  void vouch();
 
   // Null until the peer has found a cluster. `state`, `placement` and `member` need one.
   const SharedState& shared_state() const { return identity_.state; }
@@ -29,6 +38,14 @@ class View {
   bool member() const { return state().find(self()) != nullptr; }
   Epoch epoch() const { return identity_.state ? identity_.state->epoch : 0; }
 
+  // Rises whenever this peer sees the placement change.
+  Epoch layout() const { return identity_.layout; }
+  bool has_table_of(std::string_view key) const { return state().find(table_at(key)) != nullptr; }
+  // Whether the record counts as absent, being a tombstone or Paxos state from before the horizon.
+  bool is_purged(RecordView record) const {
+    return !record.live() && record.written() < state().purge.horizon;
+  }
+
   void install(SharedState state);
   // The state is on disk. It is logged behind all writes accepted in earlier epochs, so those are too.
   bool saved() const { return store_.synced() >= saved_at_; }
@@ -36,11 +53,15 @@ class View {
  private:
   void save();
 
+  const Host& host_;
   Store& store_;
+  Instant began_;
   Identity identity_;
+  Life life_;
   std::optional<Placement> placement_;
   LogPosition booted_at_ = 0;
   LogPosition saved_at_ = 0;
+  LogPosition vouched_at_ = 0;
 };
 
 }  // namespace gyre

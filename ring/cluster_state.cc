@@ -1,7 +1,10 @@
 #include "ring/cluster_state.h"
 
 #include <algorithm>
+#include <stdexcept>
 #include <utility>
+
+#include "base/text.h"
 
 namespace gyre {
 
@@ -65,7 +68,9 @@ void ClusterState::settle_move() {
   ring = std::move(move->target);
   move.reset();
   for (Member& member : members) {
-    if (member.role == Role::joining && ring.holds(member.id)) member.role = Role::member;
+    if (member.role != Role::joining || !ring.holds(member.id)) continue;
+    member.role = Role::member;
+    member.replaces = PeerId::none;
   }
 }
 
@@ -74,6 +79,28 @@ void ClusterState::cancel_move() {
   for (Member& member : members) {
     if (member.role == Role::evicted) member.role = Role::member;
   }
+}
+
+const Member& find_member(const ClusterState& state, std::string_view name) {
+  std::vector<const Member*> found;
+  const auto gather = [&](const auto& matches) {
+    for (const Member& member : state.members) {
+      if (matches(member)) found.push_back(&member);
+    }
+  };
+  if (is_address(name))
+    gather([address = parse_address(name).address()](const Member& each) { return each.address == address; });
+  if (found.empty() && !name.empty())
+    gather([&](const Member& each) { return to_string(each.id).starts_with(name); });
+  if (found.size() == 1) return *found.front();
+
+  std::vector<std::string> ids(found.size());
+  std::ranges::transform(found, ids.begin(), [](const Member* member) { return to_string(member->id); });
+  throw std::invalid_argument(
+      found.empty()
+          ? fmt::format("no member has the address '{0}', or an id that starts with '{0}'. See `gyre status`",
+                        printable(name))
+          : fmt::format("'{}' could mean {}. Give one of these ids", printable(name), listed(ids)));
 }
 
 }  // namespace gyre

@@ -113,6 +113,9 @@ struct ClusterState {
   bool operator==(const ClusterState&) const = default;
 };
 
+// By its address or the start of its id. Throws std::invalid_argument unless that names exactly one.
+const Member& find_member(const ClusterState& state, std::string_view name);
+
 using SharedState = std::shared_ptr<const ClusterState>;
 
 }  // namespace gyre

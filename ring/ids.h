@@ -11,8 +11,8 @@ namespace gyre {
 enum class PeerId : uint64_t { none = 0 };
 enum class ClusterId : uint64_t { none = 0 };
 enum class TableId : uint32_t {
-  local = 0,     // What a peer notes for itself. It is never placed, sent or counted.
-  standard = 1,  // The table that users know as `default`. Those that they make count on from it.
+  local = 0,           // What a peer notes for itself. It is never placed, sent or counted.
+  standard = 1,        // The table that users know as `default`. Those that they make count on from it.
   hints = 0xfffffffe,  // Writes that a peer keeps for replicas that it could not reach.
 };
 

@@ -43,7 +43,9 @@ std::string_view user_key(std::string_view stored) {
 
 std::string proposal_key(std::string_view stored) { return std::string(stored) + '\1'; }
 
-std::string_view subject_of_proposal(std::string_view proposal_key) { return proposal_key.substr(0, proposal_key.size() - 1); }
+std::string_view subject_of_proposal(std::string_view proposal_key) {
+  return proposal_key.substr(0, proposal_key.size() - 1);
+}
 
 std::string position(TableId table, Token token) {
   std::string place;

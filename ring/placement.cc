@@ -18,7 +18,7 @@ class ArcWalk {
   const Peers& replicas() const { return replicas_[index_ % nodes_.size()]; }
   void pass(Token token) { index_ += last_token() == token ? 1 : 0; }
 
- void rewind() { index_ = 0; }
+  void rewind() { index_ = 0; }
 
  private:
   const std::vector<VirtualNode>& nodes_;

@@ -37,11 +37,13 @@ struct Span {
   bool held_by(PeerId peer) const { return contains(current.peers, peer) || contains(next.peers, peer); }
   // Current replicas first, and each peer once.
   Peers all_peers() const;
-  bool has_replicas() const { return moving() || !current.peers.empty(); }
+  // With every replica lost, it serves nothing until it has new ones: a move could yet be taken back.
+  bool has_replicas() const { return !current.peers.empty(); }
   // While a span moves, reads and writes need a quorum of both sets.
   bool has_quorum(const std::predicate<PeerId> auto& counts) const {
     return has_replicas() && current.has_quorum(counts) && next.has_quorum(counts);
   }
+  bool operator==(const Span&) const = default;
 };
 
 class Placement {
@@ -58,7 +60,8 @@ class Placement {
     std::vector<KeyRange> ranges;
     for (const Span& span : spans_) {
       if (!test(span)) continue;
-      if (!ranges.empty() && ranges.back().end == span.range.begin && table_at(ranges.back().begin) == table_at(span.range.begin)) {
+      if (!ranges.empty() && ranges.back().end == span.range.begin &&
+          table_at(ranges.back().begin) == table_at(span.range.begin)) {
         ranges.back().end = span.range.end;
       } else {
         ranges.push_back(span.range);

@@ -15,8 +15,7 @@ struct Digest {
   uint64_t bytes = 0;
 
   static Digest of(RecordView record) {
-    return {record.hash(), 1, record.live() ? 1U : 0U,
-            record.key().size() + record.body().size()};
+    return {record.hash(), 1, record.live() ? 1U : 0U, record.key().size() + record.body().size()};
   }
 
   // Tombstones and Paxos state.

@@ -52,9 +52,9 @@ class Disk {
   // record erases its key. The log before `needed_from`, the start of a batch or the log's end, can then go.
   virtual void checkpoint(std::span<const Record> records, LogPosition needed_from, Done done) = 0;
 
-  // These read the map as of the last checkpoint that succeeded and whose `done` has begun, and verify no checksum. What `find`
-  // returns is valid until the next one's begins. `visit` returns false to stop, and its argument lasts
-  // for that call.
+  // These read the map as of the last checkpoint that succeeded and whose `done` has begun, and verify no
+  // checksum. What `find` returns is valid until the next one's begins. `visit` returns false to stop, and
+  // its argument lasts for that call.
   virtual std::optional<std::string_view> find(std::string_view key) = 0;
   virtual void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit) = 0;
 };

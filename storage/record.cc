@@ -27,9 +27,15 @@ constexpr uint8_t kKnownFlags = kKindMask | kHasStep | kHasWritten | kHasExpiry;
 
 uint8_t flags_of(std::string_view body) { return static_cast<uint8_t>(body[kFlagsOffset]); }
 
-size_t written_offset(uint8_t flags) { return kStepOffset + ((flags & kHasStep) != 0 ? sizeof(uint64_t) : 0); }
-size_t expiry_offset(uint8_t flags) { return written_offset(flags) + ((flags & kHasWritten) != 0 ? sizeof(Epoch) : 0); }
-size_t value_offset(uint8_t flags) { return expiry_offset(flags) + ((flags & kHasExpiry) != 0 ? sizeof(uint64_t) : 0); }
+size_t written_offset(uint8_t flags) {
+  return kStepOffset + ((flags & kHasStep) != 0 ? sizeof(uint64_t) : 0);
+}
+size_t expiry_offset(uint8_t flags) {
+  return written_offset(flags) + ((flags & kHasWritten) != 0 ? sizeof(Epoch) : 0);
+}
+size_t value_offset(uint8_t flags) {
+  return expiry_offset(flags) + ((flags & kHasExpiry) != 0 ? sizeof(uint64_t) : 0);
+}
 
 uint32_t checksum(std::string_view key, std::string_view body) {
   const std::string_view covered = body.substr(kFlagsOffset);
@@ -75,7 +81,8 @@ Epoch RecordView::written() const {
 
 bool RecordView::live() const {
   // Siblings begin with their number.
-  return kind() == RecordKind::value || (kind() == RecordKind::siblings && load_big<uint32_t>(value().data()) != 0);
+  return kind() == RecordKind::value ||
+         (kind() == RecordKind::siblings && load_big<uint32_t>(value().data()) != 0);
 }
 
 uint64_t RecordView::hash() const {
@@ -83,9 +90,11 @@ uint64_t RecordView::hash() const {
                               XXH3_64bits(key_.data(), key_.size()));
 }
 
-Record::Record(std::string_view key, RecordKind kind, const Stamp& stamp, std::string_view value, const Lifetime& lifetime) {
+Record::Record(std::string_view key, RecordKind kind, const Stamp& stamp, std::string_view value,
+               const Lifetime& lifetime) {
   const uint8_t flags = static_cast<uint8_t>(kind) | (stamp.step != 0 ? kHasStep : 0) |
-     (lifetime.written > stamp.epoch ? kHasWritten : 0) | (lifetime.expires != kNeverExpires ? kHasExpiry : 0);
+                        (lifetime.written > stamp.epoch ? kHasWritten : 0) |
+                        (lifetime.expires != kNeverExpires ? kHasExpiry : 0);
   const size_t body_bytes = value_offset(flags) + value.size();
   char* body = allocate(key, body_bytes);
   store_big(body + kFlagsOffset, flags);

@@ -63,7 +63,8 @@ class RecordView {
 class Record {
  public:
   Record() = default;  // No record.
-  Record(std::string_view key, RecordKind kind, const Stamp& stamp, std::string_view value = {}, const Lifetime& lifetime = {});
+  Record(std::string_view key, RecordKind kind, const Stamp& stamp, std::string_view value = {},
+         const Lifetime& lifetime = {});
   explicit Record(RecordView view);
   // Nothing, unless `bytes` is exactly one intact record.
   static std::optional<Record> parse(std::string_view bytes);
@@ -86,6 +87,12 @@ class Record {
   std::string_view key() const { return view().key(); }
   // The zero stamp for no record.
   Stamp stamp() const { return block_ != nullptr ? view().stamp() : Stamp{}; }
+
+  // Asks the processor for its first bytes, which are about to be read.
+  void prefetch() const {
+    __builtin_prefetch(block_);
+    __builtin_prefetch(reinterpret_cast<const char*>(block_) + 64);
+  }
 
  private:
   struct Block {

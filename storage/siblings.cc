@@ -77,11 +77,15 @@ Record Siblings::to_record(std::string_view key) const {
 }
 
 void Siblings::join(const Siblings& other) {
-  std::erase_if(values, [&](const auto& own) { return covers(other.known, own.first) && !other.values.contains(own.first); });
+  std::erase_if(values, [&](const auto& own) {
+    return covers(other.known, own.first) && !other.values.contains(own.first);
+  });
   for (const auto& [dot, value] : other.values) {
     if (!covers(known, dot)) values.emplace(dot, value);
   }
-  const auto learn = [&](uint64_t actor, uint64_t counter) { known[actor] = std::max(known[actor], counter); };
+  const auto learn = [&](uint64_t actor, uint64_t counter) {
+    known[actor] = std::max(known[actor], counter);
+  };
   for (const auto& [actor, counter] : other.known) learn(actor, counter);
   for (const auto& [dot, value] : values) learn(dot.actor, dot.counter);
   written = std::max(written, other.written);
@@ -113,7 +117,8 @@ std::string context_text(std::string_view key, const VersionVector& known) {
 }
 
 std::optional<VersionVector> parse_context(std::string_view key, std::string_view text) {
-  if (text.size() % 2 != 0 || text.find_first_not_of("0123456789abcdef") != std::string_view::npos) return std::nullopt;
+  if (text.size() % 2 != 0 || text.find_first_not_of("0123456789abcdef") != std::string_view::npos)
+    return std::nullopt;
   const std::string bytes = boost::algorithm::unhex(std::string(text));
   std::string_view input = bytes;
   VersionVector known = take_vector(input, bytes.size() / sizeof(Dot));

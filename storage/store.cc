@@ -12,7 +12,11 @@ namespace {
 constexpr size_t kBatchBytes = 8 * kMiB;
 constexpr Duration kDrainAfter = 2s;
 constexpr Duration kRetryInterval = 250ms;
-constexpr size_t kRecordsScrubbedAtStart = 200'000;  // The rest are left to a slow pass, so that starting is quick.
+constexpr size_t kBytesScrubbedAtStart =
+    32 * kMiB;  // The rest are left to a slow pass, so that starting is quick.
+constexpr size_t kHighestPile = 128;
+constexpr size_t kFiledEachBusyTick = 128;
+constexpr size_t kFiledEachQuietTick = 16384;
 constexpr Token kNotes = 0;  // In the local table.
 
 std::string note_key(std::string_view name) {
@@ -23,8 +27,9 @@ std::string note_key(std::string_view name) {
 
 }  // namespace
 
-Store::Store(Disk& disk, const StoreLimits& limits) : disk_(disk), limits_(limits), summaries_(disk) {
-  scrub(0, kRecordsScrubbedAtStart);
+Store::Store(Disk& disk, const StoreLimits& limits)
+    : disk_(disk), limits_(limits), summaries_(disk), ceiling_(summaries_.highest()) {
+  scrub(0, kBytesScrubbedAtStart);
   written_ = synced_ = disk_.replay([&](LogPosition start, std::span<const Record> batch) {
     for (const Record& record : batch) {
       const Summary* summary = summaries_.find(leaf_at(record.key()));
@@ -41,6 +46,12 @@ void Store::write(Record record) {
 }
 
 void Store::tick(Instant now) {
+  const size_t budget = quiet_since_ ? kFiledEachQuietTick : kFiledEachBusyTick;
+  for (size_t filed = 0; filed < budget && buffer_.next_pile(0);) {
+    filing_ = buffer_.next_pile(filing_).value_or(*buffer_.next_pile(0));
+    filed += file_pile(filing_);
+  }
+
   if (!quiet_since_) quiet_since_ = now;
   // A checkpoint lets go of log, which may be just the room that a failed append needs.
   draining_ = now >= *quiet_since_ + kDrainAfter || append_.failure;
@@ -93,10 +104,41 @@ void Store::append() {
 
 void Store::apply(const Record& record, LogPosition logged_at) {
   const RecordView incoming = record.view();
+  const LeafId leaf = leaf_at(incoming.key());
+  if (incoming.kind() <= RecordKind::tombstone && is_shared(table_of(leaf))) {
+    const Stamp stamp = incoming.stamp();
+    const bool newest = ceiling_.is_below(incoming.key(), stamp);
+    ceiling_.raise(incoming.key(), stamp);
+    if (newest) {
+      if (buffer_.pile(record, logged_at) >= kHighestPile) file_pile(leaf);
+      return;
+    }
+  }
+  // The versions of a key are filed in the order of their coming.
+  if (buffer_.piles(incoming.key())) file_pile(leaf);
+  file(record, logged_at);
+}
+
+size_t Store::file_pile(LeafId leaf) {
+  const std::vector<Record> pile = buffer_.take_pile(leaf);
+  for (const Record& record : pile) file(record, synced_);
+  return pile.size();
+}
+
+void Store::file_piles(const KeyRange& range) {
+  for (auto leaf = buffer_.next_pile(leaf_at(range.begin)); leaf && *leaf <= leaf_at(range.end);
+       leaf = buffer_.next_pile(*leaf)) {
+    file_pile(*leaf);
+  }
+}
+
+void Store::file(const Record& record, LogPosition logged_at) {
+  const RecordView incoming = record.view();
   const std::optional<RecordView> held = find(incoming.key());
   const auto change = [&](const Record& to) {
-    summaries_.replace(held, incoming.kind() == RecordKind::dropped ? std::nullopt : std::optional(to.view()));
-    buffer_.put(to, logged_at);
+    summaries_.replace(held,
+                       incoming.kind() == RecordKind::dropped ? std::nullopt : std::optional(to.view()));
+    buffer_.file(to, logged_at);
   };
   if (incoming.kind() == RecordKind::dropped) {
     if (held && held->stamp() == incoming.stamp()) change(record);
@@ -116,11 +158,18 @@ bool Store::checkpoint_is_due() const {
 
 // A slice has all the changes to its leaves, so their summaries as they are now match what the map will hold.
 void Store::gather_slice() {
-  slice_ = buffer_.take_slice(limits_.slice_records, kBatchBytes);
+  slice_.emplace();
+  while (slice_->records.size() < limits_.slice_records && slice_->bytes < kBatchBytes) {
+    const std::optional<LeafId> leaf = buffer_.next_for(*slice_);
+    if (!leaf) break;
+    file_pile(*leaf);
+    buffer_.add_to(*slice_, *leaf);
+  }
   needed_after_slice_ = buffer_.oldest().value_or(synced_);
   std::vector<Record> summaries;
   for (const LeafId leaf : slice_->leaves) {
-    if (Record summary = summaries_.to_record(leaf, synced_)) summaries.push_back(std::move(summary));
+    if (Record summary = summaries_.to_record(leaf, synced_, ceiling_.highest()))
+      summaries.push_back(std::move(summary));
   }
   std::vector<Record>& records = slice_->records;
   const auto after_notes = std::ranges::partition_point(
@@ -146,8 +195,24 @@ std::optional<RecordView> Store::find(std::string_view key) const {
   return body ? std::optional(verified({key, *body})) : std::nullopt;
 }
 
-void Store::scan(const KeyRange& range, const std::function<bool(RecordView)>& visit) const {
-  std::vector<RecordView> run = buffer_.first_run(range);
+Record Store::copy_of(std::string_view key) const {
+  if (const Record* buffered = buffer_.find(key))
+    return buffered->view().kind() == RecordKind::dropped ? Record() : *buffered;
+  const std::optional<RecordView> held = find(key);
+  return held ? Record(*held) : Record();
+}
+
+void Store::scan(const KeyRange& range, const std::function<bool(RecordView)>& visit) {
+  // Only as many piles are filed as the scan reaches.
+  const auto first_run = [&](const KeyRange& rest) {
+    while (true) {
+      std::vector<RecordView> run = buffer_.first_run(rest);
+      const std::optional<LeafId> piled = buffer_.next_pile(leaf_at(rest.begin));
+      if (!piled || *piled > leaf_at(run.empty() ? rest.end : run.front().key())) return run;
+      file_pile(*piled);
+    }
+  };
+  std::vector<RecordView> run = first_run(range);
   size_t next = 0;
   bool wanted = true;
   const auto buffered_through = [&](std::string_view key) {
@@ -158,7 +223,7 @@ void Store::scan(const KeyRange& range, const std::function<bool(RecordView)>& v
     const RecordView record = run[next];
     if (record.kind() != RecordKind::dropped) wanted = visit(record);
     if (++next == run.size()) {
-      run = buffer_.first_run({position_after(record.key()), range.end});
+      run = first_run({position_after(record.key()), range.end});
       next = 0;
     }
     return record.key();
@@ -173,7 +238,7 @@ void Store::scan(const KeyRange& range, const std::function<bool(RecordView)>& v
   while (wanted && buffered_through(range.end)) visit_buffered();
 }
 
-Digest Store::digest_by_scan(const KeyRange& range) const {
+Digest Store::digest_by_scan(const KeyRange& range) {
   Digest sum;
   if (range.empty()) return sum;
   scan(range, [&](RecordView record) {
@@ -183,7 +248,8 @@ Digest Store::digest_by_scan(const KeyRange& range) const {
   return sum;
 }
 
-Digest Store::digest(const KeyRange& range) const {
+Digest Store::digest(const KeyRange& range) {
+  file_piles(range);
   LeafId first = leaf_at(range.begin);
   const LeafId end = leaf_at(range.end);
   if (first == end) return digest_by_scan(range);
@@ -193,19 +259,21 @@ Digest Store::digest(const KeyRange& range) const {
   return sum += summaries_.sum(first, end);
 }
 
-std::optional<LeafId> Store::scrub(LeafId from, size_t records) const {
+std::optional<LeafId> Store::scrub(LeafId from, size_t bytes) {
   const LeafId first = std::max(from, leaf_at(whole_table(TableId::standard).begin));
-  uint64_t entries = 0;
-  const std::optional<LeafId> next =
-      summaries_.next(first, [&](const Summary& summary) { return std::exchange(entries, entries + summary.digest.entries) >= records; });
+  uint64_t read = 0;
+  const std::optional<LeafId> next = summaries_.next(first, [&](LeafId, const Summary& summary) {
+    return std::exchange(read, read + summary.digest.bytes) >= bytes;
+  });
   const LeafId end = next.value_or(leaf_at(whole_table(TableId::hints).end));
-  if (digest_by_scan({leaf_start(first), leaf_start(end)}) != summaries_.sum(first, end)) {
+  const Digest found = digest_by_scan({leaf_start(first), leaf_start(end)});
+  if (found != summaries_.sum(first, end)) {
     throw DamageError("the stored records are damaged: they do not match their digests");
   }
   return next;
 }
 
-std::vector<KeyRange> Store::split(const KeyRange& range, size_t parts) const {
+std::vector<KeyRange> Store::split(const KeyRange& range, size_t parts) {
   std::vector<KeyRange> pieces{range};
   const auto cut = [&](std::string at) {
     pieces.back().end = at;

@@ -1,6 +1,7 @@
 // A peer's records. A write is queued, logged with many others in one sync, and only then shown; it reaches
 // the disk's map later, in a checkpoint. Two versions of a key are merged, so writes can be repeated and
-// reordered freely. Work that the disk fails is tried again until it succeeds. Any read may throw DamageError.
+// reordered freely. Work that the disk fails is tried again until it succeeds. Any read may throw
+// DamageError.
 #pragma once
 
 #include <cstddef>
@@ -13,6 +14,7 @@
 
 #include "base/bytes.h"
 #include "base/time.h"
+#include "storage/ceiling.h"
 #include "storage/digest.h"
 #include "storage/disk.h"
 #include "storage/leaves.h"
@@ -34,13 +36,17 @@ class Store {
   Store(Disk& disk, const StoreLimits& limits);
 
   void write(Record record);
+  // Forgets that version, unless another has come by the time that this is synced.
+  void drop(RecordView record) { write(Record(record.key(), RecordKind::dropped, record.stamp())); }
   // A write is durable and visible once `synced` has reached what `written` was just after it.
   LogPosition written() const { return written_; }
   LogPosition synced() const { return synced_; }
   // Whether writes should be refused or held back for now.
   bool backlogged() const { return written_ - synced_ >= limits_.queue_bytes || stalled(); }
   // Whether a fault of the disk keeps writes from being synced.
-  bool stalled() const { return append_.failure || (checkpoint_.failure && buffer_.bytes() >= limits_.buffer_bytes); }
+  bool stalled() const {
+    return append_.failure || (checkpoint_.failure && buffer_.bytes() >= limits_.buffer_bytes);
+  }
   const Disk::Failure& fault() const { return append_.failure ? append_.failure : checkpoint_.failure; }
 
   // Starts whatever disk work is due. Call it after each batch of events.
@@ -50,19 +56,25 @@ class Store {
 
   // Views last until the disk next completes some work. `visit` returns false to stop.
   std::optional<RecordView> find(std::string_view key) const;
-  void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit) const;
+  Record copy_of(std::string_view key) const;
+  void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit);
+  // True only if every version of the key here is older. It is quick, and may be false all the same.
+  bool is_surely_newer(std::string_view key, const Stamp& stamp) const {
+    return ceiling_.is_below(key, stamp);
+  }
 
-  Digest digest(const KeyRange& range) const;
+  Digest digest(const KeyRange& range);
+  // These two follow writes within a tick, and under heavy load within seconds.
   const Digest& total() const { return summaries_.total(); }
   const Summaries& summaries() const { return summaries_; }
   // For one who has just scanned the leaf.
   void set_first_expiry(LeafId leaf, WallTime time) { summaries_.set_first_expiry(leaf, time); }
-  // Reads about so many records from that leaf on, and throws DamageError unless they are just what their
+  // Reads about so many bytes from that leaf on, and throws DamageError unless they are just what their
   // digests say. Returns where to go on, or nothing at the end.
-  std::optional<LeafId> scrub(LeafId from, size_t records) const;
+  std::optional<LeafId> scrub(LeafId from, size_t bytes);
   // Cuts the range into about this many, where their digests are cheap to get. A range with two or more
   // records always gets smaller.
-  std::vector<KeyRange> split(const KeyRange& range, size_t parts) const;
+  std::vector<KeyRange> split(const KeyRange& range, size_t parts);
 
   // Small named values that belong to this peer alone. They take the same path as any write, in order.
   void write_note(std::string_view name, std::string_view value);
@@ -80,17 +92,22 @@ class Store {
   };
 
   void apply(const Record& record, LogPosition logged_at);
+  void file(const Record& record, LogPosition logged_at);
+  size_t file_pile(LeafId leaf);
+  void file_piles(const KeyRange& range);
   void gather_batch();
   void append();
   bool checkpoint_is_due() const;
   void gather_slice();
   void checkpoint();
-  Digest digest_by_scan(const KeyRange& range) const;
+  Digest digest_by_scan(const KeyRange& range);
 
   Disk& disk_;
   StoreLimits limits_;
   WriteBuffer buffer_;
   Summaries summaries_;
+  Ceiling ceiling_;
+  LeafId filing_ = 0;
 
   std::deque<Record> queued_;
   std::vector<Record> batch_;

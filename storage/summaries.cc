@@ -1,7 +1,6 @@
 #include "storage/summaries.h"
 
 #include <algorithm>
-#include <array>
 
 #include "base/bytes.h"
 #include "base/text.h"
@@ -16,21 +15,26 @@ constexpr Token kSummaries = 1;  // In the local table.
 RecordView verified(RecordView record) {
   if (record.intact()) return record;
   const std::string_view name = record.key().substr(std::min(record.key().size(), kStoredKeyHeaderBytes), 64);
-  throw DamageError(fmt::format("the stored record '{}' is damaged: its checksum does not match", printable(name)));
+  throw DamageError(
+      fmt::format("the stored record '{}' is damaged: its checksum does not match", printable(name)));
 }
 
 Summaries::Summaries(Disk& disk) {
-  disk.scan({position(TableId::local, kSummaries), position(TableId::local, kSummaries + 1)}, [&](RecordView stored) {
-    const std::string_view value = verified(stored).value();
-    const auto field = [&](size_t index) { return load_big<uint64_t>(&value.at(index * sizeof(uint64_t))); };
-    const auto leaf = load_big<LeafId>(user_key(stored.key()).data());
-    leaves_[leaf] = {{}, wall_time_of(field(4)), field(5)};
-    add(leaf, {field(0), field(1), field(2), field(3)});
-    return true;
-  });
+  disk.scan({position(TableId::local, kSummaries), position(TableId::local, kSummaries + 1)},
+            [&](RecordView stored) {
+              const std::string_view value = verified(stored).value();
+              const auto field = [&](size_t index) {
+                return load_big<uint64_t>(&value.at(index * sizeof(uint64_t)));
+              };
+              const auto leaf = load_big<LeafId>(user_key(stored.key()).data());
+              leaves_[leaf] = {{}, wall_time_of(field(4)), field(5)};
+              highest_ = std::max(highest_, stored.stamp());
+              add(leaf, {field(0), field(1), field(2), field(3)});
+              return true;
+            });
 }
 
-Record Summaries::to_record(LeafId leaf, LogPosition now) const {
+Record Summaries::to_record(LeafId leaf, LogPosition now, const Stamp& highest) const {
   const Summary* summary = find(leaf);
   if (summary == nullptr) return {};
   std::string key = position(TableId::local, kSummaries);
@@ -38,8 +42,9 @@ Record Summaries::to_record(LeafId leaf, LogPosition now) const {
   append_big(key, leaf);
   const auto& [hash, entries, values, bytes] = summary->digest;
   std::string value;
-  for (const uint64_t field : {hash, entries, values, bytes, micros_of(summary->first_expiry), now}) append_big(value, field);
-  return {key, RecordKind::value, Stamp{}, value};
+  for (const uint64_t field : {hash, entries, values, bytes, micros_of(summary->first_expiry), now})
+    append_big(value, field);
+  return {key, RecordKind::value, highest, value};
 }
 
 void Summaries::replace(std::optional<RecordView> before, std::optional<RecordView> after) {
@@ -48,7 +53,8 @@ void Summaries::replace(std::optional<RecordView> before, std::optional<RecordVi
   Digest change = after ? Digest::of(*after) : Digest();
   if (before) change -= Digest::of(*before);
   add(leaf, change);
-  if (after && after->expires() != kNeverExpires) set_first_expiry(leaf, std::min(find(leaf)->first_expiry, after->expires()));
+  if (after && after->expires() != kNeverExpires)
+    set_first_expiry(leaf, std::min(find(leaf)->first_expiry, after->expires()));
 }
 
 void Summaries::add(LeafId leaf, const Digest& change) {
@@ -57,9 +63,11 @@ void Summaries::add(LeafId leaf, const Digest& change) {
   if (is_shared(table_of(leaf))) total_ += change;
 }
 
-std::optional<LeafId> Summaries::next(LeafId from, const std::function<bool(const Summary&)>& test) const {
+std::optional<LeafId> Summaries::next(LeafId from,
+                                      const std::function<bool(LeafId, const Summary&)>& test) const {
   for (auto leaf = leaves_.ids().lower_bound(from); leaf != leaves_.ids().end(); ++leaf) {
-    if (const Summary& summary = *find(*leaf); summary.digest.entries != 0 && test(summary)) return *leaf;
+    if (const Summary& summary = *find(*leaf); summary.digest.entries != 0 && test(*leaf, summary))
+      return *leaf;
   }
   return std::nullopt;
 }

@@ -27,11 +27,13 @@ class Summaries {
   void replace(std::optional<RecordView> before, std::optional<RecordView> after);
   void set_first_expiry(LeafId leaf, WallTime time) { leaves_[leaf].first_expiry = time; }
   // For a checkpoint of the leaf as it is now. No record if the leaf has no summary.
-  Record to_record(LeafId leaf, LogPosition now) const;
+  Record to_record(LeafId leaf, LogPosition now, const Stamp& highest) const;
+  // No value or tombstone that was in the map at the start has a higher stamp.
+  const Stamp& highest() const { return highest_; }
 
   const Summary* find(LeafId leaf) const { return leaves_.find(leaf); }
   // The first leaf from `from` on that holds anything and passes `test`.
-  std::optional<LeafId> next(LeafId from, const std::function<bool(const Summary&)>& test) const;
+  std::optional<LeafId> next(LeafId from, const std::function<bool(LeafId, const Summary&)>& test) const;
   Digest sum(LeafId first, LeafId end) const;
   const std::map<TableId, Digest>& tables() const { return tables_; }
   // Of the users' tables.
@@ -43,6 +45,7 @@ class Summaries {
   LeafMap<Summary> leaves_;
   std::map<TableId, Digest> tables_;
   Digest total_;
+  Stamp highest_;
 };
 
 // Throws DamageError unless the record is intact.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <ranges>
 #include <utility>
 
 namespace gyre {
@@ -14,23 +15,67 @@ size_t cost(const Record& record) {
 
 }  // namespace
 
+const WriteBuffer::Entry* WriteBuffer::Leaf::find_piled(const Sought& sought) const {
+  for (const Entry& entry : pile | std::views::reverse) {
+    if (entry.token == sought.token && entry.key() == sought.key()) return &entry;
+  }
+  return nullptr;
+}
+
+bool WriteBuffer::piles(std::string_view key) const {
+  const Leaf* leaf = leaves_.find(leaf_at(key));
+  return leaf != nullptr && leaf->find_piled({token_at(key), key}) != nullptr;
+}
+
 const Record* WriteBuffer::find(std::string_view key) const {
   const Leaf* leaf = leaves_.find(leaf_at(key));
   if (leaf == nullptr) return nullptr;
   const Sought sought{token_at(key), key};
+  if (const Entry* piled = leaf->find_piled(sought)) return &piled->record;
   for (const Entries* entries : {&leaf->fresh, &leaf->taken}) {
     if (const auto found = entries->find(sought); found != entries->end()) return &found->record;
   }
   return nullptr;
 }
 
-void WriteBuffer::put(Record record, LogPosition logged_at) {
+WriteBuffer::Leaf& WriteBuffer::leaf_to_fill(const Record& record, LogPosition logged_at) {
   Leaf& leaf = leaves_[leaf_at(record.key())];
-  if (leaf.fresh.empty()) {
+  if (!leaf.oldest) {
     leaf.oldest = logged_at;
     oldest_of_leaves_.insert(logged_at);
   }
   bytes_ += cost(record);
+  return leaf;
+}
+
+size_t WriteBuffer::pile(Record record, LogPosition logged_at) {
+  std::vector<Entry>& pile = leaf_to_fill(record, logged_at).pile;
+  if (pile.empty()) {
+    piled_.insert(leaf_at(record.key()));
+    pile.reserve(8);
+  }
+  const Token token = token_at(record.key());
+  pile.push_back({token, std::move(record)});
+  return pile.size();
+}
+
+std::vector<Record> WriteBuffer::take_pile(LeafId leaf) {
+  if (piled_.erase(leaf) == 0) return {};
+  const std::vector<Entry> pile = std::exchange(leaves_[leaf].pile, {});
+  for (const Entry& entry : pile) entry.record.prefetch();
+  std::vector<Record> records;
+  records.reserve(pile.size());
+  for (const Entry& entry : pile) bytes_ -= cost(records.emplace_back(std::move(entry.record)));
+  return records;
+}
+
+std::optional<LeafId> WriteBuffer::next_pile(LeafId from) const {
+  const auto leaf = piled_.lower_bound(from);
+  return leaf == piled_.end() ? std::nullopt : std::optional(*leaf);
+}
+
+void WriteBuffer::file(Record record, LogPosition logged_at) {
+  Leaf& leaf = leaf_to_fill(record, logged_at);
   const auto [entry, added] = leaf.fresh.insert(Entry{token_at(record.key()), record});
   if (!added) {
     bytes_ -= cost(entry->record);
@@ -59,31 +104,27 @@ std::vector<RecordView> WriteBuffer::first_run(const KeyRange& range) const {
   return run;
 }
 
-WriteBuffer::Slice WriteBuffer::take_slice(size_t records, size_t bytes) {
-  Slice slice;
-  size_t slice_bytes = 0;
-  auto id = leaves_.ids().lower_bound(sweep_);
-  if (id == leaves_.ids().end()) id = leaves_.ids().begin();
-  for (; id != leaves_.ids().end() && slice.records.size() < records && slice_bytes < bytes; ++id) {
-    Leaf& leaf = leaves_[*id];
-    leaf.taken.swap(leaf.fresh);
-    oldest_of_leaves_.erase(oldest_of_leaves_.find(leaf.oldest));
-    for (const Entry& entry : leaf.taken) {
-      slice.records.push_back(entry.record);
-      slice_bytes += cost(entry.record);
-    }
-    slice.leaves.push_back(*id);
-    sweep_ = *id + 1;
-  }
-  return slice;
+std::optional<LeafId> WriteBuffer::next_for(const Slice& slice) const {
+  auto leaf = leaves_.ids().lower_bound(sweep_);
+  if (leaf == leaves_.ids().end() && slice.leaves.empty()) leaf = leaves_.ids().begin();
+  return leaf == leaves_.ids().end() ? std::nullopt : std::optional(*leaf);
+}
+
+void WriteBuffer::add_to(Slice& slice, LeafId id) {
+  Leaf& leaf = leaves_[id];
+  leaf.taken.swap(leaf.fresh);
+  oldest_of_leaves_.erase(oldest_of_leaves_.find(*std::exchange(leaf.oldest, std::nullopt)));
+  for (const Entry& entry : leaf.taken) slice.bytes += cost(slice.records.emplace_back(entry.record));
+  slice.leaves.push_back(id);
+  sweep_ = id + 1;
 }
 
 void WriteBuffer::release(const Slice& slice) {
+  bytes_ -= slice.bytes;
   for (const LeafId id : slice.leaves) {
     Leaf& leaf = leaves_[id];
-    for (const Entry& entry : leaf.taken) bytes_ -= cost(entry.record);
     leaf.taken.clear();
-    if (leaf.fresh.empty()) leaves_.erase(id);
+    if (!leaf.oldest) leaves_.erase(id);
   }
 }
 

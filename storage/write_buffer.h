@@ -3,6 +3,10 @@
 // A checkpoint costs one page for each page that it touches, however many records land there. So the
 // buffer is never emptied at once: a sweep goes round the key space and takes a slice at a time, always of
 // the leaves that have waited longest. Those are twice as full as the average, and nothing is copied aside.
+//
+// Finding the version that a record replaces costs several cache misses, and far fewer for many records of
+// one leaf together. So a record that is known to be the newest may be only piled on its leaf, to be filed
+// later.
 #pragma once
 
 #include <cstddef>
@@ -23,20 +27,29 @@ class WriteBuffer {
   struct Slice {
     std::vector<LeafId> leaves;
     std::vector<Record> records;  // All that those leaves held, sorted.
+    size_t bytes = 0;
   };
 
   // Includes what holding the records costs.
   size_t bytes() const { return bytes_; }
 
   const Record* find(std::string_view key) const;
-  // Replaces any record with that key.
-  void put(Record record, LogPosition logged_at);
-  // The records of the first leaf that has any in `range`, in order.
+  // Replaces any record with that key. The key must not be on a pile.
+  void file(Record record, LogPosition logged_at);
+  // Returns the height of the pile.
+  size_t pile(Record record, LogPosition logged_at);
+  bool piles(std::string_view key) const;
+  // In the order of their coming. They must be filed at once.
+  std::vector<Record> take_pile(LeafId leaf);
+  // The first leaf from `from` on that has a pile.
+  std::optional<LeafId> next_pile(LeafId from) const;
+  // The filed records of the first leaf that has any in `range`, in order.
   std::vector<RecordView> first_run(const KeyRange& range) const;
 
-  // Takes the sweep's next leaves, until it has about this much. They stay readable until they are
-  // released, and only one slice may be out.
-  Slice take_slice(size_t records, size_t bytes);
+  // The leaf that the sweep has reached, or nothing if that would take `slice` round the end.
+  std::optional<LeafId> next_for(const Slice& slice) const;
+  // Its pile must be empty. Its records stay readable until they are released. Only one slice may be out.
+  void add_to(Slice& slice, LeafId leaf);
   void release(const Slice& slice);
   // The oldest place in the log that holds a record which no slice has taken.
   std::optional<LogPosition> oldest() const;
@@ -64,13 +77,18 @@ class WriteBuffer {
   using Entries = absl::btree_set<Entry, ByKey>;
 
   struct Leaf {
+    const Entry* find_piled(const Sought& sought) const;
+    std::vector<Entry> pile;
+    std::optional<LogPosition> oldest;  // Of `pile` and `fresh`.
     Entries fresh;
     Entries taken;
-    LogPosition oldest = 0;  // Of `fresh`.
   };
+
+  Leaf& leaf_to_fill(const Record& record, LogPosition logged_at);
 
   LeafMap<Leaf> leaves_;
   absl::btree_multiset<LogPosition> oldest_of_leaves_;
+  absl::btree_set<LeafId> piled_;
   LeafId sweep_ = 0;
   size_t bytes_ = 0;
 };

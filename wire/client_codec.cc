@@ -36,14 +36,33 @@ Configure take(schema::Request::Configure::Reader from) {
           take_optional<uint64_t>(from.getTransferBytesPerSecond())};
 }
 
+// The fields that several kinds of action have.
+void put_terms(schema::Request::Builder to, const auto& action) {
+  if constexpr (requires { action.ttl; }) to.setTtl(micros(action.ttl));
+  if constexpr (requires { action.condition; }) {
+    if (action.condition.version) coding::put(to.initIfVersion(), *action.condition.version);
+    to.setIfAbsent(action.condition.absent);
+    if (!action.context.empty()) to.setContext(blob(action.context));
+  }
+}
+
+Condition take_condition(schema::Request::Reader from) {
+  return {from.hasIfVersion() ? std::optional(coding::take(from.getIfVersion())) : std::nullopt,
+          from.getIfAbsent()};
+}
+
 decltype(Request::action) take_action(schema::Request::Reader from) {
+  const std::optional<Duration> ttl = duration(from.getTtl());
   switch (from.which()) {
     case schema::Request::GET:
       return Get{text(from.getGet().getKey()), from.getGet().getLocal()};
     case schema::Request::PUT:
-      return Put{text(from.getPut().getKey()), text(from.getPut().getValue())};
+      return Put{text(from.getPut().getKey()), text(from.getPut().getValue()), ttl, take_condition(from),
+                 text(from.getContext())};
     case schema::Request::DELETE:
-      return Delete{text(from.getDelete())};
+      return Delete{text(from.getDelete()), take_condition(from), text(from.getContext())};
+    case schema::Request::INCREMENT:
+      return Increment{text(from.getIncrement().getKey()), from.getIncrement().getBy(), ttl};
     case schema::Request::SCAN:
       return take(from.getScan());
     case schema::Request::INSPECT:
@@ -55,6 +74,12 @@ decltype(Request::action) take_action(schema::Request::Reader from) {
                     from.getRemove().getForce()};
     case schema::Request::CONFIGURE:
       return take(from.getConfigure());
+    case schema::Request::CREATE_TABLE:
+      return CreateTable{up_to(Conflicts::keep, from.getCreateTable()), ttl};
+    case schema::Request::DROP_TABLE:
+      return DropTable{};
+    case schema::Request::AUDIT:
+      return Audit{from.getAudit().getId(), from.getAudit().getRepair()};
   }
   throw Malformed();
 }
@@ -63,10 +88,42 @@ void put_entry(schema::Reply::Entry::Builder to, const Entry& entry) {
   to.setKey(blob(entry.key));
   to.setValue(blob(entry.value));
   coding::put(to.initVersion(), entry.version);
+  to.setExpires(micros_of(entry.expires));
+  set_each(to.initSiblings(count(entry.siblings)), entry.siblings, blob);
+  to.setContext(blob(entry.context));
 }
 
 Entry take_entry(schema::Reply::Entry::Reader from) {
-  return {text(from.getKey()), text(from.getValue()), coding::take(from.getVersion())};
+  return {text(from.getKey()),
+          text(from.getValue()),
+          coding::take(from.getVersion()),
+          wall_time_of(from.getExpires()),
+          take_each(from.getSiblings(), text),
+          text(from.getContext())};
+}
+
+void put(schema::Reply::Findings::Builder to, const Findings& findings) {
+  to.setDone(findings.done);
+  to.setProgress(findings.progress);
+  to.setRecords(findings.records);
+  to.setDifferences(findings.differences);
+  put_each(to.initExamples(count(findings.examples)), findings.examples, [](auto each, const auto& example) {
+    each.setTable(blob(example.table));
+    each.setKey(blob(example.key));
+  });
+  set_each(to.initUnreachable(count(findings.unreachable)), findings.unreachable, blob);
+}
+
+Findings take(schema::Reply::Findings::Reader from) {
+  const auto take_example = [](auto each) {
+    return Findings::Example{text(each.getTable()), text(each.getKey())};
+  };
+  return {from.getDone(),
+          from.getProgress(),
+          from.getRecords(),
+          from.getDifferences(),
+          take_each(from.getExamples(), take_example),
+          take_each(from.getUnreachable(), address)};
 }
 
 void put(schema::Reply::Status::Builder to, const Status& status) {
@@ -77,7 +134,7 @@ void put(schema::Reply::Status::Builder to, const Status& status) {
     each.setAddress(blob(peer.address));
     each.setLiveness(raw(peer.liveness));
     coding::put(each.initReport(), peer.report);
-    if (peer.evict_in) each.setEvictIn(peer.evict_in->count());
+    each.setEvictIn(micros(peer.evict_in));
   });
   to.setSettled(status.settled);
   to.setShareWithoutQuorum(status.share_without_quorum);
@@ -86,8 +143,7 @@ void put(schema::Reply::Status::Builder to, const Status& status) {
 
 PeerStatus take_peer(schema::Reply::Peer::Reader from) {
   return {PeerId{from.getId()}, address(from.getAddress()), up_to(Liveness::dead, from.getLiveness()),
-          coding::take(from.getReport()),
-          from.getEvictIn() < 0 ? std::nullopt : std::optional(Duration(from.getEvictIn()))};
+          coding::take(from.getReport()), duration(from.getEvictIn())};
 }
 
 decltype(Reply::result) take_result(schema::Reply::Reader from) {
@@ -98,6 +154,8 @@ decltype(Reply::result) take_result(schema::Reply::Reader from) {
       return take_entry(from.getEntry());
     case schema::Reply::PAGE:
       return Page{take_each(from.getPage().getEntries(), take_entry), text(from.getPage().getCursor())};
+    case schema::Reply::FINDINGS:
+      return take(from.getFindings());
     case schema::Reply::STATUS: {
       const auto status = from.getStatus();
       Status taken{
@@ -127,6 +185,10 @@ void put(schema::Request::Builder to, const Request& request) {
                    to.getPut().setValue(blob(put.value));
                  },
                  [&](const Delete& erase) { to.setDelete(blob(erase.key)); },
+                 [&](const Increment& increment) {
+                   to.initIncrement().setKey(blob(increment.key));
+                   to.getIncrement().setBy(increment.by);
+                 },
                  [&](const Scan& scan) { put(to.initScan(), scan); },
                  [&](const Inspect&) { to.setInspect(); },
                  [&](const Leave&) { to.setLeave(); },
@@ -135,8 +197,15 @@ void put(schema::Request::Builder to, const Request& request) {
                    to.getRemove().setForce(remove.force);
                  },
                  [&](const Configure& change) { put(to.initConfigure(), change); },
+                 [&](const CreateTable& create) { to.setCreateTable(raw(create.conflicts)); },
+                 [&](const DropTable&) { to.setDropTable(); },
+                 [&](const Audit& audit) {
+                   to.initAudit().setId(audit.id);
+                   to.getAudit().setRepair(audit.repair);
+                 },
              },
              request.action);
+  std::visit([&](const auto& action) { put_terms(to, action); }, request.action);
 }
 
 Request take(schema::Request::Reader from) {
@@ -159,6 +228,7 @@ void put(schema::Reply::Builder to, const Reply& reply) {
                    to.getPage().setCursor(blob(page.cursor));
                  },
                  [&](const Status& status) { put(to.initStatus(), status); },
+                 [&](const Findings& findings) { put(to.initFindings(), findings); },
              },
              reply.result);
 }

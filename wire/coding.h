@@ -3,6 +3,7 @@
 // Each type has a `put`, which fills a builder, and a `take`, which reads it back or throws Malformed.
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 #include <exception>
 #include <optional>
@@ -19,6 +20,8 @@
 #include "wire/request.h"
 
 namespace gyre::coding {
+
+inline constexpr size_t kMaxListLength = size_t{1} << 20;
 
 struct Malformed : std::exception {};
 
@@ -50,6 +53,13 @@ Enum up_to(Enum last, uint8_t value) {
   return static_cast<Enum>(value);
 }
 
+inline int64_t micros(std::optional<Duration> duration) {
+  return duration ? std::max<int64_t>(duration->count(), 0) : -1;
+}
+inline std::optional<Duration> duration(int64_t micros) {
+  return micros < 0 ? std::nullopt : std::optional(Duration(micros));
+}
+
 inline unsigned count(const auto& items) { return static_cast<unsigned>(items.size()); }
 
 // For lists of structs.
@@ -64,7 +74,7 @@ void set_each(auto list, const auto& items, auto convert) {
 
 auto take_each(auto list, auto take_one) {
   // A list of empty elements takes no room in a frame, and could claim any length.
-  require(list.size() <= list.totalSize().wordCount * sizeof(capnp::word));
+  require(list.size() <= kMaxListLength);
   std::vector<decltype(take_one(list[0]))> items;
   items.reserve(list.size());
   for (const auto element : list) items.push_back(take_one(element));

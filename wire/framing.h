@@ -19,10 +19,12 @@ inline constexpr std::string_view kPeerGreeting = "GYRE/1 peer ";
 inline constexpr std::string_view kWelcome = "GYRE/1 ok\n";
 
 inline constexpr size_t kFrameHeaderBytes = 4;
-inline constexpr size_t kMaxFrameBytes = 32 * kMiB;
+// Replicas that were cut off from each other may each bring a key its fill of siblings.
+inline constexpr size_t kMaxFrameBytes = 256 * kMiB;
+inline constexpr size_t kMaxRequestFrameBytes = 9 * kMiB;
 
-inline bool next_frame_is_too_long(std::string_view input) {
-  return input.size() >= kFrameHeaderBytes && load_big<uint32_t>(input.data()) > kMaxFrameBytes;
+inline bool next_frame_is_too_long(std::string_view input, size_t limit = kMaxFrameBytes) {
+  return input.size() >= kFrameHeaderBytes && load_big<uint32_t>(input.data()) > limit;
 }
 
 // Removes a frame from the front of `input`, if all of one is there, and returns it without its length.

@@ -4,6 +4,7 @@
 #include <compare>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -12,6 +13,7 @@
 #include "ring/cluster_state.h"
 #include "ring/key.h"
 #include "storage/digest.h"
+#include "storage/disk.h"
 #include "storage/record.h"
 #include "wire/request.h"
 
@@ -35,7 +37,9 @@ struct Refused {
 struct Read {
   Ticket ticket;
   std::string key;
-  Stamp known;  // The record is wanted only if it is newer than this.
+  Stamp known;  // The record is wanted only if it adds to this version.
+  // The asker is about to write. It wants no record, and no stamp either unless that is above `known`.
+  bool to_write = false;
 };
 struct Found {
   Ticket ticket;
@@ -57,6 +61,46 @@ struct Forward {
 struct Forwarded {
   uint64_t id = 0;
   std::unique_ptr<Reply> reply;
+};
+
+// Paxos for one key. A ballot is a stamp, and an Accept is answered with Written, or with a higher Promise.
+
+struct Prepare {
+  Ticket ticket;
+  std::string key;
+  Stamp ballot;
+};
+struct Promise {
+  Ticket ticket;
+  Stamp ballot;
+  Record version;   // Of the key itself.
+  Record accepted;  // A proposal.
+};
+struct Accept {
+  Ticket ticket;
+  Record proposal;
+};
+
+// What became of one conditional write.
+struct Effect {
+  enum class Verdict : uint8_t { applied, condition_failed, not_a_number, overflow };
+
+  Verdict verdict{};
+  Stamp version;
+  int64_t sum = 0;
+};
+// The value of a record of the kind `proposal`.
+struct Proposal {
+  // With this, a proposer that is unsure of its batch finds out, and does not apply it twice.
+  struct Batch {
+    PeerId proposer{};
+    uint64_t id = 0;
+    Epoch epoch = 0;
+    std::vector<Effect> effects;
+  };
+
+  Record version;  // What the key holds afterwards.
+  std::vector<Batch> last_batches;
 };
 
 // Range sync and scans.
@@ -111,6 +155,11 @@ struct Join {
   Address address;
   double weight = 1;
   std::string zone;
+  PeerId replaces = PeerId::none;
+};
+// I saw more of you than this life of yours began with: your directory was put back from an older copy.
+struct Disowned {
+  uint64_t life = 0;
 };
 struct News {
   SharedState state;
@@ -139,13 +188,25 @@ struct Vote {
 };
 
 // Probes are boxed to keep the messages of reads and writes small.
-using Message =
-    std::variant<Refused, Read, Found, Write, Written, Forward, Forwarded, Compare, Compared, Fetch, Fetched,
-                 Offer, Taken, Seek, Vacant, Join, News, Propose, Vote, std::unique_ptr<Probe>>;
+using Message = std::variant<Refused, Read, Found, Write, Written, Forward, Forwarded, Prepare, Promise,
+                             Accept, Compare, Compared, Fetch, Fetched, Offer, Taken, Seek, Vacant, Join,
+                             Disowned, News, Propose, Vote, std::unique_ptr<Probe>>;
+
+template <class... Kinds>
+bool is_one_of(const Message& message) {
+  return (std::holds_alternative<Kinds>(message) || ...);
+}
 
 // Each lane has its own connection, so that a transfer never delays a request, nor either a heartbeat.
 enum class Lane : uint8_t { control, data, bulk };
 inline constexpr size_t kLanes = 3;
+
+// How far a peer's log has come, in one run of its process.
+struct Life {
+  uint64_t nonce = 0;
+  LogPosition began_at = 0;
+  LogPosition reached = 0;  // It has acknowledged all before this.
+};
 
 // One frame: the messages that a turn of the sender's loop made for one peer and lane.
 struct Envelope {
@@ -157,6 +218,7 @@ struct Envelope {
   uint32_t from_boot = 0;
   uint32_t to_boot = 0;
   uint64_t sequence = 0;
+  Life life;
   std::vector<Message> messages;
 };
 
@@ -172,6 +234,9 @@ struct Identity {
   uint32_t boot = 0;
   Standing standing = Standing::newcomer;
   SharedState state;  // Null until it has found a cluster.
+  Epoch layout = 0;   // In which it last saw the placement change.
+  // Where its log ended at the first start that no other members have yet vouched for.
+  std::optional<LogPosition> unvouched_since;
 };
 
 }  // namespace gyre

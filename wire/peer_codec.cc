@@ -14,9 +14,16 @@ using MessageBuilder = schema::Message::Builder;
 
 Record take_record(capnp::Data::Reader bytes) {
   std::optional<Record> record = Record::parse(view(bytes));
-  require(record && record->view().kind() != RecordKind::dropped &&
-          table_at(record->key()) != TableId::local);
+  require(record && record->view().kind() != RecordKind::dropped && is_shared(table_at(record->key())));
   return std::move(*record);
+}
+
+// For a field that may hold no record.
+capnp::Data::Reader blob_of(const Record& record) {
+  return record ? blob(record.bytes()) : capnp::Data::Reader();
+}
+Record take_any_record(capnp::Data::Reader bytes) {
+  return bytes.size() == 0 ? Record() : take_record(bytes);
 }
 
 void put_range(auto to, const KeyRange& range) {
@@ -26,7 +33,7 @@ void put_range(auto to, const KeyRange& range) {
 
 KeyRange take_range(auto from) {
   KeyRange range{text(from.getBegin()), text(from.getEnd())};
-  require(!range.empty() && table_at(range.begin) != TableId::local);
+  require(!range.empty() && is_shared(table_at(range.begin)));
   return range;
 }
 
@@ -59,6 +66,25 @@ void put_vote(schema::Vote::Builder to, const Vote& vote) {
 Vote take_vote(schema::Vote::Reader from) {
   return {from.getEpoch(), take_ballot(from.getPromised()), take_ballot(from.getAccepted()),
           from.hasValue() ? take(from.getValue()) : nullptr};
+}
+
+void put_batch(schema::Proposal::Batch::Builder to, const Proposal::Batch& batch) {
+  to.setProposer(raw(batch.proposer));
+  to.setId(batch.id);
+  to.setEpoch(batch.epoch);
+  put_each(to.initEffects(count(batch.effects)), batch.effects, [](auto each, const Effect& effect) {
+    each.setVerdict(raw(effect.verdict));
+    put(each.initVersion(), effect.version);
+    each.setSum(effect.sum);
+  });
+}
+
+Proposal::Batch take_batch(schema::Proposal::Batch::Reader from) {
+  return {PeerId{from.getProposer()}, from.getId(), from.getEpoch(),
+          take_each(from.getEffects(), [](auto each) {
+            return Effect{up_to(Effect::Verdict::overflow, each.getVerdict()), take(each.getVersion()),
+                          each.getSum()};
+          })};
 }
 
 void put_probe(schema::Probe::Builder to, const Probe& probe) {
@@ -94,6 +120,7 @@ void put_body(MessageBuilder to, const Written&) { to.setWritten(); }
 void put_body(MessageBuilder to, const Forward& forward) { put(to.initForward(), *forward.request); }
 void put_body(MessageBuilder to, const Forwarded& answer) { put(to.initForwarded(), *answer.reply); }
 void put_body(MessageBuilder to, const Compare& ask) { put_part(to.initCompare(), {ask.range, ask.digest}); }
+void put_body(MessageBuilder to, const Accept& accept) { to.setAccept(blob(accept.proposal.bytes())); }
 void put_body(MessageBuilder to, const Offer&) { to.setOffer(); }
 void put_body(MessageBuilder to, const Taken&) { to.setTaken(); }
 void put_body(MessageBuilder to, const Seek& seek) { to.setSeek(seek.seed); }
@@ -105,11 +132,30 @@ void put_body(MessageBuilder to, const Read& read) {
   auto body = to.initRead();
   body.setKey(blob(read.key));
   put(body.initKnown(), read.known);
+  body.setToWrite(read.to_write);
+}
+
+void put_body(MessageBuilder to, const Prepare& prepare) {
+  auto body = to.initPrepare();
+  body.setKey(blob(prepare.key));
+  put(body.initBallot(), prepare.ballot);
+}
+
+void put_body(MessageBuilder to, const Promise& promise) {
+  auto body = to.initPromise();
+  put(body.initBallot(), promise.ballot);
+  body.setVersion(blob_of(promise.version));
+  body.setAccepted(blob_of(promise.accepted));
+}
+
+void put_body(MessageBuilder to, const Disowned& disowned) {
+  to.setDisowned();
+  to.setId(disowned.life);
 }
 
 void put_body(MessageBuilder to, const Found& found) {
   auto body = to.initFound();
-  if (found.record) body.setRecord(blob(found.record.bytes()));
+  body.setRecord(blob_of(found.record));
   put(body.initStamp(), found.stamp);
 }
 
@@ -141,6 +187,7 @@ void put_body(MessageBuilder to, const Join& join) {
   body.setAddress(blob(join.address));
   body.setWeight(join.weight);
   body.setZone(blob(join.zone));
+  body.setReplaces(raw(join.replaces));
 }
 
 void put_body(MessageBuilder to, const Propose& propose) {
@@ -169,11 +216,11 @@ Message take_message(schema::Message::Reader from) {
     case schema::Message::REFUSED:
       return Refused{ticket};
     case schema::Message::READ:
-      return Read{ticket, text(from.getRead().getKey()), take(from.getRead().getKnown())};
+      return Read{ticket, text(from.getRead().getKey()), take(from.getRead().getKnown()),
+                  from.getRead().getToWrite()};
     case schema::Message::FOUND: {
       const auto body = from.getFound();
-      return Found{ticket, take(body.getStamp()),
-                   body.hasRecord() ? take_record(body.getRecord()) : Record()};
+      return Found{ticket, take(body.getStamp()), take_any_record(body.getRecord())};
     }
     case schema::Message::WRITE:
       return Write{ticket, take_record(from.getWrite())};
@@ -183,6 +230,17 @@ Message take_message(schema::Message::Reader from) {
       return Forward{ticket.id, std::make_unique<Request>(take(from.getForward()))};
     case schema::Message::FORWARDED:
       return Forwarded{ticket.id, std::make_unique<Reply>(take(from.getForwarded()))};
+    case schema::Message::PREPARE:
+      return Prepare{ticket, text(from.getPrepare().getKey()), take(from.getPrepare().getBallot())};
+    case schema::Message::PROMISE: {
+      const auto body = from.getPromise();
+      return Promise{ticket, take(body.getBallot()), take_any_record(body.getVersion()),
+                     take_any_record(body.getAccepted())};
+    }
+    case schema::Message::ACCEPT:
+      return Accept{ticket, take_record(from.getAccept())};
+    case schema::Message::DISOWNED:
+      return Disowned{ticket.id};
     case schema::Message::COMPARE: {
       Part part = take_part(from.getCompare());
       return Compare{ticket, std::move(part.range), part.digest};
@@ -208,7 +266,8 @@ Message take_message(schema::Message::Reader from) {
     case schema::Message::JOIN: {
       const auto body = from.getJoin();
       require(is_weight(body.getWeight()));
-      return Join{ticket.epoch, address(body.getAddress()), body.getWeight(), text(body.getZone())};
+      return Join{ticket.epoch, address(body.getAddress()), body.getWeight(), text(body.getZone()),
+                  PeerId{body.getReplaces()}};
     }
     case schema::Message::NEWS:
       return News{take(from.getNews())};
@@ -248,16 +307,24 @@ void encode_envelope(const Envelope& envelope, std::string& out) {
     to.setFromBoot(envelope.from_boot);
     to.setToBoot(envelope.to_boot);
     to.setSequence(envelope.sequence);
+    to.setLifeNonce(envelope.life.nonce);
+    to.setLifeBeganAt(envelope.life.began_at);
+    to.setLifeReached(envelope.life.reached);
     put_each(to.initMessages(count(envelope.messages)), envelope.messages, put_message);
   });
 }
 
 std::optional<Envelope> decode_envelope(std::string_view frame) {
   return decode<schema::Envelope>(frame, [](auto from) {
-    return Envelope{ClusterId{from.getCluster()}, from.getEpoch(),
-                    PeerId{from.getFrom()},       PeerId{from.getTo()},
-                    from.getFromBoot(),           from.getToBoot(),
-                    from.getSequence(),           take_each(from.getMessages(), take_message)};
+    return Envelope{ClusterId{from.getCluster()},
+                    from.getEpoch(),
+                    PeerId{from.getFrom()},
+                    PeerId{from.getTo()},
+                    from.getFromBoot(),
+                    from.getToBoot(),
+                    from.getSequence(),
+                    {from.getLifeNonce(), from.getLifeBeganAt(), from.getLifeReached()},
+                    take_each(from.getMessages(), take_message)};
   });
 }
 
@@ -267,6 +334,8 @@ std::string encode_note(const Identity& identity) {
     to.setBoot(identity.boot);
     to.setStanding(raw(identity.standing));
     if (identity.state) put(to.initState(), *identity.state);
+    to.setLayout(identity.layout);
+    if (identity.unvouched_since) to.setUnvouchedSince(static_cast<int64_t>(*identity.unvouched_since));
   });
 }
 
@@ -276,35 +345,56 @@ std::string encode_note(const Vote& vote) {
 
 std::optional<Identity> decode_identity(std::string_view note) {
   return decode<schema::Identity>(note, [](auto from) {
-    return Identity{PeerId{from.getId()}, from.getBoot(),
-                    up_to(Identity::Standing::departing, from.getStanding()),
-                    from.hasState() ? take(from.getState()) : nullptr};
+    return Identity{
+        PeerId{from.getId()},
+        from.getBoot(),
+        up_to(Identity::Standing::departing, from.getStanding()),
+        from.hasState() ? take(from.getState()) : nullptr,
+        from.getLayout(),
+        from.getUnvouchedSince() < 0 ? std::nullopt : std::optional<LogPosition>(from.getUnvouchedSince())};
   });
 }
 
 std::optional<Vote> decode_vote(std::string_view note) { return decode<schema::Vote>(note, take_vote); }
 
+std::string encode_note(const Proposal& proposal) {
+  return note<schema::Proposal>([&](auto to) {
+    to.setVersion(blob_of(proposal.version));
+    put_each(to.initLastBatches(count(proposal.last_batches)), proposal.last_batches, put_batch);
+  });
+}
+
+std::optional<Proposal> decode_proposal(std::string_view note) {
+  return decode<schema::Proposal>(note, [](auto from) {
+    return Proposal{take_any_record(from.getVersion()), take_each(from.getLastBatches(), take_batch)};
+  });
+}
+
 size_t weight_of(const Message& message) {
   constexpr size_t kOverheadBytes = 96;
   const auto size_of = [](const Record& record) { return record ? record.bytes().size() : 0; };
   return kOverheadBytes +
-         std::visit(Overloaded{
-                        [&](const Read& read) { return read.key.size(); },
-                        [&](const Found& found) { return size_of(found.record); },
-                        [&](const Write& write) { return size_of(write.record); },
-                        [&](const Forward& forward) { return forward.request->bytes(); },
-                        [&](const Forwarded& answer) { return answer.reply->bytes(); },
-                        [&](const Fetched& page) {
-                          size_t bytes = 0;
-                          for (const Record& record : page.records) bytes += size_of(record);
-                          return bytes;
-                        },
-                        [&](const auto& other) {
-                          // A cluster state always gets a frame to itself.
-                          return requires { other.state; } || requires { other.value; } ? kMaxFrameBytes : 0;
-                        },
-                    },
-                    message);
+         std::visit(
+             Overloaded{
+                 [&](const Read& read) { return read.key.size(); },
+                 [&](const Found& found) { return size_of(found.record); },
+                 [&](const Write& write) { return size_of(write.record); },
+                 [&](const Prepare& prepare) { return prepare.key.size(); },
+                 [&](const Promise& promise) { return size_of(promise.version) + size_of(promise.accepted); },
+                 [&](const Accept& accept) { return size_of(accept.proposal); },
+                 [&](const Forward& forward) { return forward.request->bytes(); },
+                 [&](const Forwarded& answer) { return answer.reply->bytes(); },
+                 [&](const Fetched& page) {
+                   size_t bytes = 0;
+                   for (const Record& record : page.records) bytes += size_of(record);
+                   return bytes;
+                 },
+                 [&](const auto& other) {
+                   // A cluster state always ends its frame.
+                   return requires { other.state; } || requires { other.value; } ? kMiB : 0;
+                 },
+             },
+             message);
 }
 
 }  // namespace gyre

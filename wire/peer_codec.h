@@ -15,6 +15,8 @@ std::optional<Envelope> decode_envelope(std::string_view frame);
 // These have no length in front.
 std::string encode_note(const Identity& identity);
 std::string encode_note(const Vote& vote);
+std::string encode_note(const Proposal& proposal);
+std::optional<Proposal> decode_proposal(std::string_view note);
 std::optional<Identity> decode_identity(std::string_view note);
 std::optional<Vote> decode_vote(std::string_view note);
 

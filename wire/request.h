@@ -104,7 +104,9 @@ struct Audit {
 };
 
 struct Request {
-  std::variant<Get, Put, Delete, Increment, Scan, Inspect, Leave, Remove, Configure, CreateTable, DropTable, Audit> action;
+  std::variant<Get, Put, Delete, Increment, Scan, Inspect, Leave, Remove, Configure, CreateTable, DropTable,
+               Audit>
+      action;
   std::string table = "default";
   Consistency consistency = Consistency::quorum;
   Duration timeout = kDefaultTimeout;  // The peer answers by then, if only to say that it failed.
@@ -154,7 +156,7 @@ struct Findings {
     std::string table;
     std::string key;
   };
-  std::vector<Example> examples;  // The first few of those.
+  std::vector<Example> examples;     // The first few of those.
   std::vector<Address> unreachable;  // Replicas that it could not compare with.
 };
 

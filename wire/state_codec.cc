@@ -57,7 +57,19 @@ void put(schema::ClusterState::Builder to, const ClusterState& state) {
     each.setWeight(member.weight);
     each.setZone(blob(member.zone));
     each.setRole(raw(member.role));
+    each.setReplaces(raw(member.replaces));
   });
+  put_each(to.initTables(count(state.tables)), state.tables, [](auto each, const Table& table) {
+    each.setId(raw(table.id));
+    each.setName(blob(table.name));
+    each.setConflicts(raw(table.conflicts));
+    each.setTtl(micros(table.ttl));
+  });
+  to.setLastTable(raw(state.last_table));
+  set_each(to.initPurgeRounds(count(state.purge.rounds)), state.purge.rounds, std::identity());
+  to.setPurgeRunning(state.purge.running);
+  to.setPurgeFence(state.purge.fence);
+  to.setPurgeHorizon(state.purge.horizon);
   put(to.initRing(), state.ring);
   if (state.move) {
     to.setMoveSince(state.move->since);
@@ -72,9 +84,20 @@ SharedState take(schema::ClusterState::Reader from) {
   state->epoch = from.getEpoch();
   state->settings = {from.getReplicas(), Duration(from.getEvictAfter()), from.getTransferBytesPerSecond()};
   state->members = take_each(from.getMembers(), [](auto each) {
-    return Member{PeerId{each.getId()}, address(each.getAddress()), each.getWeight(), text(each.getZone()),
-                  up_to(Role::lost, each.getRole())};
+    return Member{PeerId{each.getId()}, address(each.getAddress()),        each.getWeight(),
+                  text(each.getZone()), up_to(Role::lost, each.getRole()), PeerId{each.getReplaces()}};
   });
+  state->tables = take_each(from.getTables(), [](auto each) {
+    require(is_shared(TableId{each.getId()}));
+    return Table{TableId{each.getId()}, text(each.getName()), up_to(Conflicts::keep, each.getConflicts()),
+                 duration(each.getTtl())};
+  });
+  state->last_table = TableId{from.getLastTable()};
+  state->purge = {take_each(from.getPurgeRounds(), [](Epoch epoch) { return epoch; }), from.getPurgeRunning(),
+                  from.getPurgeFence(), from.getPurgeHorizon()};
+  require(!state->tables.empty() && state->tables.size() <= kMaxTables &&
+          strictly_rising(state->tables, &Table::id));
+  require(!state->purge.running || !state->purge.rounds.empty());
   require(!state->settings.fault() && strictly_rising(state->members, &Member::id));
   state->ring = take(from.getRing(), *state);
   if (from.hasMoveTarget()) state->move = Move{from.getMoveSince(), take(from.getMoveTarget(), *state)};
@@ -91,12 +114,21 @@ void put(schema::Report::Builder to, const Report& report) {
   to.setProgress(report.progress);
   to.setMovedBytes(report.moved_bytes);
   to.setHasStrays(report.has_strays);
+  to.setHints(report.hints);
+  to.setRemains(report.remains);
+  to.setPurgeRound(report.purge_round);
+  to.setDiskFault(blob(report.disk_fault));
+  to.setClock(micros_of(report.clock));
 }
 
 Report take(schema::Report::Reader from) {
-  return {text(from.getVersion()),     from.getEpoch(), from.getRecords(),  from.getBytes(),
-          from.getRequestsPerSecond(), from.getMove(),  from.getProgress(), from.getMovedBytes(),
-          from.getHasStrays()};
+  return {text(from.getVersion()),     from.getEpoch(),
+          from.getRecords(),           from.getBytes(),
+          from.getRequestsPerSecond(), from.getMove(),
+          from.getProgress(),          from.getMovedBytes(),
+          from.getHasStrays(),         from.getHints(),
+          from.getRemains(),           from.getPurgeRound(),
+          text(from.getDiskFault()),   wall_time_of(from.getClock())};
 }
 
 }  // namespace gyre::coding

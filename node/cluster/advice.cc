@@ -24,6 +24,12 @@ double share_without_quorum(const Context& context) {
       [&](const Span& span) { return !span.has_quorum(context.not_dead()); });
 }
 
+std::optional<std::string> disk_trouble(const Context& context, PeerId peer) {
+  const Health& health = *context.gossip.health(peer);
+  if (health.liveness == Liveness::dead || health.report.disk_fault.empty()) return std::nullopt;
+  return fmt::format("{} cannot write to its disk: {}.", health.address, health.report.disk_fault);
+}
+
 // A dead peer is named by its id if another has taken its address.
 std::string force_command(const Context& context) {
   std::vector<std::string> names;

@@ -14,6 +14,9 @@ std::vector<PeerId> dead_members(const Context& context);
 bool majority_is_alive(const Context& context);
 double share_without_quorum(const Context& context);
 
+// A sentence, if that peer is alive and says that its disk is failing.
+std::optional<std::string> disk_trouble(const Context& context, PeerId peer);
+
 // The command that gives up the dead.
 std::string force_command(const Context& context);
 // Nothing while every span has a quorum.

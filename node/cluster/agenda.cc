@@ -57,9 +57,14 @@ bool Agenda::synced(PeerId peer) const {
   return report.move == context_.view.state().move->since && report.progress >= 1;
 }
 
-std::vector<PeerId> Agenda::unsynced() const {
+std::vector<PeerId> Agenda::awaited() const {
   std::vector<PeerId> peers = receivers_;
   std::erase_if(peers, [&](PeerId peer) { return synced(peer) || context_.gossip.dead(peer); });
+  const ClusterState& state = context_.view.state();
+  for (const Member& member : state.members) {
+    if (!state.move && member.role == Role::leaving && !state.ring.holds(member.id))
+      peers.push_back(member.id);
+  }
   return peers;
 }
 
@@ -69,7 +74,7 @@ bool Agenda::can_settle() const {
   const auto is_dead_joiner = [&](PeerId peer) {
     return context_.gossip.dead(peer) && context_.view.state().find(peer)->role == Role::joining;
   };
-  return unsynced().empty() && std::ranges::none_of(receivers_, is_dead_joiner) &&
+  return awaited().empty() && std::ranges::none_of(receivers_, is_dead_joiner) &&
          std::ranges::all_of(context_.view.placement().spans(), [&](const Span& span) {
            return span.next.has_quorum([&](PeerId peer) { return synced(peer); });
          });
@@ -90,8 +95,28 @@ bool Agenda::overdue(PeerId peer) const {
   return context_.gossip.dead_for(peer) >= context_.view.state().settings.evict_after;
 }
 
+// A leaver stays a member until it has handed over, so that no purge can pass by what it still holds.
 bool Agenda::is_litter(const Member& member, const Ring& ring) const {
-  return !ring.holds(member.id) && (member.role != Role::joining || overdue(member.id));
+  if (ring.holds(member.id)) return false;
+  if (member.role == Role::joining) return overdue(member.id);
+  if (member.role != Role::leaving || context_.gossip.dead(member.id)) return true;
+  const Report& report = context_.gossip.health(member.id)->report;
+  return !context_.view.state().move && report.epoch == context_.view.epoch() && !report.has_strays &&
+         report.hints == 0;
+}
+
+// While it is in doubt whether the member that it replaces is dead, a joiner waits: they should share a move.
+bool Agenda::may_join(const Member& joiner) const {
+  const PeerId old = joiner.replaces;
+  return !context_.gossip.dead(joiner.id) && (context_.gossip.health(old) == nullptr ||
+                                              context_.gossip.dead(old) || context_.gossip.reachable(old));
+}
+
+bool Agenda::is_replaced(PeerId peer) const {
+  return context_.gossip.dead(peer) &&
+         std::ranges::any_of(context_.view.state().members, [&](const Member& joiner) {
+           return joiner.role == Role::joining && joiner.replaces == peer && may_join(joiner);
+         });
 }
 
 // The sets of holders that a move could go to, the most complete first. If one part of what is asked
@@ -109,11 +134,11 @@ std::vector<std::vector<Holder>> Agenda::wishes() const {
     std::vector<Holder> holders;
     int joiners = 0;
     for (const Member& member : state.members) {
-      const bool stays = state.ring.holds(member.id)
-                             ? member.role != Role::lost && !(leaves && member.role == Role::leaving) &&
-                                   !(evictions && may_evict && is_overdue(member))
-                             : member.role == Role::joining && !context_.gossip.dead(member.id) &&
-                                   ++joiners <= kJoinersAtOnce;
+      const bool stays = state.ring.holds(member.id) ? member.role != Role::lost && !is_replaced(member.id) &&
+                                                           !(leaves && member.role == Role::leaving) &&
+                                                           !(evictions && may_evict && is_overdue(member))
+                                                     : member.role == Role::joining && may_join(member) &&
+                                                           ++joiners <= kJoinersAtOnce;
       if (stays) holders.push_back({member.id, member.weight, member.zone});
     }
     const bool changes = holders != state.ring.holders || state.settings.replicas != state.ring.replicas;
@@ -129,6 +154,7 @@ const Agenda::Plan& Agenda::plan_for(const std::vector<Holder>& holders) {
     return *known;
   ClusterState moving = context_.view.state();
   moving.move = Move{moving.epoch + 1, plan_ring(moving.ring, holders, moving.settings.replicas)};
+  moving.purge.start_over();
   for (Member& member : moving.members) {
     if (member.role == Role::member && !moving.move->target.holds(member.id)) member.role = Role::evicted;
   }

@@ -24,8 +24,8 @@ class Agenda {
   bool has_business() const;
   std::optional<ClusterState> next_state();
 
-  // The living peers that the running move still waits for.
-  std::vector<PeerId> unsynced() const;
+  // The living peers that a move still waits for: to sync, or to hand over before they leave.
+  std::vector<PeerId> awaited() const;
   // Why dead peers cannot be evicted, if they cannot.
   std::optional<std::string> eviction_obstacle() const;
   // Why the move that is running or due cannot go on, if it cannot.
@@ -42,6 +42,8 @@ class Agenda {
   bool overdue(PeerId peer) const;
   bool can_settle() const;
   bool should_cancel() const;
+  bool is_replaced(PeerId peer) const;
+  bool may_join(const Member& joiner) const;
   bool is_litter(const Member& member, const Ring& ring) const;
   std::vector<std::vector<Holder>> wishes() const;
   const Plan& plan_for(const std::vector<Holder>& holders);

@@ -20,7 +20,7 @@ constexpr Epoch kFoundingLeap = 1000;
 Agreement::Agreement(const Context& context) : context_(context), voted_at_(context.now()) {
   if (const auto note = context.store.find_note(kNote)) {
     const std::optional<Vote> vote = decode_vote(*note);
-    if (!vote) throw StorageError("the stored vote of this peer cannot be read");
+    if (!vote) throw DamageError("the stored vote of this peer cannot be read");
     vote_ = *vote;
   }
 }

@@ -21,6 +21,8 @@ class Agreement {
   bool busy() const { return context_.now() < idle_at_; }
   // One attempt to make `wish` the next state. It may fail, or choose another's wish.
   void propose(ClusterState wish);
+  // No value that has not been sent yet will be.
+  void abandon() { attempt_.reset(); }
   // Rises whenever a value of ours may have been accepted somewhere.
   uint64_t values_sent() const { return values_sent_; }
 

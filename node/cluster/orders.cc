@@ -19,7 +19,31 @@ bool forces(const Request& request) {
   return remove != nullptr && remove->force;
 }
 
+std::optional<std::string> create_table(ClusterState& state, const std::string& name,
+                                        const CreateTable& create) {
+  if (const Table* table = state.table_named(name)) {
+    if (table->conflicts == create.conflicts && table->ttl == create.ttl) return std::nullopt;
+    return fmt::format("the table '{}' exists, with other options. See `gyre table list`", name);
+  }
+  if (state.tables.size() == kMaxTables) return fmt::format("a cluster has at most {} tables", kMaxTables);
+  state.last_table = TableId{static_cast<uint32_t>(state.last_table) + 1};
+  state.tables.push_back({state.last_table, name, create.conflicts, create.ttl});
+  return std::nullopt;
+}
+
+std::optional<std::string> drop_table(ClusterState& state, const std::string& name, TableId id) {
+  if (id == TableId::local) return no_such_table(name);
+  if (id == TableId::standard) return "the table 'default' always exists";
+  std::erase_if(state.tables, [&](const Table& table) { return table.id == id; });
+  return std::nullopt;
+}
+
 }  // namespace
+
+std::string no_such_table(std::string_view name) {
+  return fmt::format("there is no table '{}'. See `gyre table list`, or make it with `gyre table create`",
+                     name);
+}
 
 void Orders::start(Request request, Instant deadline, ReplyTo reply_to) {
   const Duration survey = std::min(forces(request) ? kSurveyBeforeForce : kSurvey, request.timeout / 2);
@@ -30,7 +54,7 @@ void Orders::start(Request request, Instant deadline, ReplyTo reply_to) {
                                             {},
                                             agreement_.values_sent()});
   for (const Member& member : context_.view.state().members) {
-    if (member.id != context_.self()) order.silent.emplace_back(member.id, context_.gossip.ask(member.id));
+    if (member.id != context_.self()) order.silent.emplace_back(member.id, context_.gossip.probe(member.id));
   }
 }
 
@@ -39,9 +63,10 @@ bool Orders::surveyed(Order& order) const {
     const Health* health = context_.gossip.health(asked.first);
     return health == nullptr || health->answered >= asked.second;
   });
-  return context_.now() >= order.survey_ends || std::ranges::all_of(order.silent, [&](const auto& asked) {
-           return context_.gossip.dead(asked.first);
-         });
+  const auto is_given_up = [&](const auto& asked) {
+    return !forces(order.request) && context_.gossip.dead(asked.first);
+  };
+  return context_.now() >= order.survey_ends || std::ranges::all_of(order.silent, is_given_up);
 }
 
 void Orders::advance() {
@@ -52,7 +77,11 @@ void Orders::advance() {
   }
 }
 
-std::optional<Reply> Orders::pursue(const Order& order) {
+std::optional<Reply> Orders::pursue(Order& order) {
+  if (!order.doomed) {
+    const Table* table = context_.view.state().table_named(order.request.table);
+    order.doomed = table != nullptr ? table->id : TableId::local;
+  }
   const bool late = context_.now() >= order.deadline;
   if (order.request.writes()) {
     if (agreement_.busy() && !late) return std::nullopt;
@@ -74,7 +103,8 @@ std::optional<Reply> Orders::pursue(const Order& order) {
   return Reply{.result = describe_cluster(context_, agenda_)};
 }
 
-Reply Orders::give_up(const Order& order, const std::string& why) const {
+Reply Orders::give_up(const Order& order, const std::string& why) {
+  agreement_.abandon();
   return agreement_.values_sent() == order.values_sent_before
              ? Reply::failure(Outcome::unavailable, "not applied. " + why)
              : Reply::failure(Outcome::unknown, "outcome unknown. " + why);
@@ -97,6 +127,8 @@ std::variant<ClusterState, std::string> Orders::edit(const Order& order) const {
                         change.transfer_bytes_per_second.value_or(settings.transfer_bytes_per_second)};
             return settings.fault();
           },
+          [&](const CreateTable& create) { return create_table(state, order.request.table, create); },
+          [&](const DropTable&) { return drop_table(state, order.request.table, *order.doomed); },
           [](const auto&) { return std::optional<std::string>(); },
       },
       order.request.action);
@@ -110,15 +142,22 @@ std::optional<std::string> Orders::dismiss(ClusterState& state, const Remove& re
   for (const PeerId peer : remove.peers) {
     Member* member = state.find(peer);
     if (member == nullptr || member->role == Role::lost) continue;
-    if (remove.force && std::ranges::count(order.silent, peer, &std::pair<PeerId, uint64_t>::first) != 0) {
+    const bool silent = std::ranges::count(order.silent, peer, &std::pair<PeerId, uint64_t>::first) != 0 &&
+                        context_.gossip.health(peer)->liveness != Liveness::alive;
+    if (remove.force && silent) {
       member->role = Role::lost;
+      state.purge.start_over();
       state.cancel_move();  // Its plan counted on that peer.
     } else if (member->role != Role::evicted) {
       member->role = Role::leaving;
     }
   }
-  if (state.voters().empty() ||
-      std::ranges::none_of(state.members, [](const Member& member) { return member.role <= Role::member; })) {
+  const auto stays = [](const Member& member) { return member.role <= Role::member; };
+  if (state.voters().size() < voters && std::ranges::none_of(state.members, stays)) {
+    // The survivors were all on their way out, and now there is nobody else.
+    for (const PeerId survivor : state.voters()) state.find(survivor)->role = Role::member;
+  }
+  if (state.voters().empty() || std::ranges::none_of(state.members, stays)) {
     return "no member would remain to hold the data. To end a cluster, stop its peers";
   }
   if (state.voters().size() < majority_of(voters)) {

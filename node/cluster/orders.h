@@ -1,5 +1,5 @@
-// An operator's requests: status, leave, remove and settings. Each begins by asking the members how they
-// are. A change is then an edit of the cluster state, proposed until the state has it.
+// An operator's requests: status, leave, remove, settings and tables. Each begins by asking the members how
+// they are. A change is then an edit of the cluster state, proposed until the state has it.
 #pragma once
 
 #include <list>
@@ -13,6 +13,8 @@
 #include "node/context.h"
 
 namespace gyre {
+
+std::string no_such_table(std::string_view name);
 
 class Orders {
  public:
@@ -31,14 +33,15 @@ class Orders {
     Instant survey_ends;
     std::vector<std::pair<PeerId, uint64_t>> silent;  // With the probe that each was sent.
     uint64_t values_sent_before = 0;
+    std::optional<TableId> doomed;  // The table that had the name when the survey ended.
   };
 
   bool surveyed(Order& order) const;
-  std::optional<Reply> pursue(const Order& order);
+  std::optional<Reply> pursue(Order& order);
   // The state as the order wants it, or why that cannot be.
   std::variant<ClusterState, std::string> edit(const Order& order) const;
   std::optional<std::string> dismiss(ClusterState& state, const Remove& remove, const Order& order) const;
-  Reply give_up(const Order& order, const std::string& why) const;
+  Reply give_up(const Order& order, const std::string& why);
 
   const Context& context_;
   Agenda& agenda_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <set>
+#include <stdexcept>
 
 #include "base/text.h"
 #include "ring/planner.h"
@@ -11,7 +12,7 @@ namespace gyre {
 namespace {
 
 constexpr Duration kAskInterval = 50ms;
-constexpr Duration kPatience = 2s;
+constexpr Duration kPatience = 3s;
 
 }  // namespace
 
@@ -72,9 +73,28 @@ void Seeker::seek() {
 void Seeker::apply() {
   std::vector<PeerId> voters = context_.view.state().voters();
   std::erase_if(voters, [&](PeerId voter) { return !context_.gossip.reachable(voter); });
-  if (voters.empty()) return;
+  const std::optional<PeerId> replaces = predecessor();
+  if (voters.empty() || !replaces) return;
   const PeerId sponsor = complained_ ? context_.random.pick(voters) : voters.front();
-  context_.post.send(sponsor, Join{context_.view.epoch(), config_.address, config_.weight, config_.zone});
+  context_.post.send(sponsor,
+                     Join{context_.view.epoch(), config_.address, config_.weight, config_.zone, *replaces});
+}
+
+std::optional<PeerId> Seeker::predecessor() const {
+  const ClusterState& state = context_.view.state();
+  if (state.find(context_.self()) != nullptr) return std::nullopt;
+  const auto at_our_address = std::ranges::find_if(state.members, [&](const Member& member) {
+    return context_.name_of(member.id) == config_.address && state.ring.holds(member.id);
+  });
+  const Member* old = !config_.replace.empty()                ? &find_member(state, config_.replace)
+                      : at_our_address != state.members.end() ? &*at_our_address
+                                                              : nullptr;
+  if (old == nullptr) return PeerId::none;
+  // Two processes cannot listen on one address.
+  if (context_.gossip.dead(old->id) || context_.name_of(old->id) == config_.address) return old->id;
+  if (context_.gossip.health(old->id)->answered == 0) return std::nullopt;
+  throw std::invalid_argument(
+      fmt::format("cannot replace {}, which is alive. Stop it, or join without --replace", old->address));
 }
 
 std::string Seeker::obstacle() const {

@@ -3,6 +3,9 @@
 // It asks every address on its --join list. A peer that has a cluster answers with the state, and the
 // newcomer then asks to be admitted. A cluster is founded only when every address answers that it is vacant
 // and that its own list leads to the very same peers, and then by the lowest id among them.
+//
+// A newcomer takes the place of the dead member that --replace names, or that had its address: that is
+// what a peer finds after its own directory was lost.
 #pragma once
 
 #include <optional>
@@ -36,6 +39,8 @@ class Seeker {
   uint64_t circle() const;
   void seek();
   void apply();
+  // Nothing while it is not yet known whether that member is dead.
+  std::optional<PeerId> predecessor() const;
 
   const Context& context_;
   const PeerConfig& config_;

@@ -15,7 +15,7 @@ constexpr Duration kTurn = 500ms;
 
 void Steward::on(PeerId from, const Join& join) {
   if (join.epoch != context_.view.epoch() || context_.view.state().find(from) != nullptr) return;
-  applicants_[from] = {from, join.address, join.weight, join.zone, Role::joining};
+  applicants_[from] = {from, join.address, join.weight, join.zone, Role::joining, join.replaces};
 }
 
 void Steward::epoch_changed() {
@@ -33,12 +33,20 @@ void Steward::tick() {
   if (!applicants_.empty()) return admit();
 
   if (*turn == 0) {
-    for (const PeerId peer : agenda_.unsynced()) context_.gossip.ask(peer);
+    for (const auto& peers : {agenda_.awaited(), purge_laggards(context_)}) {
+      for (const PeerId peer : peers) {
+        if (context_.gossip.reachable(peer)) context_.gossip.ask(peer);
+      }
+    }
   }
-  if (!agenda_.has_business()) return due_since_.reset();
+  if (!agenda_.has_business() && !purge_agenda_.has_business()) return due_since_.reset();
   if (!due_since_) due_since_ = now;
   if (now < *due_since_ + kTurn * static_cast<int>(*turn)) return;
-  if (std::optional<ClusterState> next = agenda_.next_state()) agreement_.propose(std::move(*next));
+  if (std::optional<ClusterState> next = agenda_.next_state()) {
+    agreement_.propose(std::move(*next));
+  } else if (purge_agenda_.has_business()) {
+    agreement_.propose(purge_agenda_.next_state());
+  }
 }
 
 void Steward::admit() {

@@ -7,14 +7,15 @@
 
 #include "node/cluster/agenda.h"
 #include "node/cluster/agreement.h"
+#include "node/cluster/purge_agenda.h"
 #include "node/context.h"
 
 namespace gyre {
 
 class Steward {
  public:
-  Steward(const Context& context, Agenda& agenda, Agreement& agreement)
-      : context_(context), agenda_(agenda), agreement_(agreement) {}
+  Steward(const Context& context, Agenda& agenda, const PurgeAgenda& purge_agenda, Agreement& agreement)
+      : context_(context), agenda_(agenda), purge_agenda_(purge_agenda), agreement_(agreement) {}
 
   void on(PeerId from, const Join& join);
   void epoch_changed();
@@ -26,6 +27,7 @@ class Steward {
 
   const Context& context_;
   Agenda& agenda_;
+  const PurgeAgenda& purge_agenda_;
   Agreement& agreement_;
   std::map<PeerId, Member> applicants_;
   std::optional<Instant> due_since_;

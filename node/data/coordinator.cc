@@ -1,44 +1,75 @@
 #include "node/data/coordinator.h"
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 
+#include "storage/siblings.h"
+
 namespace gyre {
-namespace {
 
-constexpr Stamp kAboveAll{std::numeric_limits<Epoch>::max()};
-
-}  // namespace
-
-void Coordinator::start(std::string key, Request request, Instant deadline, ReplyTo reply_to) {
-  const uint64_t id = context_.post.next_id();
-  const size_t bytes = sizeof(Operation) + request.bytes();
-  bytes_ += bytes;
-  auto& operation = operations_[id];
-  operation.reset(
-      new Operation{{id}, std::move(key), std::move(request), bytes, deadline, std::move(reply_to)});
-  begin(*operation, Step::query);
+void Coordinator::read(Job job, Done done) {
+  query(admit(std::make_unique<Operation>(Goal::read, std::move(job), std::move(done))));
 }
 
-void Coordinator::begin(Operation& operation, Step step) {
-  operation.step = step;
-  operation.ticket.epoch = context_.view.epoch();
-  operation.round = Round(context_, context_.view.placement().span_at(operation.key),
-                          operation.request.consistency, operation.bytes);
-  if (step == Step::store) {
-    for (const PeerId peer : operation.round.ask_all_living()) ask(operation, peer);
-    return;
-  }
+void Coordinator::write(Job job, Draft draft, Done done) {
+  Operation& operation =
+      admit(std::make_unique<Operation>(Goal::write, std::move(job), std::move(done), std::move(draft)));
+  operation.newest = {context_.view.epoch(), micros_of(context_.clock.now())};
+  query(operation);
+}
 
-  // Our own copy is read first, so that the others need send a value only if theirs is newer.
-  operation.holders.clear();
-  const Peers peers = operation.round.ask_fewest();
-  const bool own = contains(peers, context_.self()) && replica_.serves(operation.ticket);
-  if (own && note(operation, context_.self(), replica_.find(question(operation)))) return queried(operation);
+void Coordinator::spread(Job job, Record record, Done done) {
+  store(admit(std::make_unique<Operation>(Goal::spread, std::move(job), std::move(done), Draft(),
+                                          std::move(record))));
+}
+
+Coordinator::Operation& Coordinator::admit(std::unique_ptr<Operation> operation) {
+  weigh(*operation);
+  const uint64_t id = operation->ticket.id = context_.post.next_id();
+  return *(operations_[id] = std::move(operation));
+}
+
+void Coordinator::weigh(Operation& operation) {
+  const size_t bytes = sizeof(Operation) + operation.job.key.size() + operation.draft.value.size() +
+                       (operation.record ? operation.record.bytes().size() : 0);
+  bytes_ += bytes - std::exchange(operation.bytes, bytes);
+}
+
+void Coordinator::open_round(Operation& operation, Step step) {
+  operation.step = step;
+  operation.store_refused = false;
+  operation.ticket.epoch = context_.view.epoch();
+  operation.round = Round(context_, context_.view.placement().span_at(operation.job.key),
+                          operation.job.consistency, operation.bytes);
+}
+
+// Our own copy is read first, so that the others need send a value only if theirs is newer.
+void Coordinator::query(Operation& operation, bool any_quorum) {
+  open_round(operation, Step::query);
+  const Peers peers = any_quorum ? operation.round.ask_any() : operation.round.ask_fewest();
+  const Read first = question(operation);
+  const bool own = contains(peers, context_.self()) && replica_.would_answer(first);
+  if (own && note(operation, context_.self(), replica_.find(first))) return queried(operation);
   for (const PeerId peer : peers) {
     if (!own || peer != context_.self()) ask(operation, peer);
   }
+}
+
+// Under a new id, so that no answer to the old questions counts.
+void Coordinator::query_again(Operation& operation, bool any_quorum) {
+  std::unique_ptr<Operation> owned = std::move(operations_.at(operation.ticket.id));
+  operations_.erase(operation.ticket.id);
+  operation.holders.clear();
+  if (operation.goal == Goal::read) {
+    operation.newest = {};
+    operation.record = {};
+  }
+  query(admit(std::move(owned)), any_quorum);
+}
+
+void Coordinator::store(Operation& operation) {
+  open_round(operation, Step::store);
+  for (const PeerId peer : operation.round.ask_all_living()) ask(operation, peer);
 }
 
 void Coordinator::ask(const Operation& operation, PeerId peer) {
@@ -46,40 +77,38 @@ void Coordinator::ask(const Operation& operation, PeerId peer) {
   context_.post.send(peer, Write{operation.ticket, operation.record});
 }
 
-Read Coordinator::question(const Operation& operation) const {
-  return {operation.ticket, operation.key, operation.request.writes() ? kAboveAll : operation.newest};
+Read Coordinator::question(const Operation& operation) {
+  return {operation.ticket, operation.job.key, operation.newest, operation.goal == Goal::write};
 }
 
 // Returns whether the query is complete.
 bool Coordinator::note(Operation& operation, PeerId from, Found found) {
   if (!operation.round.record_answer(from)) return false;
-  if (found.stamp > operation.newest) {
-    operation.newest = found.stamp;
-    operation.record = std::move(found.record);
-    operation.holders.clear();
+  if (found.record) {
+    operation.record = merge(operation.record, found.record);
+    weigh(operation);
   }
-  if (found.stamp == operation.newest) operation.holders.push_back(from);
+  const Stamp newest = operation.record ? operation.record.stamp() : std::max(operation.newest, found.stamp);
+  if (std::exchange(operation.newest, newest) != newest) operation.holders.clear();
+  if (found.stamp == newest) operation.holders.push_back(from);
   return operation.round.complete();
 }
 
 void Coordinator::queried(Operation& operation) {
-  if (operation.request.writes()) {
-    operation.record = stamp(operation);
+  if (operation.goal == Goal::write) {
+    stamp(operation);
   } else if (operation.round.enough(operation.holders)) {
-    return succeed(operation);
+    return finish(operation);
   }
-  begin(operation, Step::store);
+  store(operation);
 }
 
-Record Coordinator::stamp(Operation& operation) {
+void Coordinator::stamp(Operation& operation) {
   const Stamp newest = operation.newest;
-  const auto clock =
-      static_cast<uint64_t>(std::max<int64_t>(context_.host.wall_time().time_since_epoch().count(), 0));
-  const Stamp stamp{std::max(operation.ticket.epoch, newest.epoch), std::max(clock, newest.time + 1),
-                    context_.random.next()};
-  Put* put = std::get_if<Put>(&operation.request.action);
-  if (put == nullptr) return {operation.key, RecordKind::tombstone, stamp};
-  return {operation.key, RecordKind::value, stamp, std::string(std::move(put->value))};
+  const Stamp stamp{std::max(operation.ticket.epoch, newest.epoch),
+                    std::max(micros_of(context_.clock.now()), newest.time + 1), context_.random.next()};
+  const Draft draft = std::move(operation.draft);
+  operation.record = Record(operation.job.key, draft.kind, stamp, draft.value, {draft.expires});
 }
 
 void Coordinator::on(PeerId from, Found found) {
@@ -90,53 +119,61 @@ void Coordinator::on(PeerId from, Found found) {
 
 void Coordinator::on(PeerId from, const Written& written) {
   Operation* operation = find(written.ticket);
-  if (operation != nullptr && operation->round.record_answer(from) && operation->round.complete()) {
-    succeed(*operation);
-  }
+  if (operation != nullptr && operation->round.record_answer(from) && operation->round.complete())
+    finish(*operation);
 }
 
 void Coordinator::on(PeerId from, const Refused& refused) {
-  if (Operation* operation = find(refused.ticket)) operation->round.refused(from);
+  Operation* operation = find(refused.ticket);
+  if (operation == nullptr) return;
+  operation->round.refused(from);
+  operation->store_refused = operation->step == Step::store;
 }
 
 void Coordinator::epoch_changed() {
   for (const uint64_t id : ids()) {
     Operation& operation = *operations_.at(id);
-    begin(operation, operation.step);
+    if (!context_.view.has_table_of(operation.job.key)) {
+      finish(operation, table_was_dropped());
+    } else if (operation.goal == Goal::read || operation.step == Step::query) {
+      query_again(operation, false);
+    } else if (operation.goal == Goal::write &&
+               operation.record.stamp().epoch >= context_.view.state().purge.fence) {
+      store(operation);
+    } else {
+      fail(operation, "the cluster changed before enough replicas had answered. Try again.");
+    }
   }
 }
 
 void Coordinator::tick() {
   for (const uint64_t id : ids()) {
     Operation& operation = *operations_.at(id);
-    if (context_.now() >= operation.deadline || operation.round.hopeless()) {
-      fail(operation);
+    if (context_.now() >= operation.job.deadline || operation.round.hopeless(operation.goal != Goal::read)) {
+      fail(operation, operation.round.shortfall());
+    } else if (operation.goal == Goal::read && operation.store_refused) {
+      query_again(operation, true);  // Disks may be full, and another quorum may agree as it is.
     } else {
       for (const PeerId peer : operation.round.ask_overdue()) ask(operation, peer);
     }
   }
 }
 
-void Coordinator::succeed(Operation& operation) {
-  finish(operation, operation.request.writes() ? Reply{.result = Entry{.version = operation.record.stamp()}}
-                                               : reply_with(operation.record));
+void Coordinator::fail(Operation& operation, const std::string& why) {
+  if (operation.goal == Goal::read) return finish(operation, {Outcome::unavailable, why});
+  if (operation.step == Step::store) return finish(operation, outcome_unknown(why));
+  stamp(operation);
+  finish(operation, not_applied(why));
 }
 
-void Coordinator::fail(Operation& operation) {
-  const std::string why = operation.round.shortfall();
-  if (!operation.request.writes()) return finish(operation, Reply::failure(Outcome::unavailable, why));
-  finish(operation, operation.step == Step::query
-                        ? Reply::failure(Outcome::unavailable, "not applied: " + why)
-                        : Reply::failure(Outcome::unknown, "outcome unknown: " + why));
-}
-
-void Coordinator::finish(Operation& operation, Reply reply) {
-  if (operation.request.trace) reply.path = context_.path_through(operation.round.answered());
-  const ReplyTo reply_to = std::move(operation.reply_to);
+void Coordinator::finish(Operation& operation, Result result) {
+  if (operation.job.trace) result.path = context_.path_through(operation.round.answered());
+  result.record = std::move(operation.record);
+  const Done done = std::move(operation.done);
   const uint64_t id = operation.ticket.id;
   bytes_ -= operation.bytes;
   operations_.erase(id);
-  reply_to(std::move(reply));
+  done(std::move(result));
 }
 
 Coordinator::Operation* Coordinator::find(Ticket ticket) {
@@ -144,18 +181,12 @@ Coordinator::Operation* Coordinator::find(Ticket ticket) {
   return found != operations_.end() && found->second->ticket == ticket ? found->second.get() : nullptr;
 }
 
-// A reply may start other operations, so the map cannot be walked while any is given.
+// One operation's end may start others, so the map cannot be walked while any ends.
 std::vector<uint64_t> Coordinator::ids() const {
   std::vector<uint64_t> ids;
   ids.reserve(operations_.size());
   for (const auto& [id, operation] : operations_) ids.push_back(id);
   return ids;
-}
-
-Reply reply_with(const Record& record) {
-  if (!record || record.view().kind() != RecordKind::value)
-    return Reply::failure(Outcome::not_found, "no such key");
-  return {.result = Entry{.value = std::string(record.view().value()), .version = record.stamp()}};
 }
 
 }  // namespace gyre

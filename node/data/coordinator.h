@@ -1,12 +1,12 @@
-// Gets, puts and deletes, as the multi-writer register of Attiya, Bar-Noy and Dolev (1995) and of Lynch and
-// Shvartsman (1997). Both take the same two steps:
+// Reads and writes of one key, as the multi-writer register of Attiya, Bar-Noy and Dolev (1995) and of Lynch
+// and Shvartsman (1997). Both take the same two steps:
 //
 //   query  Ask a quorum for its newest version.
 //   store  A write stamps its value above that, and stores it on a quorum. A read that saw no quorum
 //          agree stores the newest version first, so that no later read can return an older one.
 //
-// A new epoch begins the current step again, with the new replicas. A write keeps its stamp through any
-// retry: stamped twice, its value could appear, vanish and appear again.
+// A write keeps its stamp through any retry: stamped twice, its value could appear, vanish and appear again.
+// A read begins afresh in each epoch, since what it saw before may have been deleted and purged since.
 #pragma once
 
 #include <cstdint>
@@ -15,18 +15,30 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
-#include "node/context.h"
+#include "node/data/job.h"
 #include "node/data/replica.h"
 #include "node/data/round.h"
 
 namespace gyre {
 
+// A version that has no stamp yet.
+struct Draft {
+  RecordKind kind = RecordKind::tombstone;
+  std::string value;
+  WallTime expires = kNeverExpires;
+};
+
 class Coordinator {
  public:
   Coordinator(const Context& context, const Replica& replica) : context_(context), replica_(replica) {}
 
-  // `request` is a Get, a Put or a Delete of the stored key `key`.
-  void start(std::string key, Request request, Instant deadline, ReplyTo reply_to);
+  // The result has the newest version, or no record.
+  void read(Job job, Done done);
+  // The result has the stamped record, even if the write failed.
+  void write(Job job, Draft draft, Done done);
+  // Only the second step. It fails as soon as the epoch changes, for the caller to look at its record again.
+  void spread(Job job, Record record, Done done);
+
   size_t bytes_in_flight() const { return bytes_; }
 
   void on(PeerId from, Found found);
@@ -36,42 +48,45 @@ class Coordinator {
   void tick();
 
  private:
+  enum class Goal : uint8_t { read, write, spread };
   enum class Step : uint8_t { query, store };
 
   struct Operation {
-    Ticket ticket;
-    std::string key;
-    Request request;
+    Goal goal{};
+    Job job;
+    Done done;
+    Draft draft;
+    Record record;  // The newest version that a read has seen, or the one to store.
     size_t bytes = 0;
-    Instant deadline;
-    ReplyTo reply_to;
 
+    Ticket ticket;
     Step step = Step::query;
     Round round;
     Stamp newest;
     Peers holders;  // Of `newest`, among those that answered the query.
-    Record record;  // The newest version if this is a read, and otherwise the one to store.
+    bool store_refused = false;
   };
 
-  Operation* find(Ticket ticket);
-  std::vector<uint64_t> ids() const;
-  void begin(Operation& operation, Step step);
+  Operation& admit(std::unique_ptr<Operation> operation);
+  void open_round(Operation& operation, Step step);
+  void query(Operation& operation, bool any_quorum = false);
+  void query_again(Operation& operation, bool any_quorum);
+  void store(Operation& operation);
   void ask(const Operation& operation, PeerId peer);
-  Read question(const Operation& operation) const;
+  static Read question(const Operation& operation);
   bool note(Operation& operation, PeerId from, Found found);
   void queried(Operation& operation);
-  Record stamp(Operation& operation);
-  void succeed(Operation& operation);
-  void fail(Operation& operation);
-  void finish(Operation& operation, Reply reply);
+  void stamp(Operation& operation);
+  void weigh(Operation& operation);
+  void fail(Operation& operation, const std::string& why);
+  void finish(Operation& operation, Result result = {});
+  Operation* find(Ticket ticket);
+  std::vector<uint64_t> ids() const;
 
   const Context& context_;
   const Replica& replica_;
   boost::unordered_flat_map<uint64_t, std::unique_ptr<Operation>> operations_;
   size_t bytes_ = 0;
 };
-
-// The answer to a Get, given the version that it found, if any.
-Reply reply_with(const Record& record);
 
 }  // namespace gyre

@@ -10,30 +10,34 @@ constexpr size_t kPartsOfAComparison = 16;
 
 }  // namespace
 
-bool Replica::serves(Ticket ticket) const {
-  return ticket.epoch == context_.view.epoch() && context_.view.saved();
+bool Replica::serves(Ticket ticket) const { return ticket.epoch == context_.view.epoch(); }
+
+// What a sync is shown must include all that was accepted in earlier epochs, and stay that way after a crash.
+bool Replica::fenced(Ticket ticket) const { return serves(ticket) && context_.view.saved(); }
+
+// A write that could not be stored is better refused in its first step, when it is surely not applied.
+bool Replica::would_answer(const Read& read) const {
+  return serves(read.ticket) && !(read.to_write && context_.store.stalled());
 }
 
-bool Replica::refuses(PeerId from, Ticket ticket) {
-  if (serves(ticket)) return false;
-  context_.post.send(from, Refused{ticket});
-  return true;
+bool Replica::refuse_if(bool refusing, PeerId from, Ticket ticket) {
+  if (refusing) context_.post.send(from, Refused{ticket});
+  return refusing;
 }
 
 void Replica::on(PeerId from, const Read& read) {
-  if (!refuses(from, read.ticket)) context_.post.send(from, find(read));
+  if (!refuse_if(!would_answer(read), from, read.ticket)) context_.post.send(from, find(read));
 }
 
 void Replica::on(PeerId from, Write write) {
-  if (refuses(from, write.ticket)) return;
-  if (context_.store.backlogged()) return context_.post.send(from, Refused{write.ticket});
+  if (refuse_if(!serves(write.ticket) || context_.store.backlogged(), from, write.ticket)) return;
   context_.store.write(std::move(write.record));
   context_.post.send_after_sync(from, Written{write.ticket});
 }
 
 void Replica::on(PeerId from, const Compare& compare) {
-  if (refuses(from, compare.ticket)) return;
-  const Store& store = context_.store;
+  if (refuse_if(!fenced(compare.ticket), from, compare.ticket)) return;
+  Store& store = context_.store;
   Compared answer{compare.ticket};
   if (const Digest own = store.digest(compare.range); own.entries != 0 && own != compare.digest) {
     for (KeyRange& range : store.split(compare.range, kPartsOfAComparison)) {
@@ -45,14 +49,16 @@ void Replica::on(PeerId from, const Compare& compare) {
 }
 
 void Replica::on(PeerId from, const Fetch& fetch) {
-  if (!refuses(from, fetch.ticket)) context_.post.send(from, page(fetch));
+  if (!refuse_if(!fenced(fetch.ticket), from, fetch.ticket)) context_.post.send(from, page(fetch));
 }
 
 Found Replica::find(const Read& read) const {
+  if (read.to_write && context_.store.is_surely_newer(read.key, read.known)) return {read.ticket};
   const std::optional<RecordView> held = context_.store.find(read.key);
   if (!held) return {read.ticket};
   const Stamp stamp = held->stamp();
-  return {read.ticket, stamp, stamp > read.known ? Record(*held) : Record()};
+  const bool adds = held->kind() == RecordKind::siblings ? stamp != read.known : stamp > read.known;
+  return {read.ticket, stamp, adds && !read.to_write ? Record(*held) : Record()};
 }
 
 Fetched Replica::page(const Fetch& fetch) const {

@@ -18,12 +18,15 @@ class Replica {
   void on(PeerId from, const Fetch& fetch);
 
   bool serves(Ticket ticket) const;
+  bool would_answer(const Read& read) const;
   // These two answer whatever the epoch.
   Found find(const Read& read) const;
   Fetched page(const Fetch& fetch) const;
 
  private:
-  bool refuses(PeerId from, Ticket ticket);
+  // Returns `refusing`.
+  bool refuse_if(bool refusing, PeerId from, Ticket ticket);
+  bool fenced(Ticket ticket) const;
 
   const Context& context_;
 };

@@ -46,24 +46,32 @@ bool Round::enough(const Peers& peers) const {
   return enough([&](PeerId peer) { return contains(peers, peer); });
 }
 
-// This peer comes first. The others are taken by id rather than by their place in the span, so that the
-// questions of one turn go to few peers, in few frames.
-Peers Round::ask_fewest() {
-  const auto rank = [&](PeerId peer) {
-    return std::tuple(peer != context_->self(), !context_->gossip.reachable(peer), peer);
-  };
+Peers Round::ask_enough(const std::invocable<Peers&> auto& order) {
   for (const ReplicaSet* set : {&span_->current, &span_->next}) {
     Peers others;
     for (const PeerId peer : set->peers) {
       if (!contains(asked_, peer)) others.push_back(peer);
     }
-    std::ranges::sort(others, {}, rank);
+    order(others);
     size_t have = set->peers.size() - others.size();
     for (auto peer = others.begin(); peer != others.end() && have < needed(*set); ++peer, ++have) {
       asked_.push_back(*peer);
     }
   }
   return asked_;
+}
+
+// This peer comes first. The others are taken by id rather than by their place in the span, so that the
+// questions of one turn go to few peers, in few frames.
+Peers Round::ask_fewest() {
+  const auto rank = [&](PeerId peer) {
+    return std::tuple(peer != context_->self(), !context_->gossip.reachable(peer), peer);
+  };
+  return ask_enough([&](Peers& peers) { std::ranges::sort(peers, {}, rank); });
+}
+
+Peers Round::ask_any() {
+  return ask_enough([&](Peers& peers) { context_->random.shuffle(peers); });
 }
 
 Peers Round::ask_all_living() {
@@ -89,6 +97,7 @@ Peers Round::ask_overdue() {
 }
 
 void Round::refused(PeerId peer) {
+  if (!contains(refusers_, peer)) refusers_.push_back(peer);
   if (!contains(answered_, peer)) asked_.erase(std::ranges::remove(asked_, peer).begin(), asked_.end());
 }
 
@@ -99,9 +108,13 @@ bool Round::record_answer(PeerId peer) {
   return true;
 }
 
-bool Round::hopeless() const {
+bool Round::hopeless(bool writes) const {
+  const auto may_yet_answer = [&](PeerId peer) {
+    return !context_->gossip.dead(peer) &&
+           !(writes && contains(refusers_, peer) && disk_trouble(*context_, peer));
+  };
   return context_->now() >= began_ + kGrace &&
-         !enough([&](PeerId peer) { return contains(answered_, peer) || !context_->gossip.dead(peer); });
+         !enough([&](PeerId peer) { return contains(answered_, peer) || may_yet_answer(peer); });
 }
 
 std::string Round::shortfall() const {
@@ -113,6 +126,10 @@ std::string Round::shortfall() const {
                                 ? "no replica is left until the running removal ends"
                                 : fmt::format("{} of {} replicas answered, and {} did not", answered_.size(),
                                               span_->all_peers().size(), listed(context_->names_of(silent)));
+  for (const PeerId peer : silent) {
+    if (const auto trouble = disk_trouble(*context_, peer))
+      return fmt::format("no quorum: {}. {}", cause, *trouble);
+  }
   if (consistency_ == Consistency::all) {
     return fmt::format("{}. --consistency all needs every replica, while the default needs a majority.",
                        cause);

@@ -15,6 +15,7 @@ class Round {
 
   // Each of these returns peers that have not been asked, and counts them as asked.
   Peers ask_fewest();
+  Peers ask_any();  // As few, chosen at random.
   Peers ask_all_living();
   // Everyone else once the first choice is slow, and then all the silent ones again, ever less often.
   Peers ask_overdue();
@@ -26,12 +27,13 @@ class Round {
 
   bool enough(const Peers& peers) const;
   bool complete() const { return enough(answered_); }
-  // So many replicas are dead that there is no point in waiting.
-  bool hopeless() const;
+  // So many replicas are dead, or cannot write if they have to, that there is no point in waiting.
+  bool hopeless(bool writes) const;
   // Why it is not complete, and what the user can do.
   std::string shortfall() const;
 
  private:
+  Peers ask_enough(const std::invocable<Peers&> auto& order);
   size_t needed(const ReplicaSet& set) const;
   bool enough(const std::predicate<PeerId> auto& counts) const;
 
@@ -40,6 +42,7 @@ class Round {
   Consistency consistency_{};
   Peers asked_;
   Peers answered_;
+  Peers refusers_;
   Instant began_{};
   Instant repeat_at_{};
 };

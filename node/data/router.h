@@ -1,8 +1,9 @@
-// Decides who coordinates a get, a put or a delete. A peer that holds no replica of the key forwards the
-// request to the key's successor, or to the next replica that it can reach.
+// Decides who carries out a request for one key. A peer that holds no replica of the key forwards the request
+// to the key's successor, or to the next replica that it can reach. Conditional writes go there even from a
+// replica, so that one proposer batches them where several would duel.
 //
 // A read that gets no answer is simply tried again from here. A write is never submitted twice, so its
-// outcome is then unknown.
+// outcome is then unknown. That is why a write at consistency one, which must not fail, is never forwarded.
 #pragma once
 
 #include <cstdint>
@@ -10,49 +11,45 @@
 #include <optional>
 #include <string>
 
-#include "node/context.h"
-#include "node/data/coordinator.h"
+#include "node/data/executor.h"
 
 namespace gyre {
 
 class Router {
  public:
-  Router(const Context& context, const Replica& replica, Coordinator& coordinator)
-      : context_(context), replica_(replica), coordinator_(coordinator) {}
+  Router(const Context& context, const Replica& replica, Executor& executor)
+      : context_(context), replica_(replica), executor_(executor) {}
 
-  void start(Request request, Instant deadline, ReplyTo reply_to);
-  size_t bytes_in_flight() const { return bytes_ + coordinator_.bytes_in_flight(); }
+  // A request that has been `forwarded` is not forwarded again.
+  void start(const Table& table, Request request, Instant deadline, bool forwarded, ReplyTo reply_to);
+  size_t bytes_in_flight() const { return bytes_ + executor_.bytes_in_flight(); }
 
-  // `first_arrival` is false if the network may have delivered this before.
-  void on(PeerId from, Forward forward, bool first_arrival);
   void on(Forwarded answer);
+  void link_failed(PeerId peer);
   void tick();
 
  private:
   struct Pending {
     PeerId to{};
-    std::optional<Request> read;  // Kept for another try.
-    bool trace = false;
+    uint32_t boot = 0;  // Of that peer. Zero once the link has failed.
+    Job job;
+    bool writes = false;
     size_t bytes = 0;
     Instant sent_at;
-    Instant deadline;
     ReplyTo reply_to;
   };
 
-  std::optional<PeerId> choose_replica(const std::string& key) const;
-  void forward(PeerId to, Request request, Instant deadline, ReplyTo reply_to);
+  std::optional<PeerId> choose_replica(const Job& job, const Request& request) const;
+  void forward(PeerId to, Job job, Request request, ReplyTo reply_to);
   Pending take(uint64_t id);
   void answer(const Pending& pending, Reply reply) const;
   bool has_stalled(const Pending& pending) const;
 
   const Context& context_;
   const Replica& replica_;
-  Coordinator& coordinator_;
+  Executor& executor_;
   std::map<uint64_t, Pending> pending_;
   size_t bytes_ = 0;
 };
-
-// Past this, a peer stops reading from its clients. It refuses forwarded requests at twice as much.
-inline constexpr size_t kBusyBytes = 32 * kMiB;
 
 }  // namespace gyre

@@ -2,35 +2,46 @@
 
 #include <algorithm>
 
+#include "storage/siblings.h"
+
 namespace gyre {
 namespace {
 
 constexpr uint32_t kPageBytes = 256 * kKiB;
+constexpr size_t kMaxExaminedBytes = 4 * kMiB;  // For one page.
 constexpr Duration kLongestPage = 200ms;
 
 bool selects(const Scan& scan, std::string_view key) {
   return key.starts_with(scan.prefix) && key >= scan.from && (scan.to.empty() || key < scan.to);
 }
 
-KeyRange table_range() { return whole_table(TableId::standard); }
-
 }  // namespace
 
-void Scanner::start(Request request, Instant deadline, ReplyTo reply_to) {
+void Scanner::start(const Table& table, Request request, Instant deadline, ReplyTo reply_to) {
   Scan& scan = std::get<Scan>(request.action);
-  std::string position = scan.cursor.empty() ? table_range().begin : scan.cursor;
+  const KeyRange whole = whole_table(table.id);
+  std::string position = scan.cursor.empty() ? whole.begin : scan.cursor;
+  if (position < whole.begin || table_at(position) != table.id ||
+      position.size() > kStoredKeyHeaderBytes + 2 * kMaxKeyBytes) {
+    return reply_to(
+        Reply::failure(Outcome::bad_request, "the cursor does not come from a scan of this table"));
+  }
   const Instant pause_at = context_.now() + std::min(kLongestPage, request.timeout / 2);
   open_round(walks_.emplace_back(Walk{std::move(scan), request.consistency, request.trace, pause_at, deadline,
-                                      std::move(reply_to), std::move(position)}));
+                                      std::move(reply_to), std::move(position), whole.end}));
 }
 
 size_t Scanner::bytes_in_flight() const { return walks_.size() * 4 * kPageBytes; }
 
 void Scanner::open_round(Walk& walk) {
+  if (!context_.view.has_table_of(walk.position)) {
+    walk.failure = reply_to_write(table_was_dropped());
+    return walk.fetch.reset();
+  }
   const Span& span = context_.view.placement().span_at(walk.position);
   walk.pages.clear();
   walk.fetch = Fetch{{context_.post.next_id(), context_.view.epoch()},
-                     {walk.position, walk.scan.local ? table_range().end : span.range.end},
+                     {walk.position, walk.scan.local ? walk.end : span.range.end},
                      {},
                      kPageBytes};
   if (walk.scan.local) {
@@ -66,15 +77,21 @@ void Scanner::merge(Walk& walk) {
   for (const auto& [peer, page] : walk.pages) {
     if (!contains(walk.sources, peer)) walk.sources.push_back(peer);
     for (const Record& record : page.records) {
-      if (record.key() >= walk.position || !selects(walk.scan, user_key(record.key()))) continue;
+      walk.examined_bytes += record.bytes().size();
+      if (record.key() >= walk.position || record.view().kind() == RecordKind::proposal ||
+          !selects(walk.scan, user_key(record.key())))
+        continue;
       Newest& newest = versions[record.key()];
-      if (record.stamp() > newest.record.stamp()) newest = {record};
+      if (Record merged = gyre::merge(newest.record, record); merged.stamp() != newest.record.stamp())
+        newest = {std::move(merged)};
       if (record.stamp() == newest.record.stamp()) newest.holders.push_back(peer);
     }
   }
   for (const auto& [key, newest] : versions) {
-    if (walk.scan.local || walk.round.enough(newest.holders)) {
-      walk.keep(std::string(key), reply_with(newest.record));
+    const bool loose = walk.scan.local || walk.consistency == Consistency::one;
+    const WallTime now = context_.clock.now();
+    if (loose || (walk.round.enough(newest.holders) && newest.record.view().expires() > now)) {
+      walk.keep(std::string(key), reply_to_get({.record = newest.record}, now));
     } else {
       reread(walk, std::string(key));
     }
@@ -83,11 +100,10 @@ void Scanner::merge(Walk& walk) {
 
 void Scanner::reread(Walk& walk, const std::string& key) {
   ++walk.rereads;
-  coordinator_.start(key, {.action = Get{}, .consistency = walk.consistency}, walk.deadline,
-                     [&walk, key](Reply&& reply) {
-                       --walk.rereads;
-                       walk.keep(key, std::move(reply));
-                     });
+  executor_.get({key, walk.consistency, walk.deadline}, [&walk, key](Reply&& reply) {
+    --walk.rereads;
+    walk.keep(key, std::move(reply));
+  });
 }
 
 void Scanner::Walk::keep(std::string key, Reply reply) {
@@ -100,14 +116,15 @@ void Scanner::Walk::keep(std::string key, Reply reply) {
 }
 
 bool Scanner::has_page(const Walk& walk) const {
-  return walk.position == table_range().end || walk.bytes >= kPageBytes || context_.now() >= walk.pause_at ||
-         (walk.scan.limit != 0 && walk.found.size() >= walk.scan.limit) || walk.scan.local;
+  return walk.position == walk.end || walk.bytes >= kPageBytes || context_.now() >= walk.pause_at ||
+         (walk.scan.limit != 0 && walk.found.size() >= walk.scan.limit) ||
+         walk.examined_bytes >= kMaxExaminedBytes || walk.scan.local;
 }
 
 // A page that would pass the size of a frame, because rereads found large values, ends early.
 Reply Scanner::take_reply(Walk& walk) const {
   if (walk.failure) return std::move(*walk.failure);
-  Page page{.cursor = walk.position == table_range().end ? "" : walk.position};
+  Page page{.cursor = walk.position == walk.end ? "" : walk.position};
   size_t bytes = 0;
   for (auto& [key, entry] : walk.found) {
     if (bytes >= kMaxValueBytes || (walk.scan.limit != 0 && page.entries.size() == walk.scan.limit)) {
@@ -145,7 +162,7 @@ void Scanner::epoch_changed() {
 void Scanner::tick() {
   for (Walk& walk : walks_) {
     if (!walk.fetch) continue;
-    if (context_.now() >= walk.deadline || walk.round.hopeless()) {
+    if (context_.now() >= walk.deadline || walk.round.hopeless(false)) {
       walk.failure = Reply::failure(Outcome::unavailable, walk.round.shortfall());
       walk.fetch.reset();
     } else {

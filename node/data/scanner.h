@@ -1,6 +1,7 @@
 // Scans walk the key space a span at a time. A quorum each sends a page, and the pages are merged as far as
-// the shortest one reaches. A key on which they disagree is read again as a get, so each entry is as fresh
-// as a get's answer. The cursor is a position, and so works through any peer and in any epoch.
+// the shortest one reaches. A key on which they disagree, or that has expired, is read again as a get, so
+// each entry is as fresh as a get's answer. The cursor is a position, and so works through any peer and in
+// any epoch.
 #pragma once
 
 #include <cstdint>
@@ -11,18 +12,17 @@
 #include <utility>
 #include <vector>
 
-#include "node/context.h"
-#include "node/data/coordinator.h"
+#include "node/data/executor.h"
 #include "node/data/round.h"
 
 namespace gyre {
 
 class Scanner {
  public:
-  Scanner(const Context& context, const Replica& replica, Coordinator& coordinator)
-      : context_(context), replica_(replica), coordinator_(coordinator) {}
+  Scanner(const Context& context, const Replica& replica, Executor& executor)
+      : context_(context), replica_(replica), executor_(executor) {}
 
-  void start(Request request, Instant deadline, ReplyTo reply_to);
+  void start(const Table& table, Request request, Instant deadline, ReplyTo reply_to);
   size_t bytes_in_flight() const;
 
   // Returns false, and leaves the page alone, if no scan asked for it.
@@ -42,8 +42,10 @@ class Scanner {
     ReplyTo reply_to;
 
     std::string position;
+    std::string end;
     std::map<std::string, Entry> found;  // By stored key, before `position`.
     size_t bytes = 0;
+    size_t examined_bytes = 0;
     Peers sources;
     std::optional<Reply> failure;
 
@@ -65,7 +67,7 @@ class Scanner {
 
   const Context& context_;
   const Replica& replica_;
-  Coordinator& coordinator_;
+  Executor& executor_;
   std::list<Walk> walks_;
 };
 

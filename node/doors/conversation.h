@@ -28,6 +28,8 @@ class Connection {
   // What is appended here is sent at the end of the loop's turn, in one call.
   virtual std::string& output() = 0;
   virtual size_t unsent_bytes() const = 0;
+  // Has `hear` called as soon as the conversation is listening, whether or not anything arrives.
+  virtual void pause() = 0;
   // Closes once all that is owed has been sent. Nothing more is heard.
   virtual void hang_up() = 0;
   // Takes effect when the current conversation's `hear` returns.

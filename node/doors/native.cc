@@ -17,8 +17,8 @@ Dialect::Remark refusal(std::string why) {
 }  // namespace
 
 Dialect::Parsed NativeDialect::parse(std::string_view& input) {
-  if (next_frame_is_too_long(input))
-    return refusal(fmt::format("a frame has at most {} bytes", kMaxFrameBytes));
+  if (next_frame_is_too_long(input, kMaxRequestFrameBytes))
+    return refusal(fmt::format("a request has at most {} bytes", kMaxRequestFrameBytes));
   const std::optional<std::string_view> frame = take_frame(input);
   if (!frame) return NeedMore{};
   if (std::optional<Request> request = decode_request(*frame)) return std::move(*request);

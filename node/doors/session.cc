@@ -12,9 +12,14 @@ constexpr size_t kMaxReplyBytes = 8 * kMiB;  // Unsent, or to be expected.
 
 }  // namespace
 
+bool Session::can_resume_front() const {
+  return postponed_ > 0 && slots_.front().postponed && connection_.unsent_bytes() < kMaxReplyBytes;
+}
+
 bool Session::listening() const {
-  const bool has_room = slots_.size() < kMaxRequestsAtOnce &&
-                        slots_.size() * reply_bytes_ + connection_.unsent_bytes() < kMaxReplyBytes;
+  if (postponed_ > 0) return can_resume_front();
+  const bool has_room =
+      slots_.size() < kMaxRequestsAtOnce && slots_.size() * reply_bytes_ + unsent_bytes() < kMaxReplyBytes;
   return has_room && !peer_.busy() && !(held_ && must_wait(held_->second));
 }
 
@@ -26,7 +31,12 @@ bool Session::must_wait(Subject subject) const {
 
 size_t Session::hear(std::string_view input) {
   const size_t offered = input.size();
-  if (held_) {
+  while (can_resume_front()) {
+    --postponed_;
+    slots_.front().postponed = false;
+    submit(slots_.front(), *std::exchange(slots_.front().read, std::nullopt));
+  }
+  if (held_ && listening()) {
     auto [request, subject] = *std::exchange(held_, std::nullopt);
     submit(std::move(request), subject);
   }
@@ -42,6 +52,7 @@ size_t Session::hear(std::string_view input) {
       }
     } else if (auto* remark = std::get_if<Dialect::Remark>(&parsed)) {
       reply_bytes_ = std::max(reply_bytes_, remark->bytes.size());
+      early_bytes_ += remark->bytes.size();
       slots_.push_back({.done = true, .early_reply = std::move(remark->bytes)});
       release_slots();
       if ((ended_ = remark->hang_up)) connection_.hang_up();
@@ -53,22 +64,44 @@ size_t Session::hear(std::string_view input) {
 }
 
 void Session::submit(Request request, Subject subject) {
-  Slot* slot = &slots_.emplace_back(Slot{subject, request.writes()});
-  peer_.submit(std::move(request), [this, slot](Reply&& reply) { answer(*slot, reply); });
+  Slot& slot = slots_.emplace_back(subject, request.writes());
+  if (!slot.writes) slot.read = request;
+  submit(slot, std::move(request));
 }
 
+void Session::submit(Slot& slot, Request request) {
+  peer_.submit(std::move(request), [this, &slot](Reply&& reply) { answer(slot, reply); });
+}
+
+void Session::closed() {
+  closed_ = true;
+  postponed_ = 0;
+  for (Slot& slot : slots_) slot.done = slot.done || slot.postponed;
+  release_slots();
+}
+
+// How large a read's reply will be is only a guess. If there is no room for it, the read is made again later.
 void Session::answer(Slot& slot, const Reply& reply) {
-  std::string& out = &slot == &slots_.front() ? connection_.output() : slot.early_reply;
+  if (slot.read && !closed_ && unsent_bytes() >= 2 * kMaxReplyBytes) {
+    slot.postponed = true;
+    ++postponed_;
+    return connection_.pause();
+  }
+  const bool first = &slot == &slots_.front();
+  std::string& out = first ? connection_.output() : slot.early_reply;
   const size_t before = out.size();
-  dialect_->format(reply, slot.writes, out);
+  if (!closed_) dialect_->format(reply, slot.writes, out);
+  if (!first) early_bytes_ += out.size();
   reply_bytes_ = std::max(out.size() - before, reply_bytes_ - reply_bytes_ / 8);
   slot.done = true;
   release_slots();
 }
 
 void Session::release_slots() {
-  for (; !slots_.empty() && slots_.front().done; slots_.pop_front())
+  for (; !slots_.empty() && slots_.front().done; slots_.pop_front()) {
     connection_.output() += slots_.front().early_reply;
+    early_bytes_ -= slots_.front().early_reply.size();
+  }
 }
 
 }  // namespace gyre

@@ -22,6 +22,7 @@ class Session final : public Conversation {
   size_t hear(std::string_view input) override;
   bool listening() const override;
   bool owes_replies() const override { return !slots_.empty(); }
+  void closed() override;
 
  private:
   // A hash of a request's key. Requests with no key have the same subject as any other.
@@ -31,11 +32,16 @@ class Session final : public Conversation {
     Subject subject;
     bool writes = false;
     bool done = false;
+    std::optional<Request> read;  // Kept, in case there is no room for its reply when that comes.
+    bool postponed = false;
     std::string early_reply;  // If it was done before those in front of it.
   };
 
   bool must_wait(Subject subject) const;
+  size_t unsent_bytes() const { return connection_.unsent_bytes() + early_bytes_; }
+  bool can_resume_front() const;
   void submit(Request request, Subject subject);
+  void submit(Slot& slot, Request request);
   void answer(Slot& slot, const Reply& reply);
   void release_slots();
 
@@ -45,6 +51,9 @@ class Session final : public Conversation {
   std::deque<Slot> slots_;
   std::optional<std::pair<Request, Subject>> held_;  // Behind an earlier request for its key.
   size_t reply_bytes_ = 512 * kKiB;                  // A cautious guess at the size of the next replies.
+  size_t early_bytes_ = 0;
+  size_t postponed_ = 0;
+  bool closed_ = false;
   bool ended_ = false;
 };
 

@@ -19,29 +19,31 @@ DataDirectory::DataDirectory(Path path)
   if (!lock_.try_lock()) fail(path_, "is in use by another peer. Give each peer its own --data directory");
 }
 
-SharedState DataDirectory::former_state() const {
-  if (!path_exists(path_ / "former")) return nullptr;
+// The note is kept as a record, for the sake of its checksum.
+Identity DataDirectory::former() const {
+  if (!path_exists(path_ / "former")) return {};
   const File file(path_ / "former", File::Mode::read);
-  std::string note;
-  file.read(0, file.size(), note);
-  const std::optional<Identity> former = decode_identity(note);
-  if (!former) fail(file.path(), "is damaged. Delete it, and start the peer with --join");
-  return former->state;
+  std::string bytes;
+  file.read(0, file.size(), bytes);
+  const std::optional<Record> note = Record::parse(bytes);
+  return note ? decode_identity(note->view().value()).value_or(Identity()) : Identity();
 }
 
-// The state is saved first. With neither it nor a store, the next start would found a cluster of its own.
-Path DataDirectory::retire(PeerId id, Ending ending, const SharedState& last) {
+void DataDirectory::remember(PeerId id, const SharedState& state) {
+  const Record note(stored_key(TableId::local, "former"), RecordKind::value, {},
+                    encode_note(Identity{.id = id, .state = state}));
   File file(path_ / "former.new", File::Mode::create);
   file.resize(0);
-  file.write(0, encode_note(Identity{.id = id, .state = last}));
+  file.write(0, note.bytes());
   file.sync();
   file.rename(path_ / "former");
+}
 
-  Path aside = path_ / ("set-aside-" + to_string(id));
+Path DataDirectory::set_store_aside() {
+  Path aside = path_ / ("set-aside-" + to_string(former().id));
+  while (path_exists(aside)) aside += "+";
   rename_path(store(), aside);
-  if (ending == Ending::cast_out) return aside;
-  std::filesystem::remove_all(aside);
-  return {};
+  return aside;
 }
 
 }  // namespace gyre

@@ -2,8 +2,8 @@
 //
 //     lock            held by the one process that uses it
 //     store/          the log and the map of the present identity
-//     former          the last cluster state of an identity that has ended
-//     set-aside-ID/   the store of an identity that the cluster went on without
+//     former          the id and the members that it last had, for when the store is gone
+//     set-aside-ID/   the store of an identity that has ended
 #pragma once
 
 #include <filesystem>
@@ -19,10 +19,12 @@ class DataDirectory {
   explicit DataDirectory(std::filesystem::path path);
 
   std::filesystem::path store() const { return path_ / "store"; }
-  // Null if no identity has ended here.
-  SharedState former_state() const;
-  // The store must be closed. Returns where it was set aside, or an empty path if it had nothing to keep.
-  std::filesystem::path retire(PeerId id, Ending ending, const SharedState& last);
+  // Its state is null if no peer has had a cluster here, or if the note of that is damaged.
+  Identity former() const;
+  void remember(PeerId id, const SharedState& state);
+  // The store must be closed, and `former` up to date: with neither, the next start would found a cluster.
+  // Returns where the store went.
+  std::filesystem::path set_store_aside();
 
  private:
   std::filesystem::path path_;

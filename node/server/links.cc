@@ -30,7 +30,7 @@ class Links::Link final : public Conversation {
   size_t hear(std::string_view input) override {
     const size_t offered = input.size();
     if (!welcomed_ && !take_welcome(input)) return 0;
-    while (const auto frame = take_frame(input)) links_.peer_->receive(address_, *frame);
+    while (const auto frame = take_frame(input)) links_.peer_.receive(address_, *frame);
     if (next_frame_is_too_long(input)) give_up();
     return offered - input.size();
   }
@@ -39,7 +39,7 @@ class Links::Link final : public Conversation {
     Route& route = links_.route(address_, lane_);
     if (route.connection != &connection_) return;
     route = {nullptr, links_.network_.now() + kRedialAfter};
-    links_.peer_->link_failed(address_);
+    links_.peer_.link_failed(address_);
   }
 
  private:

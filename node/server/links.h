@@ -14,10 +14,8 @@ namespace gyre {
 
 class Links {
  public:
-  Links(Network& network, Host& host, Address own) : network_(network), host_(host), own_(std::move(own)) {}
-
-  // Must come before the network's next turn.
-  void deliver_to(Peer& peer) { peer_ = &peer; }
+  Links(Network& network, Host& host, Peer& peer, Address own)
+      : network_(network), host_(host), peer_(peer), own_(std::move(own)) {}
 
   // Drops the frame if the link is down or far behind.
   void send(const Address& to, Lane lane, std::string_view frame);
@@ -35,8 +33,8 @@ class Links {
 
   Network& network_;
   Host& host_;
+  Peer& peer_;
   Address own_;
-  Peer* peer_ = nullptr;
   boost::unordered_flat_map<Address, std::array<Route, kLanes>> routes_;
   Instant next_complaint_{};
 };

@@ -59,7 +59,7 @@ class Network::Loop {
       throw std::runtime_error(fmt::format("cannot listen on {}: {}. Choose another --port", where.address(),
                                            failure.code().message()));
     }
-    std::signal(SIGPIPE, SIG_IGN);
+    for (const int would_kill : {SIGPIPE, SIGXFSZ}) std::signal(would_kill, SIG_IGN);
     signals.async_wait([this](error_code error, int) { interrupted = !error; });
     sockets.read_clock();
     await_tick();
@@ -121,6 +121,8 @@ Connection& Network::dial(const Address& address, const Begin& begin) {
 void Network::post(std::function<void()> task) { asio::post(loop_->io, std::move(task)); }
 
 bool Network::wait() {
+  for (const auto& socket : loop_->sockets.to_read) socket->read();
+  loop_->sockets.to_read.clear();
   loop_->io.run_one();
   loop_->io.poll();
   loop_->sockets.read_clock();
@@ -138,7 +140,7 @@ bool Network::resume() {
   bool any = false;
   for (std::shared_ptr<Socket>& socket : std::exchange(loop_->sockets.paused, {})) {
     if (socket->can_resume()) {
-      socket->offer_input();
+      socket->resume();
       any = true;
     } else {
       loop_->sockets.paused.push_back(std::move(socket));

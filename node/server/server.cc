@@ -29,11 +29,21 @@ PeerConfig peer_config(const ServerOptions& options, const HostAndPort& where) {
   if (options.zone.size() > kMaxZoneBytes || printable(options.zone) != options.zone) {
     throw std::invalid_argument(fmt::format("zone must be plain text of at most {} bytes", kMaxZoneBytes));
   }
+  if (!options.replace.empty() && options.join.empty())
+    throw std::invalid_argument("--replace needs --join, to find the cluster");
   return {.address = options.advertise.empty() ? where.address() : options.advertise,
           .join = options.join,
           .weight = options.weight,
           .zone = options.zone,
+          .replace = options.replace,
           .settings = options.settings};
+}
+
+std::string describe(Ending ending, std::string_view damage) {
+  if (ending == Ending::damaged) return "this peer's store is damaged: " + printable(damage);
+  if (ending == Ending::rolled_back)
+    return "this peer's directory was rolled back to an older copy, and lacks what it has acknowledged";
+  return "this peer was removed while it was away";
 }
 
 uint64_t fresh_seed() {
@@ -50,36 +60,53 @@ class Server final : private Host {
                                     where.address(), printable(options.data.string())));
     network_.accept(
         [this](Connection& connection) { return std::make_unique<Greeter>(connection, *peer_, *links_); });
-    if (config_.join.empty()) config_.former = directory_.former_state();
+    if (config_.join.empty()) config_.former = directory_.former().state;
   }
 
   void run() {
     while (true) {
-      const PeerId id = live_one_life();
+      const std::string damage = live_until_damaged();
       if (!ending_) return log(Severity::info, "stopped, and still a member. Start it again to carry on");
-      const std::filesystem::path aside = directory_.retire(id, *ending_, config_.former);
-      if (ending_ == Ending::left)
+      const Ending ending = *std::exchange(ending_, std::nullopt);
+      directory_.remember(directory_.former().id, config_.former);
+      const std::filesystem::path aside = directory_.set_store_aside();
+      if (ending == Ending::left) {
+        std::filesystem::remove_all(aside);
         return log(Severity::info, "has handed over all its data and left the cluster");
-      log(Severity::warning,
-          fmt::format("this peer was removed while it was away. Its old data is set aside in {}, "
-                      "and it joins as a new member",
-                      printable(aside.string())));
-      ending_.reset();
+      }
+      log(Severity::warning, fmt::format("{}. Its old data is set aside in {}, and it {}",
+                                         describe(ending, damage), printable(aside.string()),
+                                         ending == Ending::dismissed ? "exits" : "joins as a new member"));
+      if (ending == Ending::dismissed) return;
+      config_.replace.clear();
     }
   }
 
  private:
-  // Runs one identity until it ends or the process is told to stop.
-  PeerId live_one_life() {
-    std::optional<Peer> living;  // Outlasts the disk, whose threads read the records that it owns.
-    const std::unique_ptr<Disk> disk = open_file_disk(
-        directory_.store(), [this](std::function<void()> task) { network_.post(std::move(task)); });
-    Links links(network_, *this, config_.address);
-    Peer& peer = living.emplace(config_, static_cast<Host&>(*this), *disk, fresh_seed());
-    peer_ = &peer;
-    links_ = &links;
-    links.deliver_to(peer);
+  // Returns what the damage was, if that ended it. A peer is rebuilt only if others have copies.
+  std::string live_until_damaged() {
+    std::string damage;
+    try {
+      live();
+    } catch (const DamageError& error) {
+      const SharedState last = directory_.former().state;
+      if (!last || last->ring.replicas == 1 || last->ring.holders.size() == 1) throw;
+      damage = error.what();
+      retire(Ending::damaged, last);
+    }
+    network_.drop_all_connections();
+    links_.reset();
+    disk_.reset();
+    peer_.reset();
+    return damage;
+  }
 
+  // Runs one identity until it ends or the process is told to stop.
+  void live() {
+    disk_ = open_file_disk(directory_.store(),
+                           [this](std::function<void()> task) { network_.post(std::move(task)); });
+    Peer& peer = peer_.emplace(config_, static_cast<Host&>(*this), *disk_, fresh_seed());
+    links_.emplace(network_, static_cast<Host&>(*this), peer, config_.address);
     while (!ending_ && !network_.interrupted()) {
       do {
         peer.flush();
@@ -87,8 +114,6 @@ class Server final : private Host {
       } while (network_.resume());
       if (!ending_ && network_.wait()) peer.tick();
     }
-    network_.drop_all_connections();
-    return peer.context().self();
   }
 
   Instant now() const override { return network_.now(); }
@@ -99,6 +124,14 @@ class Server final : private Host {
   void log(Severity severity, std::string_view line) override {
     logger_.log(severity == Severity::warning ? spdlog::level::warn : spdlog::level::info, line);
   }
+  // On a full disk the older note stays. It is only ever a way to find the cluster.
+  void remember(PeerId self, const SharedState& state) override {
+    try {
+      directory_.remember(self, state);
+    } catch (const StorageError& error) {
+      log(Severity::warning, printable(error.what()));
+    }
+  }
   void retire(Ending ending, SharedState last) override {
     ending_ = ending;
     config_.former = std::move(last);
@@ -108,8 +141,9 @@ class Server final : private Host {
   Network network_;
   DataDirectory directory_;
   spdlog::logger logger_{"gyre", std::make_shared<spdlog::sinks::stderr_color_sink_st>()};
-  Peer* peer_ = nullptr;
-  Links* links_ = nullptr;
+  std::optional<Peer> peer_;
+  std::unique_ptr<Disk> disk_;  // Goes before the peer, since its threads read records that the peer owns.
+  std::optional<Links> links_;
   std::optional<Ending> ending_;
 };
 

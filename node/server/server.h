@@ -20,7 +20,7 @@ struct ServerOptions {
   double weight = 1;
   std::string zone;
   std::string replace;  // A dead member whose place this peer takes: its address, or the start of its id.
-  Settings settings;  // Used only if this peer founds the cluster.
+  Settings settings;    // Used only if this peer founds the cluster.
 };
 
 // Returns after SIGINT or SIGTERM, or once the peer has left the cluster. It logs to standard error.

@@ -38,14 +38,16 @@ void Socket::opened() {
   error_code error;
   if (socket_.set_option(Tcp::no_delay(true), error) || socket_.non_blocking(true, error)) return close();
   output();
-  read();
+  offer_input();
 }
 
 void Socket::read() {
+  if (state_ == State::closed) return;
   make_room();
   socket_.async_read_some(asio::buffer(input_.data() + filled_, input_.size() - filled_),
                           [this, self = shared_from_this()](error_code error, size_t bytes) {
                             if (state_ == State::closed) return;
+                            reading_ = false;
                             sockets_.read_clock();
                             if (error == asio::error::eof) {
                               input_ended_ = true;
@@ -73,15 +75,24 @@ void Socket::make_room() {
 
 void Socket::offer_input() {
   if (state_ == State::closed) return;
-  while (!hanging_up_ && conversation_->listening()) {
-    heard_ += conversation_->hear({input_.data() + heard_, filled_ - heard_});
+  while (conversation_->listening()) {
+    heard_ += conversation_->hear({input_.data() + heard_, hanging_up_ ? 0 : filled_ - heard_});
     if (!next_) break;
     conversation_ = std::move(next_);
   }
   // Closing with input unread would reset the connection, and the other end could lose our last words.
   if (hanging_up_) heard_ = filled_;
-  if (hanging_up_ || conversation_->listening()) return read();
-  sockets_.paused.push_back(shared_from_this());
+  if (!conversation_->listening()) return pause();
+  if (!input_ended_ && !std::exchange(reading_, true)) sockets_.to_read.push_back(shared_from_this());
+}
+
+void Socket::pause() {
+  if (!std::exchange(paused_, true)) sockets_.paused.push_back(shared_from_this());
+}
+
+void Socket::resume() {
+  paused_ = false;
+  offer_input();
 }
 
 std::string& Socket::output() {

@@ -22,6 +22,7 @@ class Socket;
 struct Sockets {
   std::unordered_set<std::shared_ptr<Socket>> all;
   std::vector<std::shared_ptr<Socket>> to_send;
+  std::vector<std::shared_ptr<Socket>> to_read;
   std::vector<std::shared_ptr<Socket>> paused;
   Instant now;
 
@@ -36,6 +37,7 @@ class Socket final : public Connection, public std::enable_shared_from_this<Sock
 
   std::string& output() override;
   size_t unsent_bytes() const override { return output_.size() - sent_; }
+  void pause() override;
   void hang_up() override;
   void converse(std::unique_ptr<Conversation> next) override { next_ = std::move(next); }
 
@@ -45,13 +47,15 @@ class Socket final : public Connection, public std::enable_shared_from_this<Sock
 
   void send();
   bool can_resume() const { return state_ == State::closed || conversation_->listening(); }
-  void offer_input();
+  void resume();
+  // Takes what has arrived, in one call. Once a turn, so that no sender can keep the loop to itself.
+  void read();
   void abandon();
 
  private:
   enum class State : uint8_t { dialling, open, closed };
 
-  void read();
+  void offer_input();
   void make_room();
   void write_some();
   void close();
@@ -65,6 +69,8 @@ class Socket final : public Connection, public std::enable_shared_from_this<Sock
   std::vector<char> input_;
   size_t heard_ = 0;  // The input lies between these two.
   size_t filled_ = 0;
+  bool reading_ = false;
+  bool paused_ = false;
   bool input_ended_ = false;
   bool hanging_up_ = false;
 

@@ -6,7 +6,7 @@ namespace gyre {
 namespace {
 
 constexpr Duration kOfferInterval = 100ms;
-constexpr size_t kDropsAtOnce = 4096;
+constexpr size_t kBytesDroppedAtOnce = kMiB;
 
 }  // namespace
 
@@ -19,7 +19,9 @@ void Handover::epoch_changed() {
 }
 
 void Handover::on(PeerId from, const Offer& offer) {
-  if (offer.epoch != context_.view.epoch() || taking_.contains(from)) return;
+  if (offer.epoch != context_.view.epoch() || context_.view.state().find(from) == nullptr ||
+      taking_.contains(from))
+    return;
   if (taken_from_.contains(from)) return context_.post.send(from, Taken{offer.epoch});
   taking_[from] = syncs_.start(from, context_.view.placement().ranges_where([&](const Span& span) {
     return span.held_by(context_.self()) && !span.held_by(from);
@@ -75,15 +77,16 @@ void Handover::offer() {
 }
 
 void Handover::drop_some() {
-  size_t budget = kDropsAtOnce;
+  size_t bytes = 0;
   for (Span& span : *strays_) {
-    if (budget == 0) break;
+    if (bytes >= kBytesDroppedAtOnce) break;
     if (!span.has_quorum([&](PeerId peer) { return takers_.contains(peer); })) continue;
     std::string reached = span.range.end;
     context_.store.scan(span.range, [&](RecordView record) {
-      context_.store.write(Record(record.key(), RecordKind::dropped, record.stamp()));
-      if (--budget == 0) reached = position_after(record.key());
-      return budget != 0;
+      context_.store.drop(record);
+      bytes += record.key().size() + record.body().size();
+      if (bytes >= kBytesDroppedAtOnce) reached = position_after(record.key());
+      return bytes < kBytesDroppedAtOnce;
     });
     span.range.begin = reached;
     dropped_ = context_.store.written();

@@ -14,10 +14,20 @@ constexpr Duration kGiveUpAfter = 5s;
 
 }  // namespace
 
-RangeSync::RangeSync(const Context& context, Throttle& throttle, PeerId source, std::vector<KeyRange> ranges)
-    : context_(context), throttle_(throttle), source_(source), ranges_(std::move(ranges)) {
-  std::ranges::reverse(ranges_);
+RangeSync::RangeSync(const Context& context, Throttle& throttle, PeerId source,
+                     const std::vector<KeyRange>& ranges, Sink sink)
+    : context_(context), throttle_(throttle), source_(source), sink_(std::move(sink)) {
+  for (const KeyRange& range : ranges | std::views::reverse) ranges_.push_back({range});
+  width_ = width_left();
 }
+
+double RangeSync::width_left() const {
+  double sum = 0;
+  for (const Stretch& stretch : ranges_) sum += width(stretch.range);
+  return sum;
+}
+
+double RangeSync::progress() const { return width_ > 0 ? std::max(1 - width_left() / width_, 0.0) : 1; }
 
 void RangeSync::advance() {
   if (state_ != State::running) return;
@@ -27,7 +37,7 @@ void RangeSync::advance() {
   } else if (context_.gossip.dead(source_) || (question_ != 0 && now >= asked_at_ + kGiveUpAfter)) {
     state_ = State::failed;
   } else if (question_ != 0) {
-    if (now >= repeat_at_) ask();
+    if (now >= repeat_at_ || asked_in_ != context_.view.epoch()) ask();
   } else if (throttle_.open() && !context_.store.backlogged() && context_.view.saved()) {
     question_ = context_.post.next_id();
     asked_at_ = now;
@@ -37,8 +47,10 @@ void RangeSync::advance() {
 
 void RangeSync::ask() {
   repeat_at_ = context_.now() + std::max(kRepeatAfter, context_.now() - asked_at_);
-  const Ticket ticket{question_, context_.view.epoch()};
-  const KeyRange& range = ranges_.back();
+  asked_in_ = context_.view.epoch();
+  const Ticket ticket{question_, asked_in_};
+  const auto& [range, indivisible] = ranges_.back();
+  if (indivisible) return context_.post.send(source_, Fetch{ticket, range, {}, throttle_.page_bytes()});
   const Digest own = context_.store.digest(range);
   if (own.entries > kFewRecords) return context_.post.send(source_, Compare{ticket, range, own});
 
@@ -53,7 +65,7 @@ void RangeSync::ask() {
 
 KeyRange RangeSync::answered() {
   question_ = 0;
-  KeyRange range = std::move(ranges_.back());
+  KeyRange range = std::move(ranges_.back().range);
   ranges_.pop_back();
   return range;
 }
@@ -61,24 +73,27 @@ KeyRange RangeSync::answered() {
 void RangeSync::on(const Compared& answer) {
   answered();
   for (const Part& part : answer.parts | std::views::reverse) {
-    if (context_.store.digest(part.range) != part.digest) ranges_.push_back(part.range);
+    if (context_.store.digest(part.range) != part.digest)
+      ranges_.push_back({part.range, part.digest.entries == 1});
   }
 }
 
 void RangeSync::on(Fetched page) {
-  if (KeyRange rest{std::move(page.end), answered().end}; !rest.empty()) ranges_.push_back(std::move(rest));
+  if (KeyRange rest{std::move(page.end), answered().end}; !rest.empty()) ranges_.push_back({std::move(rest)});
   for (Record& record : page.records) {
     pulled_bytes_ += record.bytes().size();
     throttle_.spend(record.bytes().size());
-    context_.store.write(std::move(record));
+    if (context_.view.is_purged(record.view())) continue;
+    sink_ ? sink_(std::move(record)) : context_.store.write(std::move(record));
     written_ = context_.store.written();
   }
 }
 
 void RangeSync::on(const Refused&) { repeat_at_ = context_.now() + kAfterRefusal; }
 
-std::shared_ptr<const RangeSync> Syncs::start(PeerId source, std::vector<KeyRange> ranges) {
-  auto sync = std::make_shared<RangeSync>(context_, throttle_, source, std::move(ranges));
+std::shared_ptr<const RangeSync> Syncs::start(PeerId source, const std::vector<KeyRange>& ranges,
+                                              RangeSync::Sink sink) {
+  auto sync = std::make_shared<RangeSync>(context_, throttle_, source, ranges, std::move(sink));
   sync->advance();
   return running_.emplace_back(std::move(sync));
 }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <list>
 #include <memory>
 #include <vector>
@@ -24,28 +25,46 @@ class RangeSync {
     failed,  // The source is dead or silent.
   };
 
-  RangeSync(const Context& context, Throttle& throttle, PeerId source, std::vector<KeyRange> ranges);
+  // Takes what is fetched, in place of the store.
+  using Sink = std::function<void(Record)>;
+
+  RangeSync(const Context& context, Throttle& throttle, PeerId source, const std::vector<KeyRange>& ranges,
+            Sink sink);
 
   PeerId source() const { return source_; }
   State state() const { return state_; }
   uint64_t pulled_bytes() const { return pulled_bytes_; }
 
-  bool awaits(Ticket ticket) const { return question_ != 0 && ticket.id == question_; }
+  double progress() const;
+
+  // An answer from an earlier epoch could hold what has been purged since.
+  bool awaits(Ticket ticket) const {
+    return question_ != 0 && ticket == Ticket{question_, context_.view.epoch()};
+  }
   void on(const Compared& answer);
   void on(Fetched page);
   void on(const Refused& refused);
   void advance();
 
  private:
+  struct Stretch {
+    KeyRange range;
+    bool indivisible = false;  // The source has just one record in it.
+  };
+
   void ask();
   KeyRange answered();
+  double width_left() const;
 
   const Context& context_;
   Throttle& throttle_;
   PeerId source_;
   State state_ = State::running;
-  std::vector<KeyRange> ranges_;  // A stack, with the lowest on top.
-  uint64_t question_ = 0;         // About the top range, while it is open.
+  Sink sink_;
+  std::vector<Stretch> ranges_;  // A stack, with the lowest on top.
+  uint64_t question_ = 0;        // About the top range, while it is open.
+  double width_ = 0;
+  Epoch asked_in_ = 0;
   Instant asked_at_{};
   Instant repeat_at_{};
   LogPosition written_ = 0;
@@ -57,7 +76,8 @@ class Syncs {
  public:
   explicit Syncs(const Context& context) : context_(context) {}
 
-  std::shared_ptr<const RangeSync> start(PeerId source, std::vector<KeyRange> ranges);
+  std::shared_ptr<const RangeSync> start(PeerId source, const std::vector<KeyRange>& ranges,
+                                         RangeSync::Sink sink = {});
 
   void on(auto answer) {
     for (const auto& sync : running_) {

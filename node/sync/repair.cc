@@ -1,24 +1,22 @@
 #include "node/sync/repair.h"
 
-#include <set>
+#include <utility>
+
+#include "node/sync/tour.h"
 
 namespace gyre {
 namespace {
 
-constexpr Duration kRestBetweenTurns = 2s;
+constexpr Duration kRest = 2s;
+// Under many writes, most of what differs is only on its way.
+constexpr Duration kRestWhenBusy = 15s;
+constexpr LogPosition kBusyBytes = 4 * kMiB;
 
 }  // namespace
 
 void Repair::epoch_changed() {
-  std::set<PeerId> neighbours;
-  for (const Span& span : context_.view.placement().spans()) {
-    if (contains(span.current.peers, context_.self())) {
-      neighbours.insert(span.current.peers.begin(), span.current.peers.end());
-    }
-  }
-  neighbours.erase(context_.self());
-  neighbours_.assign(neighbours.begin(), neighbours.end());
-
+  if (std::exchange(layout_, context_.view.layout()) == context_.view.layout()) return;
+  neighbours_ = neighbours(context_);
   if (sync_) hurry(sync_->source());
   sync_.reset();
 }
@@ -34,22 +32,22 @@ void Repair::hurry(PeerId peer) {
 
 void Repair::tick() {
   if (sync_ && sync_->state() == RangeSync::State::running) return;
-  if (sync_) next_turn_ = context_.now() + kRestBetweenTurns;
-  sync_.reset();
-
+  if (sync_) {
+    rested_since_ = context_.now();
+    written_before_rest_ = context_.store.written();
+    sync_.reset();
+  }
+  const Duration rest = context_.store.written() - written_before_rest_ > kBusyBytes ? kRestWhenBusy : kRest;
   if (!urgent_.empty()) {
     start(urgent_.front());
     urgent_.pop_front();
-  } else if (context_.now() >= next_turn_ && !neighbours_.empty()) {
+  } else if (context_.now() >= rested_since_ + rest && !neighbours_.empty()) {
     start(neighbours_[turn_++ % neighbours_.size()]);
   }
 }
 
 void Repair::start(PeerId source) {
-  if (context_.gossip.dead(source)) return;
-  sync_ = syncs_.start(source, context_.view.placement().ranges_where([&](const Span& span) {
-    return contains(span.current.peers, context_.self()) && contains(span.current.peers, source);
-  }));
+  if (!context_.gossip.dead(source)) sync_ = syncs_.start(source, ranges_shared_with(context_, source));
 }
 
 }  // namespace gyre

@@ -26,10 +26,12 @@ class Repair {
 
   const Context& context_;
   Syncs& syncs_;
-  std::vector<PeerId> neighbours_;  // Those that share a span with this peer.
+  std::vector<PeerId> neighbours_;
   std::deque<PeerId> urgent_;
   size_t turn_ = 0;
-  Instant next_turn_{};
+  Epoch layout_ = 0;
+  Instant rested_since_{};
+  LogPosition written_before_rest_ = 0;
   std::shared_ptr<const RangeSync> sync_;
 };
 

@@ -28,6 +28,14 @@ std::map<size_t, std::string> sample_frames() {
   workload.start(8);
   cluster.add({cluster[0].address()});
   cluster.scheduler.run_for(5s);
+  cluster[0].kill();
+  const sim::Platter older = cluster[0].platter;
+  cluster[0].start();
+  cluster.scheduler.run_for(1s);
+  cluster[0].kill();
+  cluster[0].platter = older;
+  cluster[0].start();
+  cluster.scheduler.run_for(1s);
   return frames;
 }
 
@@ -53,8 +61,12 @@ TEST_CASE("every kind of message survives a round trip, and damaged frames are r
 TEST_CASE("every kind of request survives a round trip") {
   const std::vector<decltype(Request::action)> actions{
       Get{std::string("k\0", 2), true},
-      Put{"k", "\xff"},
-      Delete{"k"},
+      Put{"k", "\xff", 3s, {.absent = true}, "context"},
+      Delete{"k", {Stamp{1, 2, 3, 4}}},
+      Increment{"k", -7, 1h},
+      CreateTable{Conflicts::keep, 2s},
+      DropTable{},
+      Audit{9, true},
       Scan{"a", "b", "c", "d", 5, true},
       Inspect{},
       Leave{},

@@ -20,8 +20,8 @@ struct Rig {
 
   void open() {
     due.clear();
-    disk = std::make_unique<sim::MemoryDisk>(platter,
-                                             [this](Disk::Done done) { due.push_back(std::move(done)); });
+    disk = std::make_unique<sim::MemoryDisk>(
+        platter, [this](std::function<void()> done) { due.push_back(std::move(done)); });
     store = std::make_unique<Store>(*disk, limits);
   }
 
@@ -29,7 +29,7 @@ struct Rig {
     store->flush();
     if (due.empty()) return;
     std::swap(random.pick(due), due.back());
-    const Disk::Done done = std::move(due.back());
+    const std::function<void()> done = std::move(due.back());
     due.pop_back();
     done();
   }
@@ -39,15 +39,15 @@ struct Rig {
   }
 
   void drain() {
-    store->tick(Instant(1h));
-    store->tick(Instant(2h));
+    store->tick(Instant(3h));
+    store->tick(Instant(4h));
     for (store->flush(); !due.empty(); store->flush()) complete_one();
   }
 
   StoreLimits limits;
   Random random{1};
   sim::Platter platter;
-  std::vector<Disk::Done> due;
+  std::vector<std::function<void()>> due;
   std::unique_ptr<sim::MemoryDisk> disk;
   std::unique_ptr<Store> store;
 };
@@ -79,16 +79,20 @@ TEST_CASE("the store matches a plain map through writes, drops, checkpoints and 
   Rig rig;
   Random& random = rig.random;
   std::map<std::string, Record> model;
+  uint64_t clock = 1000;
   for (int step = 0; step < 3000; ++step) {
     for (uint64_t count = random.below(8); count > 0; --count) {
       const auto kind = random.chance(0.7) ? RecordKind::value : static_cast<RecordKind>(1 + random.below(2));
-      const Stamp stamp{1, static_cast<uint64_t>(step) + random.below(200), random.next()};
-      const Record record(crowded_key(random), kind, stamp, std::string(random.below(40), 'v'));
+      const std::string key = crowded_key(random);
+      const Stamp held = model.contains(key) ? model[key].stamp() : Stamp();
+      // Half of them are above all before, as most real ones are.
+      Stamp stamp{static_cast<Epoch>(1 + step / 1000),
+                  random.chance(0.5) ? ++clock : clock - random.below(500), random.next()};
+      if (kind == RecordKind::dropped && random.chance(0.8)) stamp = held;
+      const Record record(key, kind, stamp, std::string(random.below(40), 'v'));
       rig.store->write(record);
-      const std::string key(record.key());
-      if (model.contains(key) && model[key].stamp() > stamp) continue;
-      model[key] = record;
-      if (kind == RecordKind::dropped) model.erase(key);
+      if (kind != RecordKind::dropped && stamp > held) model[key] = record;
+      if (kind == RecordKind::dropped && stamp == held) model.erase(key);
     }
     rig.sync();
     rig.store->flush();
@@ -97,6 +101,10 @@ TEST_CASE("the store matches a plain map through writes, drops, checkpoints and 
       rig.open();
     }
 
+    const std::string probe = crowded_key(random);
+    REQUIRE(rig.store->copy_of(probe).stamp() == (model.contains(probe) ? model[probe].stamp() : Stamp()));
+    REQUIRE_FALSE((model.contains(probe) && rig.store->is_surely_newer(probe, model[probe].stamp())));
+    if (random.chance(0.7)) continue;
     const auto [begin, end] =
         std::minmax({crowded_key(random).substr(0, 12 + random.below(4)), crowded_key(random)});
     const KeyRange range = random.chance(0.1) ? whole_table(TableId::standard) : KeyRange{begin, end};
@@ -133,7 +141,7 @@ TEST_CASE("the log stays bounded while a few keys are overwritten") {
 
 TEST_CASE("writes are held back, and then refused, while checkpoints are stuck") {
   Rig rig({.queue_bytes = kKiB, .buffer_bytes = 4 * kKiB});
-  std::vector<Disk::Done> stuck;
+  std::vector<std::function<void()>> stuck;
   uint64_t writes = 0;
   for (; !rig.store->backlogged(); ++writes) {
     REQUIRE(writes < 200);
@@ -149,7 +157,7 @@ TEST_CASE("writes are held back, and then refused, while checkpoints are stuck")
   }
   stuck.at(0)();
   rig.sync();
-  CHECK(rig.store->total().values == writes);
+  CHECK(rig.store->digest(whole_table(TableId::standard)).values == writes);
 }
 
 TEST_CASE("an idle store empties its log, and then writes nothing") {
@@ -167,6 +175,42 @@ TEST_CASE("an idle store empties its log, and then writes nothing") {
   CHECK(rig.store->total().values == 1);
 }
 
+TEST_CASE("on a full disk nothing is shown as synced, reads go on, and writing resumes by itself") {
+  Rig rig;
+  const Record before = value("before", 1);
+  const Record during = value("during", 2);
+  rig.store->write(before);
+  rig.sync();
+  rig.platter.full = true;
+  rig.store->write(during);
+  for (Instant now(1h); now < Instant(1h + 5s); now += 100ms) {
+    rig.store->tick(now);
+    rig.complete_one();
+  }
+  CHECK(rig.store->fault().value().ends_with("No space left on device"));
+  CHECK(rig.store->backlogged());
+  CHECK(rig.store->synced() < rig.store->written());
+  CHECK(rig.store->find(before.key()));
+  CHECK_FALSE(rig.store->find(during.key()));
+
+  rig.platter.full = false;
+  rig.store->tick(Instant(2h));
+  rig.sync();
+  rig.drain();
+  CHECK_FALSE(rig.store->fault());
+  CHECK(rig.store->find(during.key()));
+}
+
+TEST_CASE("a record that has gone missing from the map is noticed at the next start") {
+  Rig rig;
+  const Record record = value("k", 1);
+  rig.store->write(record);
+  rig.sync();
+  rig.drain();
+  rig.platter.map.erase(std::string(record.key()));
+  CHECK_THROWS_AS(rig.open(), DamageError);
+}
+
 TEST_CASE("a damaged record is an error, never an absent key") {
   Rig rig;
   const Record record = value("k", 1);
@@ -176,9 +220,9 @@ TEST_CASE("a damaged record is an error, never an absent key") {
   std::string body(record.view().body());
   body.back() ^= 1;
   rig.platter.map.find(record.key())->second = Record(RecordView(record.key(), body));
-  CHECK_THROWS_AS(rig.store->find(record.key()), StorageError);
+  CHECK_THROWS_AS(rig.store->find(record.key()), DamageError);
   CHECK_THROWS_AS(rig.store->scan(whole_table(TableId::standard), [](RecordView) { return true; }),
-                  StorageError);
+                  DamageError);
 }
 
 }  // namespace

@@ -1,5 +1,8 @@
-add_library(gyre_sim checker.cc cluster.cc machine.cc memory_disk.cc network.cc storm.cc workload.cc)
-target_link_libraries(gyre_sim PUBLIC gyre_node)
+add_library(gyre_checker checker.cc ledger.cc)
+target_link_libraries(gyre_checker PUBLIC gyre_wire)
+
+add_library(gyre_sim cluster.cc machine.cc memory_disk.cc network.cc storm.cc workload.cc)
+target_link_libraries(gyre_sim PUBLIC gyre_checker gyre_node)
 
 gyre_test(scenario
   SOURCES checker_test.cc data_test.cc losses_test.cc membership_test.cc moves_test.cc script.cc
@@ -32,7 +35,7 @@ function(gyre_mutant name source rule replacement)
 endfunction()
 
 if(NOT GYRE_SANITIZE)
-  gyre_mutant(without_first_round node/data/coordinator.cc "newest = operation.newest" "newest{}")
+  gyre_mutant(without_first_round node/data/coordinator.cc "Stamp newest = operation.newest" "Stamp newest{}")
   gyre_mutant(without_write_back node/data/coordinator.cc "operation.round.enough(operation.holders)" "true")
-  gyre_mutant(without_epoch_check node/data/replica.cc "ticket.epoch == context_.view.epoch() &&" "")
+  gyre_mutant(without_epoch_check node/data/replica.cc "ticket.epoch == context_.view.epoch()" "true")
 endif()

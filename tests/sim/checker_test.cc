@@ -30,8 +30,9 @@ bool naively_linearizable(const History& history) {
     return std::ranges::all_of(order, [&](size_t index) {
       const Operation& operation = history[index];
       latest_call = std::max(latest_call, operation.called);
-      if (operation.kind == Operation::Kind::write) value = operation.value;
-      return operation.returned > latest_call && operation.value == value;
+      const auto after = outcome_of(operation, value);
+      if (after) value = *after;
+      return operation.returned > latest_call && (after || operation.returned == kNever);
     });
   };
   do {
@@ -52,9 +53,20 @@ TEST_CASE("the checker lets an unknown write happen late or never, but not twice
   CHECK_FALSE(is_linearizable({write("a", 1), read("a", 2, 3), write("b", 4, 5), read("a", 6, 7)}));
 }
 
+TEST_CASE(
+    "the checker refuses two winners of one condition, a needless failure and an increment that counts "
+    "twice") {
+  using enum Operation::Kind;
+  CHECK(is_linearizable({{swap, "a", 1, 4}, {failed_swap, "b", 2, 3}}));
+  CHECK_FALSE(is_linearizable({{swap, "a", 1, 4}, {swap, "b", 2, 3}}));
+  CHECK_FALSE(is_linearizable({{swap, "a", 1, 2}, {failed_swap, "b", 3, 4, "a"}}));
+  CHECK(is_linearizable({{increment, kAbsent, 1}, {increment, "2", 2, 3}}));
+  CHECK_FALSE(is_linearizable({{increment, kAbsent, 1}, {increment, "3", 2, 3}}));
+}
+
 TEST_CASE("the checker agrees with trying every order") {
   Random random(1);
-  const std::vector<std::optional<std::string>> values{kAbsent, "a", "b"};
+  const std::vector<std::optional<std::string>> values{kAbsent, "1", "2", "3"};
   int linearizable = 0;
   for (int trial = 0; trial < 3000; ++trial) {
     std::vector<uint64_t> times(12);
@@ -63,9 +75,13 @@ TEST_CASE("the checker agrees with trying every order") {
     History history;
     for (size_t index = 0; index < times.size(); index += 2) {
       const auto [called, returned] = std::minmax(times[index], times[index + 1]);
-      history.push_back(random.chance(0.5)
-                            ? read(random.pick(values), called, returned)
-                            : write(random.pick(values), called, random.chance(0.3) ? kNever : returned));
+      const auto kind = static_cast<Operation::Kind>(random.below(trial % 2 == 0 ? 4 : 5));
+      const bool unknown =
+          kind != Operation::Kind::read && kind != Operation::Kind::failed_swap && random.chance(0.4);
+      history.push_back(
+          {kind, random.pick(values), called, unknown ? kNever : returned, random.pick(values)});
+      if (kind == Operation::Kind::increment)
+        history.back().value = unknown ? std::nullopt : values[1 + random.below(2)];
     }
     const bool expected = naively_linearizable(history);
     REQUIRE_MESSAGE(is_linearizable(history) == expected, to_string(history));

@@ -109,6 +109,8 @@ void Cluster::heal() {
   network.heal();
   for (Machine& machine : machines) {
     machine.longest_sync = 2ms;
+    machine.clock_error = {};
+    machine.platter.full = false;
     machine.resume();
     if (!machine.has_left()) machine.start();
   }
@@ -117,13 +119,14 @@ void Cluster::heal() {
 std::optional<std::string> Cluster::disagreement() {
   std::map<std::string, std::map<PeerId, Stamp>> copies;
   for (const Machine* machine : running()) {
-    const Store& store = machine->context().store;
+    Store& store = machine->context().store;
     Digest sum;
-    store.scan(whole_table(TableId::standard), [&](RecordView record) {
-      copies[std::string(record.key())][machine->id()] = record.stamp();
-      sum += Digest::of(record);
-      return true;
-    });
+    store.scan({whole_table(TableId::standard).begin, whole_table(TableId::hints).begin},
+               [&](RecordView record) {
+                 copies[std::string(record.key())][machine->id()] = record.stamp();
+                 sum += Digest::of(record);
+                 return true;
+               });
     if (sum != store.total())
       return fmt::format("the digests of {} do not match its records", machine->address());
     if (store.synced() != store.written())
@@ -132,6 +135,7 @@ std::optional<std::string> Cluster::disagreement() {
 
   const Placement placement(*state());
   for (const auto& [key, stamps] : copies) {
+    if (state()->find(table_at(key)) == nullptr) return "a dropped table still has records";
     const Peers& replicas = placement.span_at(key).current.peers;
     const auto is_right = [&, newest = stamps.begin()->second](const auto& copy) {
       return contains(replicas, copy.first) && copy.second == newest;
@@ -142,6 +146,14 @@ std::optional<std::string> Cluster::disagreement() {
     }
   }
   return std::nullopt;
+}
+
+std::optional<std::string> Cluster::leftovers() {
+  for (const Machine* machine : running()) {
+    if (machine->has_hints()) return machine->address() + " still has hints";
+    if (machine->context().store.total().remains() > 0) return machine->address() + " still has tombstones";
+  }
+  return state()->purge.running ? std::optional<std::string>("a purge is still running") : std::nullopt;
 }
 
 void Cluster::narrate(std::string_view line) const {

@@ -41,6 +41,9 @@ class Cluster {
   // What is wrong with the stored copies, if anything: each must be on just its replicas, and equal there.
   std::optional<std::string> disagreement();
 
+  // What is still to be delivered or purged, if anything.
+  std::optional<std::string> leftovers();
+
   void narrate(std::string_view line) const;
 
   Random random;

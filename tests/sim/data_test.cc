@@ -160,7 +160,10 @@ TEST_CASE("requests past a limit are refused by name") {
   CHECK(has(refusal({Get{""}}), "1 to 2048 bytes"));
   CHECK(has(refusal({Delete{std::string(2049, 'k')}}), "1 to 2048 bytes"));
   CHECK(has(refusal({Put{"k", std::string(8 * kMiB + 1, 'v')}}), "8 MiB"));
-  CHECK(has(refusal({Get{"k"}, "other\n"}), "no table 'other\\n'"));
+  CHECK(has(refusal({Get{"k"}, "other"}), "no table 'other'"));
+  CHECK(has(refusal({CreateTable{}, "other\n"}), "'other\\n' cannot be a table's name"));
+  CHECK(has(refusal({Put{"k", "v", 0s}}), "ttl"));
+  CHECK(has(refusal({.action = Increment{"k"}, .consistency = Consistency::one}), "needs a quorum"));
   CHECK(has(refusal({Scan{.cursor = "junk"}}), "cursor"));
   CHECK(has(refusal({Configure{.replicas = 0}}), "replicas"));
   CHECK(has(refusal({Leave{}}), "no member would remain"));

@@ -1,6 +1,7 @@
 #include "tests/sim/machine.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "tests/sim/cluster.h"
@@ -11,7 +12,7 @@ namespace gyre::sim {
 void Machine::start() {
   if (up()) return;
   has_left_ = false;
-  disk_ = std::make_unique<MemoryDisk>(platter, [this](Disk::Done done) {
+  disk_ = std::make_unique<MemoryDisk>(platter, [this](std::function<void()> done) {
     later(cluster_.random.between(50us, longest_sync), std::move(done));
   });
   peer_ = std::make_unique<Peer>(config, static_cast<Host&>(*this), *disk_, cluster_.random.next());
@@ -34,6 +35,14 @@ void Machine::kill(bool silent) {
   }
   cluster_.network.went_down(address(), silent);
 }
+
+void Machine::wipe() {
+  kill();
+  platter = {};
+  lost_data_ = true;
+}
+
+bool Machine::has_hints() const { return context().store.digest(whole_table(TableId::hints)).entries > 0; }
 
 void Machine::resume() {
   paused_ = false;
@@ -108,13 +117,16 @@ bool Machine::logged(std::string_view words) const {
 }
 
 void Machine::retire(Ending ending, SharedState last) {
-  log(Severity::info, ending == Ending::left ? "left" : "cast out");
+  static constexpr std::array kNames{"left", "dismissed", "cast out", "rolled back", "damaged"};
+  log(Severity::info, kNames.at(static_cast<size_t>(ending)));
+  lost_data_ = lost_data_ || (ending != Ending::left && (context().store.total().entries > 0 || has_hints()));
   cluster_.scheduler.after(0us, [this, life = life_, ending, last = std::move(last)] {
     if (life != life_) return;
     kill();
-    platter = {};
+    platter = {.full = platter.full};
     config.former = last;
-    has_left_ = ending == Ending::left;
+    config.replace.clear();
+    has_left_ = ending <= Ending::dismissed;
     if (!has_left_) start();
   });
 }

@@ -23,15 +23,20 @@ class Machine final : private Host {
   void start();
   // Unsynced writes are lost. Unless it is `silent`, the other peers see their connections break.
   void kill(bool silent = false);
+  // Kills it, and empties its disk.
+  void wipe();
   void pause() { paused_ = true; }
   void resume();
 
   bool up() const { return peer_ != nullptr; }
   bool paused() const { return paused_; }
   bool has_left() const { return has_left_; }
+  // It has given up a store that was not empty, so a write that only it had synced may be gone.
+  bool lost_data() const { return lost_data_; }
   const Address& address() const { return config.address; }
   // These need it to be up.
   const Context& context() const { return peer_->context(); }
+  bool has_hints() const;
   PeerId id() const { return context().self(); }
   // Null if it is down or has no cluster.
   SharedState state() const { return up() ? context().view.shared_state() : nullptr; }
@@ -57,6 +62,7 @@ class Machine final : private Host {
   WallTime wall_time() const override;
   void send(const Address& to, Lane lane, std::string_view frame) override;
   void log(Severity severity, std::string_view line) override;
+  void remember(PeerId, const SharedState&) override {}
   void retire(Ending ending, SharedState last) override;
 
   // Runs the task on the peer's thread, unless this life has ended by then.
@@ -72,6 +78,7 @@ class Machine final : private Host {
   bool paused_ = false;
   bool flush_due_ = false;
   bool has_left_ = false;
+  bool lost_data_ = false;
   std::vector<std::function<void()>> deferred_;
   std::map<uint64_t, Waiting> waiting_;
   uint64_t requests_ = 0;

@@ -7,10 +7,9 @@
 namespace gyre::sim {
 
 void MemoryDisk::cut_power(Random& random) {
-  for (std::function<void()>* work : {&appending_, &checkpointing_}) {
-    if (*work && random.chance(0.3)) (*work)();
-    *work = nullptr;
-  }
+  if (random.chance(0.5))
+    log(appending_.first(std::min(appending_.size(), random.below(2 * appending_.size() + 1))));
+  if (checkpointing_ && random.chance(0.3)) checkpointing_();
 }
 
 LogPosition MemoryDisk::replay(const std::function<void(LogPosition, std::span<const Record>)>& visit) {
@@ -18,34 +17,37 @@ LogPosition MemoryDisk::replay(const std::function<void(LogPosition, std::span<c
   return platter_.log_end;
 }
 
-void MemoryDisk::begin(std::function<void()>& slot, std::function<void()> work, Done done) {
-  GYRE_ASSERT(!slot);
-  slot = std::move(work);
-  later_([&slot, done = std::move(done)] {
-    std::exchange(slot, nullptr)();
+void MemoryDisk::begin(std::function<void()> work, Done done) {
+  later_([this, work = std::move(work), done = std::move(done)] {
+    if (platter_.full) return done("the simulated disk: No space left on device");
+    work();
     done({});
   });
 }
 
+void MemoryDisk::log(std::span<const Record> batch) {
+  if (batch.empty()) return;
+  platter_.log[platter_.log_end].assign(batch.begin(), batch.end());
+  for (const Record& record : batch) platter_.log_end += record.bytes().size();
+}
+
 void MemoryDisk::append(std::span<const Record> batch, Done done) {
-  const auto work = [this, batch] {
-    platter_.log[platter_.log_end].assign(batch.begin(), batch.end());
-    for (const Record& record : batch) platter_.log_end += record.bytes().size();
-  };
-  begin(appending_, work, std::move(done));
+  GYRE_ASSERT(appending_.empty() || appending_.data() == batch.data());
+  appending_ = batch;
+  begin([this] { log(std::exchange(appending_, {})); }, std::move(done));
 }
 
 void MemoryDisk::checkpoint(std::span<const Record> records, LogPosition needed_from, Done done) {
   GYRE_ASSERT(std::ranges::is_sorted(records, {}, &Record::key));
   GYRE_ASSERT(needed_from == platter_.log_end || platter_.log.contains(needed_from));
-  const auto work = [this, records, needed_from] {
+  checkpointing_ = [this, records, needed_from] {
     for (const Record& record : records) {
       platter_.map.erase(std::string(record.key()));
       if (record.view().kind() != RecordKind::dropped) platter_.map.emplace(record.key(), record);
     }
     platter_.log.erase(platter_.log.begin(), platter_.log.lower_bound(needed_from));
   };
-  begin(checkpointing_, work, std::move(done));
+  begin([this] { std::exchange(checkpointing_, nullptr)(); }, std::move(done));
 }
 
 std::optional<std::string_view> MemoryDisk::find(std::string_view key) {

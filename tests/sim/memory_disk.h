@@ -16,15 +16,16 @@ struct Platter {
   std::map<LogPosition, std::vector<Record>> log;
   LogPosition log_end = 0;
   std::map<std::string, Record, std::less<>> map;
+  bool full = false;  // All work then fails.
 };
 
 class MemoryDisk final : public Disk {
  public:
-  // `later` decides how long each piece of work takes.
-  MemoryDisk(Platter& platter, std::function<void(Done)> later)
-      : platter_(platter), later_(std::move(later)) {}
+  // Decides how long each piece of work takes.
+  using Later = std::function<void(std::function<void()>)>;
+  MemoryDisk(Platter& platter, Later later) : platter_(platter), later_(std::move(later)) {}
 
-  // Work under way either reaches the platter or does not.
+  // Work that is under way or has failed may reach the platter, and a batch may be torn anywhere.
   void cut_power(Random& random);
 
   LogPosition replay(const std::function<void(LogPosition, std::span<const Record>)>& visit) override;
@@ -34,11 +35,12 @@ class MemoryDisk final : public Disk {
   void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit) override;
 
  private:
-  void begin(std::function<void()>& slot, std::function<void()> work, Done done);
+  void begin(std::function<void()> work, Done done);
+  void log(std::span<const Record> batch);
 
   Platter& platter_;
-  std::function<void(Done)> later_;
-  std::function<void()> appending_;
+  Later later_;
+  std::span<const Record> appending_;
   std::function<void()> checkpointing_;
 };
 

@@ -24,9 +24,10 @@ int main(int argc, char** argv) try {
     total.operations += verdict.operations;
     total.faults += verdict.faults;
     total.moves += verdict.moves;
+    total.purges += verdict.purges;
   }
-  fmt::print("seeds {} to {} passed, with {} operations, {} faults and {} moves\n", first, last,
-             total.operations, total.faults, total.moves);
+  fmt::print("seeds {} to {} passed, with {} operations, {} faults, {} moves and {} purges\n", first, last,
+             total.operations, total.faults, total.moves, total.purges);
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "simulate: %s\n", error.what());

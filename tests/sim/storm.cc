@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "tests/sim/cluster.h"
 #include "tests/sim/workload.h"
@@ -28,20 +29,23 @@ class Storm {
 
     const Instant began = cluster_.scheduler.now();
     Ring ring = cluster_.state()->ring;
+    std::set<Epoch> horizons{0};
     while (verdict_.operations < kLeastOperations || verdict_.faults < kLeastFaults || verdict_.moves == 0 ||
            cluster_.scheduler.now() < began + kShortestStorm) {
       if (cluster_.scheduler.now() > began + kLongestStorm) return {"the cluster made no progress"};
-      random_.chance(0.3) ? change() : strike();
+      random_.chance(changes_) ? change() : strike();
       cluster_.poll([this] { return !states_agree(); },
-                    random_.between(0ms, random_.chance(0.3) ? 50ms : 1200ms));
+                    random_.between(0ms, random_.chance(0.3) ? 50ms : calm_));
       if (verdict_.failure) return verdict_;
       verdict_.operations = workload.succeeded();
+      for (const auto& [epoch, state] : chosen_) horizons.insert(state->purge.horizon);
       if (const SharedState state = cluster_.state(); state && state->ring != ring) {
         ring = state->ring;
         ++verdict_.moves;
       }
     }
     over_ = true;
+    verdict_.purges = horizons.size() - 1;
     verdict_.failure = workload.conclude();
     verdict_.fingerprint = cluster_.network.fingerprint();
     return verdict_;
@@ -56,6 +60,10 @@ class Storm {
     config.settings.evict_after = random_.between(1s, 4s);
     if (random_.chance(0.5)) config.settings.transfer_bytes_per_second = 5000 + random_.below(50'000);
     if (random_.chance(0.2)) config.limits.queue_bytes = 4 * kKiB;
+    config.purge_rest = random_.between(0ms, 300ms);
+    // A purge needs every member and no move, so some storms are milder.
+    changes_ = random_.chance(0.5) ? 0.3 : 0.1;
+    calm_ = random_.chance(0.5) ? 1200ms : 3s;
     zones_ = random_.chance(0.3) ? 2 + random_.below(3) : 1;
     cluster_.form(3 + random_.below(4));
   }
@@ -89,10 +97,10 @@ class Storm {
   }
 
   void strike() {
-    static constexpr std::array kFaults{&Storm::crash,       &Storm::crash,      &Storm::crash_all,
-                                        &Storm::pause,       &Storm::cut_links,  &Storm::cut_links,
-                                        &Storm::split,       &Storm::deafen,     &Storm::bad_weather,
-                                        &Storm::bad_weather, &Storm::jump_clock, &Storm::slow_disk};
+    static constexpr std::array kFaults{
+        &Storm::crash,      &Storm::crash,     &Storm::crash_all, &Storm::pause,       &Storm::cut_links,
+        &Storm::cut_links,  &Storm::split,     &Storm::deafen,    &Storm::bad_weather, &Storm::bad_weather,
+        &Storm::jump_clock, &Storm::slow_disk, &Storm::fill_disk, &Storm::wipe};
     ++verdict_.faults;
     (this->*random_.pick(kFaults))(victim());
   }
@@ -183,7 +191,34 @@ class Storm {
     for_a_while([&machine] { machine.longest_sync = 2ms; });
   }
 
+  void fill_disk(Machine& machine) {
+    tell("fill the disk of", machine);
+    machine.platter.full = true;
+    for_a_while([&machine] { machine.platter.full = false; });
+  }
+
+  // Only where the loss of one copy for good is survivable: with three or more, and nobody else on the way
+  // out.
+  void wipe(Machine& machine) {
+    const SharedState state = cluster_.state();
+    if (!machine.up() || rebuilding() || cluster_.scheduler.now() < orders_end_ || !cluster_.settle(0s) ||
+        state->ring.replicas < 3 || state->members.size() < 3) {
+      return crash(machine);
+    }
+    tell("wipe", machine);
+    wiped_ = machine.id();
+    machine.wipe();
+    machine.config.join = cluster_.addresses();
+    for_a_while([this, &machine] { restart(machine); });
+  }
+
+  bool rebuilding() {
+    const SharedState state = cluster_.state();
+    return wiped_ != PeerId::none && (!state || state->find(wiped_) != nullptr);
+  }
+
   void change() {
+    if (rebuilding()) return;
     const size_t machines = cluster_.addresses().size();
     const uint64_t percent = random_.below(100);
     Machine& via = victim();
@@ -204,12 +239,17 @@ class Storm {
 
   void order(Machine& via, decltype(Request::action) action, std::string_view what) {
     tell(what, via);
+    orders_end_ = cluster_.scheduler.now() + 2 * kDefaultTimeout;
     via.submit({std::move(action)}, [](Reply&&) {});
   }
 
   Cluster cluster_;
   Random& random_ = cluster_.random;
   uint64_t zones_ = 1;
+  double changes_ = 0;  // As a part of all events.
+  Duration calm_{};
+  Instant orders_end_{};
+  PeerId wiped_ = PeerId::none;
   std::map<Epoch, SharedState> chosen_;
   Verdict verdict_;
   bool over_ = false;

@@ -1,6 +1,7 @@
 #include "tests/sim/workload.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "base/assert.h"
@@ -10,25 +11,46 @@ namespace {
 
 constexpr size_t kHotKeys = 3;
 constexpr size_t kWarmKeys = 40;
-constexpr std::string_view kLoose = "loose-";  // Keys written at consistency one. They only have to converge.
+constexpr std::array kCounters{"counter-a", "counter-b"};
+constexpr std::array kCarts{"cart-a", "cart-b", "cart-c", "cart-d"};
+constexpr const char* kCartTable = "carts";
 
-std::string stored(std::string_view key) { return stored_key(TableId::standard, key); }
+bool can_have(const Request& request, const Reply& reply) {
+  switch (reply.outcome) {
+    case Outcome::not_found:
+      return !request.writes();
+    case Outcome::unknown:
+      return request.writes();
+    case Outcome::condition_failed:
+      return request.conditional();
+    case Outcome::bad_request:
+      return reply.error.find("siblings") != std::string::npos ||
+             reply.error.find("no table 'carts'") != std::string::npos;
+    default:
+      return reply.outcome == Outcome::done || reply.outcome == Outcome::unavailable;
+  }
+}
 
 }  // namespace
 
 Workload::Workload(Cluster& cluster, size_t keys) : cluster_(cluster) {
-  for (size_t index = 0; index < keys; ++index) {
-    histories_[stored(keys_.emplace_back(fmt::format("key-{}", index)))];
-  }
+  for (size_t index = 0; index < keys; ++index)
+    registers_.expect(keys_.emplace_back(fmt::format("key-{}", index)));
+  for (const char* counter : kCounters) registers_.expect(counter);
 }
 
 void Workload::fill() {
-  GYRE_ASSERT(perform_on_every_key([this](const std::string& key) { return Request{fresh_put(key)}; }));
+  GYRE_ASSERT(
+      perform_on_every_key([this](const std::string& key) { return Request{Put{key, fresh_value()}}; }));
+  has_carts_ =
+      cluster_.call(*cluster_.running().front(), {CreateTable{Conflicts::keep}, kCartTable}).outcome ==
+      Outcome::done;
+  GYRE_ASSERT(has_carts_ && cluster_.settle());
 }
 
 bool Workload::perform_on_every_key(const std::function<Request(const std::string&)>& request_for) {
   const size_t failed_before = failed_;
-  for (const std::string& key : keys_) perform(request_for(key), [] {});
+  for (const std::string& key : keys_) perform(request_for(key), [](const Reply&) {});
   return cluster_.scheduler.run_until([this] { return in_flight_ == 0; }, 1min) && failed_ == failed_before;
 }
 
@@ -39,111 +61,146 @@ void Workload::start(size_t clients) {
   for (size_t client = 0; client < clients; ++client) act();
 }
 
-Put Workload::fresh_put(const std::string& key) { return {key, fmt::format("value-{}", ++values_)}; }
-
-std::string Workload::choose_key() {
-  Random& random = cluster_.random;
-  return keys_[random.below(std::min(keys_.size(), random.chance(0.6) ? kHotKeys : kWarmKeys))];
-}
-
 void Workload::act() {
   if (!running_) return;
-  Random& random = cluster_.random;
-  Request request{.timeout = random.between(300ms, 1500ms)};
-  const uint64_t percent = random.below(100);
-  if (percent < 52) {
-    request.action = Get{choose_key()};
-  } else if (percent < 88) {
-    request.action = fresh_put(choose_key());
-  } else if (percent < 96) {
-    request.action = Delete{choose_key()};
-  } else if (percent < 98) {
-    request.action = Scan{.cursor = cursor_, .limit = static_cast<uint32_t>(1 + random.below(20))};
-  } else {
-    request.action = fresh_put(fmt::format("{}{}", kLoose, random.below(10)));
-    request.consistency = Consistency::one;
-  }
-  // Most of the next requests follow at once, to land within the same few rounds of messages.
-  const Duration pause = random.between(0ms, random.chance(0.7) ? 1ms : 3 * longest_pause);
-  perform(std::move(request), [this, pause] { cluster_.scheduler.after(pause, [this] { act(); }); });
+  if (has_carts_ && random_.chance(0.06)) return merge_siblings();
+  Request request = choose_request();
+  request.timeout = random_.between(300ms, random_.chance(0.1) ? 5s : 1500ms);
+  perform(request, [this, request](const Reply& reply) {
+    if (const auto* page = std::get_if<Page>(&reply.result)) cursor_ = page->cursor;
+    if (request.consistency == Consistency::one && reply.outcome == Outcome::done) {
+      loose_[*request.key()] = std::get<Put>(request.action).value;
+    }
+    rest();
+  });
+}
+
+// Most of the next requests follow at once, to land within the same few rounds of messages.
+void Workload::rest() {
+  cluster_.scheduler.after(random_.between(0ms, random_.chance(0.7) ? 1ms : 180ms), [this] { act(); });
+}
+
+Request Workload::choose_request() {
+  const uint64_t percent = random_.below(100);
+  if (percent < 2) return {Scan{.cursor = cursor_, .limit = static_cast<uint32_t>(1 + random_.below(20))}};
+  if (percent < 4)
+    return {.action = Put{fmt::format("loose-{}", ++values_), fresh_value()},
+            .consistency = Consistency::one};
+  return percent < 16 ? choose_for_counter() : choose_for_register();
+}
+
+Request Workload::choose_for_register() {
+  const std::string& key =
+      keys_[random_.below(std::min(keys_.size(), random_.chance(0.6) ? kHotKeys : kWarmKeys))];
+  const std::optional<Stamp> version = registers_.last_version(key);
+  const std::optional<Duration> ttl =
+      random_.chance(0.1) ? std::optional(random_.between(1ms, 800ms)) : std::nullopt;
+  const uint64_t percent = random_.below(100);
+  if (percent < 46) return {Get{key}};
+  if (percent < 68) return {Put{key, fresh_value(), ttl}};
+  if (percent < 77) return {Delete{key}};
+  if (percent < 83 || !version) return {Put{key, fresh_value(), ttl, {.absent = true}}};
+  if (percent < 96) return {Put{key, fresh_value(), ttl, {version}}};
+  return {Delete{key, {version}}};
+}
+
+Request Workload::choose_for_counter() {
+  const std::string key = random_.pick(kCounters);
+  const uint64_t percent = random_.below(100);
+  if (percent < 65) return {Increment{key}};
+  if (percent < 90) return {Get{key}};
+  return percent < 97 ? Request{Put{key, std::to_string(++values_ * 1000)}} : Request{Delete{key}};
+}
+
+// Reads a cart, and then replaces what it read, deletes that, or adds to it blindly.
+void Workload::merge_siblings() {
+  const std::string key = random_.pick(kCarts);
+  const Consistency consistency = random_.chance(0.3) ? Consistency::one : Consistency::quorum;
+  perform({Get{key}, kCartTable, consistency, 1s}, [this, key, consistency](const Reply& read) {
+    const Entry seen =
+        read.outcome == Outcome::done && random_.chance(0.8) ? std::get<Entry>(read.result) : Entry();
+    Request write{Put{.key = key, .value = fresh_value(), .context = seen.context}, kCartTable, consistency,
+                  1s};
+    if (!seen.context.empty() && random_.chance(0.4))
+      write.action = Delete{.key = key, .context = seen.context};
+    perform(write, [this, write, seen](const Reply& reply) {
+      siblings_.record_write(write, seen.siblings, reply.outcome);
+      rest();
+    });
+  });
 }
 
 void Workload::perform(Request request, Then then) {
-  std::vector<Machine*> choices = gateways.empty() ? cluster_.running() : gateways;
+  std::vector<Machine*> choices = cluster_.running();
   std::erase_if(choices, [](const Machine* machine) { return machine->paused(); });
-  Machine& via = choices.empty() ? cluster_[0] : *cluster_.random.pick(choices);
+  Machine& via = choices.empty() ? cluster_[0] : *random_.pick(choices);
   ++in_flight_;
   via.submit(request, [this, request, then = std::move(then), called = ++clock_,
                        began = cluster_.scheduler.now(), address = via.address()](Reply&& reply) {
     --in_flight_;
+    ++clock_;
     slowest_ = std::max(slowest_, cluster_.scheduler.now() - began);
-    record(request, reply, called);
+    const bool failure = reply.outcome >= Outcome::bad_request && reply.outcome <= Outcome::unknown;
+    ++(failure ? failed_ : succeeded_);
+    if (!can_have(request, reply)) {
+      fault_ = "a request had an outcome that it cannot have: " + reply.error;
+    } else if (request.table != kCartTable &&
+               (request.key() == nullptr || !request.key()->starts_with("loose"))) {
+      registers_.record(request, reply, called, clock_);
+    }
     if (cluster_.verbose && request.key() != nullptr) {
+      const Entry* entry = std::get_if<Entry>(&reply.result);
       cluster_.narrate(fmt::format("{} to {}: {} {} through {}: {}", called, clock_,
                                    request.writes() ? "write" : "read", *request.key(), address,
-                                   reply.error.empty() ? "done" : reply.error));
+                                   entry != nullptr ? to_string(entry->version) : reply.error));
     }
-    then();
+    then(reply);
   });
 }
 
-void Workload::record(const Request& request, const Reply& reply, uint64_t called) {
-  const uint64_t returned = ++clock_;
-  const bool answered =
-      reply.outcome == Outcome::done || (reply.outcome == Outcome::not_found && !request.writes());
-  const bool unknown = reply.outcome == Outcome::unknown && request.writes();
-  ++(answered ? succeeded_ : failed_);
-  if (!answered && !unknown) {
-    if (reply.outcome != Outcome::unavailable)
-      fault_ = "a request had an outcome that it cannot have: " + reply.error;
-    return;
-  }
-  if (const auto* scan = std::get_if<Scan>(&request.action))
-    return record_page(*scan, std::get<Page>(reply.result), called);
-  if (request.key()->starts_with(kLoose)) return;
-
-  Operation operation{request.writes() ? Operation::Kind::write : Operation::Kind::read, std::nullopt, called,
-                      unknown ? kNever : returned};
-  if (const auto* put = std::get_if<Put>(&request.action)) operation.value = put->value;
-  if (!request.writes() && reply.outcome == Outcome::done)
-    operation.value = std::get<Entry>(reply.result).value;
-  histories_.at(stored(*request.key())).push_back(std::move(operation));
+std::optional<std::string> Workload::await_quiet() {
+  std::optional<std::string> trouble;
+  const auto quiet = [&] {
+    trouble = in_flight_ > 0         ? "a request was never answered"
+              : !cluster_.settle(0s) ? "the cluster never settled"
+                                     : cluster_.disagreement();
+    if (!trouble) trouble = cluster_.leftovers();
+    if (trouble) cluster_.scheduler.run_for(200ms);
+    return !trouble;
+  };
+  cluster_.poll(quiet, 3min);
+  return trouble;
 }
 
-// A page is a read of every key that it covers, including those that it leaves out.
-void Workload::record_page(const Scan& scan, const Page& page, uint64_t called) {
-  cursor_ = page.cursor;
-  const auto end = page.cursor.empty() ? histories_.end() : histories_.lower_bound(page.cursor);
-  for (auto key = histories_.lower_bound(scan.cursor); key != end; ++key) {
-    const auto entry = std::ranges::find(page.entries, user_key(key->first), &Entry::key);
-    key->second.push_back({Operation::Kind::read,
-                           entry == page.entries.end() ? std::nullopt : std::optional(entry->value), called,
-                           clock_});
+std::optional<std::string> Workload::read_everything() {
+  const bool lost_data = std::ranges::any_of(cluster_.machines, &Machine::lost_data);
+  keys_.insert(keys_.end(), kCounters.begin(), kCounters.end());
+  if (!perform_on_every_key([](const std::string& key) { return Request{Get{key}}; }))
+    return "a read failed in a healthy cluster";
+  const auto read = [&](const std::string& key, const char* table) {
+    const Reply reply = cluster_.call(*cluster_.running().front(), {Get{key}, table});
+    return reply.outcome == Outcome::done ? std::get<Entry>(reply.result) : Entry();
+  };
+  for (const auto& [key, value] : loose_) {
+    if (!lost_data && read(key, "default").value != value)
+      return "the write of " + key + " never reached its replicas";
   }
+  for (const char* cart : kCarts) {
+    if (auto fault = siblings_.fault(cart, read(cart, kCartTable).siblings, lost_data)) return fault;
+  }
+  return std::nullopt;
 }
 
 std::optional<std::string> Workload::conclude() {
   stop();
-  gateways.clear();
   cluster_.heal();
   cluster_.narrate("healed");
-  std::optional<std::string> trouble;
-  const bool quiet = cluster_.poll(
-      [&] {
-        trouble = in_flight_ > 0         ? "a request was never answered"
-                  : !cluster_.settle(0s) ? "the cluster never settled"
-                                         : cluster_.disagreement();
-        if (trouble) cluster_.scheduler.run_for(200ms);
-        return !trouble;
-      },
-      2min);
-  if (quiet && !perform_on_every_key([](const std::string& key) { return Request{Get{key}}; })) {
-    trouble = "a read failed in a healthy cluster";
-  }
-  for (const auto& [key, history] : histories_) {
-    if (is_linearizable(history)) continue;
-    cluster_.narrate("\n" + to_string(history));
-    return fmt::format("the history of {} is not linearizable", user_key(key));
+  std::optional<std::string> trouble = await_quiet();
+  if (!trouble) trouble = read_everything();
+  std::string story;
+  if (auto fault = registers_.fault(story)) {
+    cluster_.narrate("\n" + story);
+    return fault;
   }
   return fault_ ? fault_ : trouble;
 }

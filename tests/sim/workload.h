@@ -1,4 +1,4 @@
-// Clients that put, get, delete and scan through any machine, and the histories that they see.
+// Clients that use every kind of request through any machine, and the checks on what they were told.
 #pragma once
 
 #include <cstddef>
@@ -7,15 +7,15 @@
 #include <optional>
 #include <string>
 
-#include "tests/sim/checker.h"
 #include "tests/sim/cluster.h"
+#include "tests/sim/ledger.h"
 
 namespace gyre::sim {
 
 class Workload {
  public:
   // A few of the keys are hot, so that operations overlap. The rest are left alone for long enough that a
-  // write lost in a move would be missed.
+  // write lost in a move would be missed, and that their tombstones are purged.
   Workload(Cluster& cluster, size_t keys);
 
   // Writes every key once.
@@ -30,23 +30,28 @@ class Workload {
   // Stops, heals the cluster, and checks all that must then be true. Returns what is not.
   std::optional<std::string> conclude();
 
-  std::vector<Machine*> gateways;  // The machines that clients use. Empty for all that are running.
-  Duration longest_pause = 60ms;
-
  private:
-  using Then = std::function<void()>;
+  using Then = std::function<void(const Reply&)>;
 
   void act();
-  std::string choose_key();
+  void rest();
+  Request choose_request();
+  Request choose_for_register();
+  Request choose_for_counter();
+  void merge_siblings();
   void perform(Request request, Then then);
-  void record(const Request& request, const Reply& reply, uint64_t called);
-  void record_page(const Scan& scan, const Page& page, uint64_t called);
   bool perform_on_every_key(const std::function<Request(const std::string&)>& request_for);
-  Put fresh_put(const std::string& key);
+  std::optional<std::string> await_quiet();
+  std::optional<std::string> read_everything();
+  std::string fresh_value() { return fmt::format("value-{}", ++values_); }
 
   Cluster& cluster_;
+  Random& random_ = cluster_.random;
   std::vector<std::string> keys_;
-  std::map<std::string, History> histories_;  // By stored key.
+  RegisterLedger registers_;
+  SiblingLedger siblings_;
+  std::map<std::string, std::string> loose_;  // Keys that were each written once, at consistency one.
+  bool has_carts_ = false;
   std::string cursor_;
   uint64_t clock_ = 0;
   uint64_t values_ = 0;

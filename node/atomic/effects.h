@@ -1,0 +1,29 @@
+// What conditional writes, increments and expiry do to a version. These are pure functions.
+//
+// Each result is stamped one step after the version that it read. No plain write can be stamped in
+// between, so none can come between the reading and the writing (as in Gryff: Burke, Cheng and Lloyd, 2020).
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "wire/messages.h"
+
+namespace gyre {
+
+struct Terms {
+  std::string_view key;
+  WallTime now;
+  std::optional<Duration> table_ttl;
+  Epoch epoch = 0;
+  Epoch horizon = 0;
+};
+
+// Makes `version` a tombstone if it has expired.
+void expire(Record& version, const Terms& terms);
+// Makes `version` what the request makes of it. A request that is no write leaves it alone.
+Effect apply(Record& version, const Request& request, const Terms& terms);
+
+Reply reply_for(const Effect& effect, const Request& request);
+
+}  // namespace gyre

@@ -1,0 +1,90 @@
+#include "node/cluster/announcements.h"
+
+#include "base/text.h"
+
+namespace gyre {
+namespace {
+
+std::string purpose(const ClusterState& state) {
+  std::vector<std::string> reasons;
+  for (const Member& member : state.members) {
+    const bool before = state.ring.holds(member.id);
+    if (before == state.move->target.holds(member.id)) continue;
+    const char* verb = !before ? "joins" : member.role == Role::evicted ? "is evicted" : "leaves";
+    reasons.push_back(fmt::format("{} {}", member.address, verb));
+  }
+  if (state.ring.replicas != state.move->target.replicas) {
+    reasons.push_back(fmt::format("keys get {} replicas", state.move->target.replicas));
+  }
+  return listed(reasons);
+}
+
+const char* fate(Role last_role) {
+  switch (last_role) {
+    case Role::leaving:
+      return "has left";
+    case Role::lost:
+      return "was removed by force";
+    case Role::joining:
+    case Role::member:
+    case Role::evicted:
+      break;
+  }
+  return "was evicted";
+}
+
+std::string arrival(const Context& context) {
+  const std::string cluster = to_string(context.view.state().cluster);
+  if (context.view.epoch() > 1 || !context.view.member())
+    return fmt::format("joining cluster {} as peer {}", cluster, to_string(context.self()));
+  return fmt::format("founded a new cluster, {}, as peer {}. Others can join with --join {}", cluster,
+                     to_string(context.self()), context.name_of(context.self()));
+}
+
+}  // namespace
+
+void announce_resumption(const Context& context, const PeerConfig& config) {
+  const ClusterState& state = context.view.state();
+  context.host.log(Severity::info,
+                   fmt::format("resumed as peer {} of cluster {} (epoch {})", to_string(context.self()),
+                               to_string(state.cluster), state.epoch));
+  const Member* own = state.find(context.self());
+  if (own == nullptr || (own->weight == config.weight && own->zone == config.zone)) return;
+  context.host.log(Severity::warning,
+                   fmt::format("this peer keeps the weight {} and the zone '{}' that it joined with",
+                               own->weight, printable(own->zone)));
+}
+
+void announce_disk_fault(const Context& context, std::string& known) {
+  const Disk::Failure& fault = context.store.fault();
+  if (fault.has_value() != known.empty()) return;
+  known = fault ? printable(*fault) : "";
+  context.host.log(fault ? Severity::warning : Severity::info,
+                   fault ? "cannot write, and keeps trying: " + known : "can write again");
+}
+
+void announce_changes(const Context& context, const ClusterState* before) {
+  const ClusterState& after = context.view.state();
+  const auto say = [&](const std::string& line) {
+    context.host.log(Severity::info, fmt::format("{} (epoch {})", line, after.epoch));
+  };
+  if (before == nullptr) return context.host.log(Severity::info, arrival(context));
+  if (before->cluster != after.cluster)
+    say(fmt::format("the survivors founded cluster {}", to_string(after.cluster)));
+  if (before->move && (!after.move || after.move->since != before->move->since)) {
+    say(before->ring == after.ring && before->move->target != after.ring ? "move cancelled"
+                                                                         : "move finished");
+  }
+  for (const Member& member : before->members) {
+    if (after.find(member.id) == nullptr) say(fmt::format("{} {}", member.address, fate(member.role)));
+  }
+  for (const Member& member : after.members) {
+    if (after.ring.holds(member.id) && !before->ring.holds(member.id)) say(member.address + " has joined");
+  }
+  if (after.move && (!before->move || after.move->since != before->move->since)) {
+    const double share = context.view.placement().share_where([](const Span& span) { return span.moving(); });
+    say(fmt::format("move started, over {} of the ring: {}", format_share(share), purpose(after)));
+  }
+}
+
+}  // namespace gyre

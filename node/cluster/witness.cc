@@ -1,0 +1,72 @@
+#include "node/cluster/witness.h"
+
+#include <algorithm>
+
+namespace gyre {
+namespace {
+
+constexpr std::string_view kNote = "witnessed";
+constexpr size_t kEntryBytes = 3 * sizeof(uint64_t);
+constexpr Duration kSaveInterval = 200ms;
+constexpr Duration kTimeToObject = 300ms;
+
+}  // namespace
+
+Witness::Witness(const Context& context, View& view)
+    : context_(context), view_(view), began_(context.now()), cleared_(!view.shared_state()) {
+  for (std::string_view note = context.store.find_note(kNote).value_or(""); note.size() >= kEntryBytes;
+       note.remove_prefix(kEntryBytes)) {
+    const auto field = [&](size_t index) { return load_big<uint64_t>(&note[index * sizeof(uint64_t)]); };
+    seen_[PeerId{field(0)}] = {.nonce = field(1), .reached = field(2)};
+  }
+}
+
+// A late frame from an earlier life looks just the same. The accusation names that life, and so does no harm.
+bool Witness::admits(const Envelope& envelope) {
+  if (envelope.from == context_.self() || context_.gossip.health(envelope.from) == nullptr) return true;
+  Life& seen = seen_[envelope.from];
+  const Life& life = envelope.life;
+  if (life.nonce != seen.nonce && life.began_at < seen.reached) {
+    context_.post.send(envelope.from, Disowned{life.nonce});
+    return false;
+  }
+  if (life.nonce != seen.nonce || life.reached > seen.reached) {
+    seen = life;
+    unsaved_ = true;
+  }
+  return true;
+}
+
+void Witness::advance() {
+  if (cleared_) return;
+  const auto is_heard_or_gone = [&](const Member& member) {
+    const Health& health = *context_.gossip.health(member.id);
+    return member.id == context_.self() || health.answered != 0 || !health.direct;
+  };
+  cleared_ = view_.booted() && (context_.now() >= began_ + kTimeToObject ||
+                                std::ranges::all_of(view_.state().members, is_heard_or_gone));
+  if (!view_.booted()) began_ = context_.now();
+}
+
+void Witness::tick() {
+  if (!view_.vouched_for() && cleared_) {
+    const std::vector<Member>& members = view_.state().members;
+    const auto answered = std::ranges::count_if(members, [&](const Member& member) {
+      return member.id == context_.self() || context_.gossip.health(member.id)->answered != 0;
+    });
+    if (static_cast<size_t>(answered) >= majority_of(members.size())) view_.vouch();
+  }
+
+  if (!unsaved_ || context_.now() < next_save_ || context_.store.backlogged()) return;
+  unsaved_ = false;
+  next_save_ = context_.now() + kSaveInterval;
+  std::erase_if(seen_, [&](const auto& entry) { return view_.state().find(entry.first) == nullptr; });
+  std::string note;
+  for (const auto& [peer, life] : seen_) {
+    for (const uint64_t field : {static_cast<uint64_t>(peer), life.nonce, life.reached})
+      append_big(note, field);
+  }
+  context_.store.write_note(kNote, note);
+}
+
+}  // namespace gyre

@@ -1,0 +1,89 @@
+#include "node/reception.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace gyre {
+namespace {
+
+// Past this, a peer stops reading from its clients. It refuses forwarded requests at twice as much.
+constexpr size_t kBusyBytes = 32 * kMiB;
+// For the others' clocks, or for a table that may have just been made through another peer.
+constexpr Duration kTimeForNews = 300ms;
+
+}  // namespace
+
+size_t Reception::bytes_in_flight() const {
+  return waiting_bytes_ + flows_.router.bytes_in_flight() + flows_.scanner.bytes_in_flight();
+}
+
+bool Reception::busy() const { return bytes_in_flight() >= kBusyBytes; }
+
+void Reception::submit(Request request, ReplyTo reply_to) {
+  receive({std::move(request), context_.now(), false, std::move(reply_to)});
+}
+
+void Reception::on(PeerId from, Forward forward, bool first_arrival) {
+  if (forward.request->key() == nullptr || (forward.request->writes() && !first_arrival)) return;
+  ReplyTo reply_to = [this, from, id = forward.id](Reply&& reply) {
+    context_.post.send(from, Forwarded{id, std::make_unique<Reply>(std::move(reply))});
+  };
+  if (bytes_in_flight() >= 2 * kBusyBytes) {
+    return reply_to(
+        reply_to_write(not_applied(context_.name_of(context_.self()) + " is overloaded. Try again.")));
+  }
+  receive({std::move(*forward.request), context_.now(), true, std::move(reply_to)});
+}
+
+void Reception::receive(Arrival arrival) {
+  if (auto fault = arrival.request.fault())
+    return arrival.reply_to(Reply::failure(Outcome::bad_request, std::move(*fault)));
+  if (try_to_start(arrival)) return;
+  if (waiting_.empty()) context_.gossip.stir();
+  waiting_bytes_ += arrival.request.bytes();
+  waiting_.push_back(std::move(arrival));
+}
+
+void Reception::advance() {
+  std::erase_if(waiting_, [&](Arrival& arrival) {
+    const size_t bytes = arrival.request.bytes();
+    const bool started = try_to_start(arrival);
+    waiting_bytes_ -= started ? bytes : 0;
+    return started;
+  });
+}
+
+bool Reception::try_to_start(Arrival& arrival) {
+  auto& [request, came_at, forwarded, reply_to] = arrival;
+  const Instant deadline = came_at + request.timeout;
+  if (!context_.view.shared_state() || !witness_.cleared()) {
+    if (context_.now() < deadline) return false;
+    reply_to(Reply::failure(Outcome::unavailable,
+                            "this peer is " + (witness_.cleared() ? seeker_.obstacle() : "still starting")));
+    return true;
+  }
+  if (const Audit* audit = std::get_if<Audit>(&request.action)) {
+    reply_to(flows_.audits.answer(*audit));
+    return true;
+  }
+  if (request.key() == nullptr && !std::holds_alternative<Scan>(request.action)) {
+    flows_.orders.start(std::move(request), deadline, std::move(reply_to));
+    return true;
+  }
+
+  const Table* table = context_.view.state().table_named(request.table);
+  const bool lacks_news =
+      table == nullptr || (!context_.clock.agreed() && context_.view.age() < kTimeForNews);
+  if (lacks_news && context_.now() < came_at + std::min(kTimeForNews, request.timeout / 2)) return false;
+  traffic_.count(context_.now());
+  if (table == nullptr) {
+    reply_to(Reply::failure(Outcome::bad_request, no_such_table(request.table)));
+  } else if (request.key() != nullptr) {
+    flows_.router.start(*table, std::move(request), deadline, forwarded, std::move(reply_to));
+  } else {
+    flows_.scanner.start(*table, std::move(request), deadline, std::move(reply_to));
+  }
+  return true;
+}
+
+}  // namespace gyre

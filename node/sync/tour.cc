@@ -1,0 +1,46 @@
+#include "node/sync/tour.h"
+
+#include <set>
+#include <utility>
+
+namespace gyre {
+
+std::vector<PeerId> neighbours(const Context& context) {
+  std::set<PeerId> found;
+  for (const Span& span : context.view.placement().spans()) {
+    if (contains(span.current.peers, context.self()))
+      found.insert(span.current.peers.begin(), span.current.peers.end());
+  }
+  found.erase(context.self());
+  return {found.begin(), found.end()};
+}
+
+std::vector<KeyRange> ranges_shared_with(const Context& context, PeerId neighbour) {
+  return context.view.placement().ranges_where([&](const Span& span) {
+    return contains(span.current.peers, context.self()) && contains(span.current.peers, neighbour);
+  });
+}
+
+void Tour::advance() {
+  if (std::exchange(layout_, context_.view.layout()) != context_.view.layout()) {
+    stops_ = neighbours(context_);
+    visited_ = 0;
+    missed_.clear();
+    sync_.reset();
+  }
+  while (!done()) {
+    if (!sync_) sync_ = syncs_.start(stops_[visited_], ranges_shared_with(context_, stops_[visited_]), sink_);
+    if (sync_->state() == RangeSync::State::running) return;
+    if (sync_->state() == RangeSync::State::failed) missed_.push_back(sync_->source());
+    sync_.reset();
+    ++visited_;
+  }
+}
+
+double Tour::progress() const {
+  if (stops_.empty()) return done() ? 1 : 0;
+  return (static_cast<double>(visited_) + (sync_ ? sync_->progress() : 0)) /
+         static_cast<double>(stops_.size());
+}
+
+}  // namespace gyre

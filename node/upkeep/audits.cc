@@ -1,0 +1,81 @@
+#include "node/upkeep/audits.h"
+
+#include <utility>
+
+#include "storage/siblings.h"
+
+namespace gyre {
+namespace {
+
+constexpr size_t kRunsAtOnce = 4;
+constexpr Duration kForgetAfter = 10s;
+constexpr Duration kTimeToArrive = 1s;
+constexpr size_t kMaxSuspectBytes = 16 * kMiB;
+constexpr size_t kBytesScrubbedEachTick = 8 * kMiB;
+constexpr size_t kExamples = 10;
+
+}  // namespace
+
+Reply Audits::answer(const Audit& audit) {
+  if (!runs_.contains(audit.id)) {
+    const auto running =
+        std::ranges::count_if(runs_, [](const auto& entry) { return !entry.second.findings.done; });
+    if (static_cast<size_t>(running) >= kRunsAtOnce) {
+      return Reply::failure(Outcome::unavailable,
+                            "too many repairs and verifications are running. Try again later");
+    }
+    Run& run = runs_[audit.id];
+    run.tour.emplace(context_, syncs_,
+                     [this, &run, audit](Record record) { receive(run, audit.repair, std::move(record)); });
+  }
+  Run& run = runs_[audit.id];
+  run.asked_at = context_.now();
+  run.findings.records = context_.store.total().values;
+  run.findings.progress = run.tour->progress();
+  run.findings.unreachable = context_.names_of(run.tour->missed());
+  return {.result = run.findings};
+}
+
+void Audits::tick() {
+  std::erase_if(runs_,
+                [&](const auto& entry) { return context_.now() >= entry.second.asked_at + kForgetAfter; });
+  for (auto& [id, run] : runs_) {
+    if (run.findings.done) continue;
+    if (run.scrub_cursor) run.scrub_cursor = context_.store.scrub(*run.scrub_cursor, kBytesScrubbedEachTick);
+    if (run.scrub_cursor) continue;
+    run.tour->advance();
+    while (!run.suspects.empty() && context_.now() >= run.suspects.front().judge_at) judge_oldest(run);
+    run.findings.done = run.tour->done() && run.suspects.empty();
+  }
+}
+
+void Audits::receive(Run& run, bool repair, Record record) {
+  if (repair) {
+    judge(run, record);
+    return context_.store.write(std::move(record));
+  }
+  run.suspect_bytes += record.bytes().size();
+  run.suspects.push_back({context_.now() + kTimeToArrive, std::move(record)});
+  while (run.suspect_bytes > kMaxSuspectBytes && run.suspects.size() > 1) judge_oldest(run);
+}
+
+void Audits::judge_oldest(Run& run) {
+  judge(run, run.suspects.front().record);
+  run.suspect_bytes -= run.suspects.front().record.bytes().size();
+  run.suspects.pop_front();
+}
+
+void Audits::judge(Run& run, const Record& record) const {
+  const Table* table = context_.view.state().find(table_at(record.key()));
+  if (table == nullptr || context_.view.is_purged(record.view()) ||
+      !context_.view.placement().span_at(record.key()).held_by(context_.self())) {
+    return;
+  }
+  const Record own = context_.store.copy_of(record.key());
+  if (own && merge(own, record).stamp() == own.stamp()) return;
+  ++run.findings.differences;
+  if (run.findings.examples.size() < kExamples)
+    run.findings.examples.push_back({table->name, std::string(user_key(record.key()))});
+}
+
+}  // namespace gyre

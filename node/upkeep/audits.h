@@ -1,0 +1,45 @@
+// `gyre repair` and `gyre verify`, for this peer's copies: it scrubs them, and then compares them with each
+// neighbour's. A version that is missing here may only be on its way, so `verify` counts it as a difference
+// only if it is still missing a moment later.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+
+#include "node/sync/tour.h"
+
+namespace gyre {
+
+class Audits {
+ public:
+  Audits(const Context& context, Syncs& syncs) : context_(context), syncs_(syncs) {}
+
+  Reply answer(const Audit& audit);
+  void tick();
+
+ private:
+  struct Suspect {
+    Instant judge_at;
+    Record record;
+  };
+  struct Run {
+    Instant asked_at;
+    std::optional<LeafId> scrub_cursor = 0;
+    std::optional<Tour> tour;
+    std::deque<Suspect> suspects;
+    size_t suspect_bytes = 0;
+    Findings findings;
+  };
+
+  void receive(Run& run, bool repair, Record record);
+  void judge_oldest(Run& run);
+  void judge(Run& run, const Record& record) const;
+
+  const Context& context_;
+  Syncs& syncs_;
+  std::map<uint64_t, Run> runs_;
+};
+
+}  // namespace gyre

@@ -1,0 +1,73 @@
+#include "node/upkeep/purger.h"
+
+#include "wire/peer_codec.h"
+
+namespace gyre {
+namespace {
+
+constexpr size_t kBytesEachTick = 2 * kMiB;
+constexpr size_t kProposalsAtOnce = 256;
+constexpr Duration kRetryAfter = 1s;
+
+}  // namespace
+
+void Purger::tick() {
+  const Purge& purge = context_.view.state().purge;
+  if (!purge.running || purge.rounds.back() == finished_) return tour_.reset();
+  if (!context_.view.saved() || concluding_ > 0) return;
+  if (round_ != purge.rounds.back()) {
+    round_ = purge.rounds.back();
+    begin();
+  }
+  tour_->advance();
+  conclude_some();
+  if (!tour_->done() || cursor_ || concluding_ > 0) return;
+
+  if (failed_ || !tour_->missed().empty()) {
+    if (context_.now() >= retry_at_) begin();
+  } else if (hints_.count() == 0 && !handover_.has_strays()) {
+    finished_ = round_;
+  }
+}
+
+void Purger::begin() {
+  tour_.emplace(context_, syncs_);
+  cursor_ = 0;
+  failed_ = false;
+  retry_at_ = context_.now() + kRetryAfter;
+}
+
+void Purger::conclude_some() {
+  const auto has_remains = [&](LeafId leaf, const Summary& summary) {
+    return summary.digest.remains() > 0 && context_.view.state().find(table_of(leaf)) != nullptr;
+  };
+  for (size_t bytes = 0; cursor_ && bytes < kBytesEachTick && concluding_ < kProposalsAtOnce;) {
+    const std::optional<LeafId> leaf = context_.store.summaries().next(*cursor_, has_remains);
+    cursor_ = leaf ? std::optional(*leaf + 1) : std::nullopt;
+    if (!leaf) return;
+    context_.store.scan(leaf_range(*leaf), [&](RecordView record) {
+      bytes += record.key().size() + record.body().size();
+      if (record.kind() != RecordKind::proposal || !is_half_done(record)) return true;
+      ++concluding_;
+      const Job job{std::string(subject_of_proposal(record.key())), Consistency::quorum,
+                    context_.now() + kDefaultTimeout};
+      transactor_.conclude(job, [this](Reply&& reply) {
+        --concluding_;
+        failed_ = failed_ || reply.outcome == Outcome::unavailable;
+      });
+      return true;
+    });
+  }
+}
+
+// A proposal can be left as it is if its result is here, or if a newer version is that will outlast it.
+bool Purger::is_half_done(RecordView proposal) const {
+  if (context_.view.is_purged(proposal)) return false;
+  const Record result = decode_proposal(proposal.value()).value().version;
+  const std::optional<RecordView> held = context_.store.find(subject_of_proposal(proposal.key()));
+  if (!held) return result && !context_.view.is_purged(result.view());
+  return held->stamp() != result.stamp() &&
+         (held->stamp() < result.stamp() || held->stamp().epoch < proposal.stamp().epoch);
+}
+
+}  // namespace gyre

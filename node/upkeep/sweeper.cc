@@ -1,0 +1,94 @@
+#include "node/upkeep/sweeper.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "storage/siblings.h"
+
+namespace gyre {
+namespace {
+
+constexpr Duration kPassInterval = 1s;
+constexpr size_t kBytesEachTick = kMiB;
+constexpr size_t kExpiriesAtOnce = 512;
+constexpr Duration kScrubInterval = 24h;
+constexpr size_t kBytesScrubbedEachTick = 512 * kKiB;
+
+}  // namespace
+
+void Sweeper::tick() {
+  scrub_some();
+  if (context_.store.backlogged() || context_.store.synced() < written_) return;
+  if (!cursor_ && expiring_ == 0 && context_.now() >= next_pass_) {
+    const Epoch horizon = context_.view.state().purge.horizon;
+    purging_ = std::exchange(swept_horizon_, horizon) != horizon;
+    pass_time_ = context_.clock.agreed() ? context_.clock.now() : WallTime::min();
+    next_pass_ = context_.now() + kPassInterval;
+    cursor_ = 0;
+  }
+  sweep_some();
+}
+
+void Sweeper::scrub_some() {
+  if (context_.now() >= next_scrub_) {
+    next_scrub_ = context_.now() + kScrubInterval;
+    scrub_cursor_ = scrub_cursor_.value_or(0);
+  }
+  if (scrub_cursor_) scrub_cursor_ = context_.store.scrub(*scrub_cursor_, kBytesScrubbedEachTick);
+}
+
+void Sweeper::sweep_some() {
+  const auto test = [this](LeafId leaf, const Summary& summary) { return has_work(leaf, summary); };
+  for (size_t bytes = 0; cursor_ && bytes < kBytesEachTick && expiring_ < kExpiriesAtOnce;) {
+    cursor_ = context_.store.summaries().next(*cursor_, test);
+    if (cursor_) bytes += sweep((*cursor_)++);
+  }
+}
+
+bool Sweeper::was_dropped(TableId table) const { return context_.view.state().find(table) == nullptr; }
+
+bool Sweeper::has_work(LeafId leaf, const Summary& summary) const {
+  return is_shared(table_of(leaf)) &&
+         (summary.first_expiry <= pass_time_ || (purging_ && summary.digest.remains() > 0) ||
+          was_dropped(table_of(leaf)));
+}
+
+// Returns how much it read.
+size_t Sweeper::sweep(LeafId leaf) {
+  Store& store = context_.store;
+  const LogPosition before = store.written();
+  size_t bytes = 0;
+  WallTime first_expiry = kNeverExpires;
+  store.scan(leaf_range(leaf), [&](RecordView record) {
+    bytes += record.key().size() + record.body().size();
+    first_expiry = std::min(first_expiry, record.expires());
+    if (was_dropped(table_of(leaf)) || context_.view.is_purged(record)) {
+      store.drop(record);
+    } else if (record.expires() <= pass_time_) {
+      expire(record);
+    }
+    return true;
+  });
+  store.set_first_expiry(leaf, first_expiry);
+  if (store.written() != before) written_ = store.written();
+  return bytes;
+}
+
+void Sweeper::expire(RecordView record) {
+  const Peers& replicas = context_.view.placement().span_at(record.key()).current.peers;
+  const auto first_living = std::ranges::find_if(replicas, context_.not_dead());
+  if (first_living == replicas.end() || !contains(replicas, context_.self())) return;
+
+  if (record.kind() == RecordKind::siblings) {
+    Siblings siblings = Siblings::of(record);
+    siblings.drop_expired(pass_time_);
+    siblings.written = context_.view.epoch();
+    context_.store.write(siblings.to_record(record.key()));
+  } else if (*first_living == context_.self()) {
+    ++expiring_;
+    transactor_.start({std::string(record.key()), Consistency::quorum, context_.now() + kDefaultTimeout},
+                      {Get{}}, [this](Reply&&) { --expiring_; });
+  }
+}
+
+}  // namespace gyre

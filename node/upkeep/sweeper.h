@@ -1,0 +1,42 @@
+// Gives space back without any client's help: it expires records, drops what is past the purge's horizon,
+// and empties dropped tables. Summaries tell it which leaves to read, so an idle peer reads none. It also
+// scrubs, slowly, so that damage is found in records that nobody asks for.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "node/atomic/transactor.h"
+
+namespace gyre {
+
+class Sweeper {
+ public:
+  Sweeper(const Context& context, Transactor& transactor) : context_(context), transactor_(transactor) {}
+
+  void tick();
+
+ private:
+  void scrub_some();
+  void sweep_some();
+  bool has_work(LeafId leaf, const Summary& summary) const;
+  size_t sweep(LeafId leaf);
+  void expire(RecordView record);
+  bool was_dropped(TableId table) const;
+
+  const Context& context_;
+  Transactor& transactor_;
+
+  std::optional<LeafId> cursor_;
+  Instant next_pass_{};
+  WallTime pass_time_;
+  Epoch swept_horizon_ = 0;
+  bool purging_ = false;  // In this pass.
+  size_t expiring_ = 0;
+  LogPosition written_ = 0;
+
+  std::optional<LeafId> scrub_cursor_;
+  Instant next_scrub_{};
+};
+
+}  // namespace gyre

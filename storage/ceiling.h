@@ -1,0 +1,40 @@
+// An upper bound on the stamps in each leaf, small enough to stay in the processor's cache. Nearly every
+// write is stamped above it, and is then known to be its key's newest with no look at the key.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "storage/leaves.h"
+#include "storage/stamp.h"
+
+namespace gyre {
+
+class Ceiling {
+ public:
+  explicit Ceiling(const Stamp& highest) : highest_(highest), times_(size_t{1} << kLeafBits, highest.time) {}
+
+  bool is_below(std::string_view key, const Stamp& stamp) const {
+    return stamp.epoch == highest_.epoch ? stamp.time > times_[index_of(key)] : stamp.epoch > highest_.epoch;
+  }
+
+  void raise(std::string_view key, const Stamp& stamp) {
+    if (stamp.epoch < highest_.epoch) return;
+    if (stamp.epoch > highest_.epoch) std::ranges::fill(times_, 0);
+    highest_ = std::max(highest_, stamp);
+    times_[index_of(key)] = std::max(times_[index_of(key)], stamp.time);
+  }
+
+  const Stamp& highest() const { return highest_; }
+
+ private:
+  // Tables share the bounds.
+  static size_t index_of(std::string_view key) { return token_at(key) >> (64 - kLeafBits); }
+
+  Stamp highest_;
+  std::vector<uint64_t> times_;  // In the highest epoch.
+};
+
+}  // namespace gyre
