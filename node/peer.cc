@@ -213,7 +213,7 @@ void Peer::publish_report() {
 void Peer::leave_if_done() {
   if (view_.standing() != Identity::Standing::departing || view_.member() || !witness_.cleared()) return;
   if (!reception_.idle() && now() < installed_at_ + kLongestFarewell) return;
-  retire(store_.total().entries + hints_.count() == 0 ? Ending::left : Ending::dismissed,
+  retire(store_.digest(shared_keys()).entries + hints_.count() == 0 ? Ending::left : Ending::dismissed,
          view_.shared_state());
 }
 

@@ -48,6 +48,8 @@ struct KeyRange {
 };
 
 KeyRange whole_table(TableId table);
+// Those of all the users' tables.
+inline KeyRange shared_keys() { return {position(TableId::standard, 0), position(TableId::hints, 0)}; }
 
 // The part of the ring, from 0 to 1, that a range within one table covers.
 double width(const KeyRange& range);

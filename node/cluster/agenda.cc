@@ -108,8 +108,9 @@ bool Agenda::is_litter(const Member& member, const Ring& ring) const {
 // While it is in doubt whether the member that it replaces is dead, a joiner waits: they should share a move.
 bool Agenda::may_join(const Member& joiner) const {
   const PeerId old = joiner.replaces;
-  return !context_.gossip.dead(joiner.id) && (context_.gossip.health(old) == nullptr ||
-                                              context_.gossip.dead(old) || context_.gossip.reachable(old));
+  if (context_.gossip.dead(joiner.id)) return false;
+  if (context_.gossip.health(old) == nullptr || context_.gossip.dead(old)) return true;
+  return context_.gossip.reachable(old) && context_.name_of(old) != context_.name_of(joiner.id);
 }
 
 bool Agenda::is_replaced(PeerId peer) const {

@@ -30,7 +30,7 @@ Reply Audits::answer(const Audit& audit) {
   }
   Run& run = runs_[audit.id];
   run.asked_at = context_.now();
-  run.findings.records = context_.store.total().values;
+  run.findings.records = context_.store.digest(shared_keys()).values;
   run.findings.progress = run.tour->progress();
   run.findings.unreachable = context_.names_of(run.tour->missed());
   return {.result = run.findings};

@@ -104,12 +104,13 @@ TEST_CASE("lost peers are left out, and a quorum shrinks only when the others ca
   CHECK_FALSE(is_quorum(lose(kC), {kA, kB, kC}));
 }
 
-TEST_CASE("a span that lost every replica is served by its new ones") {
+TEST_CASE(
+    "a span that lost every replica serves nothing while it moves, since the move could be taken back") {
   ClusterState state = state_of(ring_of({kA}, 1), ring_of({kB}, 1));
   state.find(kA)->role = Role::lost;
-  const Span span = Placement(state).span_at(at(1));
-  CHECK(is_quorum(span, {kB}));
-  CHECK_FALSE(is_quorum(span, {kA}));
+  CHECK_FALSE(is_quorum(Placement(state).span_at(at(1)), {kA, kB}));
+  state.settle_move();
+  CHECK(is_quorum(Placement(state).span_at(at(1)), {kB}));
 }
 
 TEST_CASE("a peer's ranges join neighbouring spans, but not across the wrap") {

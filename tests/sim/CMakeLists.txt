@@ -5,7 +5,7 @@ add_library(gyre_sim cluster.cc machine.cc memory_disk.cc network.cc storm.cc wo
 target_link_libraries(gyre_sim PUBLIC gyre_checker gyre_node)
 
 gyre_test(scenario
-  SOURCES checker_test.cc data_test.cc losses_test.cc membership_test.cc moves_test.cc script.cc
+  SOURCES atomic_test.cc checker_test.cc data_test.cc deletion_test.cc healing_test.cc losses_test.cc membership_test.cc moves_test.cc script.cc
   LIBRARIES gyre_sim)
 
 add_library(simulate_main OBJECT simulate.cc)
@@ -38,4 +38,6 @@ if(NOT GYRE_SANITIZE)
   gyre_mutant(without_first_round node/data/coordinator.cc "Stamp newest = operation.newest" "Stamp newest{}")
   gyre_mutant(without_write_back node/data/coordinator.cc "operation.round.enough(operation.holders)" "true")
   gyre_mutant(without_epoch_check node/data/replica.cc "ticket.epoch == context_.view.epoch()" "true")
+  gyre_mutant(without_last_batches node/atomic/transactor.cc "own->id == batch.id" "false")
+  gyre_mutant(without_purge_evidence node/cluster/purge_agenda.cc "purge_laggards(context_).empty()" "true")
 endif()

@@ -121,12 +121,11 @@ std::optional<std::string> Cluster::disagreement() {
   for (const Machine* machine : running()) {
     Store& store = machine->context().store;
     Digest sum;
-    store.scan({whole_table(TableId::standard).begin, whole_table(TableId::hints).begin},
-               [&](RecordView record) {
-                 copies[std::string(record.key())][machine->id()] = record.stamp();
-                 sum += Digest::of(record);
-                 return true;
-               });
+    store.scan(shared_keys(), [&](RecordView record) {
+      copies[std::string(record.key())][machine->id()] = record.stamp();
+      sum += Digest::of(record);
+      return true;
+    });
     if (sum != store.total())
       return fmt::format("the digests of {} do not match its records", machine->address());
     if (store.synced() != store.written())

@@ -32,8 +32,7 @@ TEST_CASE("a peer that holds no replica forwards to the key's successor") {
   for_some_seeds([](Cluster& cluster) {
     cluster.form(5);
     const std::string key = key_on(cluster, {}, cluster[0].id());
-    const Peers replicas =
-        Placement(*cluster.state()).span_at(stored_key(TableId::standard, key)).current.peers;
+    const Peers replicas = replicas_of(cluster, key);
     const auto path = [&] { return cluster.call(cluster[0], {.action = Put{key, "v"}, .trace = true}).path; };
 
     const std::vector<Hop> hops = path();

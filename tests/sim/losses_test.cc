@@ -105,6 +105,31 @@ TEST_CASE("survivors who are each told to force a removal at once found one clus
   });
 }
 
+TEST_CASE("a leaver that is the only survivor stays, once the others are given up") {
+  for_some_seeds([](Cluster& cluster) {
+    cluster.form(3);
+    const Remove remove{{cluster[1].id(), cluster[2].id()}, true};
+    put(cluster, cluster[0], "k", "v", Consistency::all);
+    cluster.network.drops = [](const Packet& packet) { return packet.lane == Lane::bulk; };
+    REQUIRE(cluster.call(cluster[0], {Leave{}}).outcome == Outcome::done);
+    cluster[1].kill();
+    cluster[2].kill();
+    REQUIRE(cluster.call(cluster[0], {remove}).error == "");
+    REQUIRE(cluster.settle());
+    CHECK(get(cluster, cluster[0], "k") == "v");
+  });
+}
+
+TEST_CASE("an order that is 'not applied' is not chosen when slow votes come at last") {
+  for_some_seeds([](Cluster& cluster) {
+    cluster.form(3);
+    cluster[1].longest_sync = cluster[2].longest_sync = 300ms;
+    const Reply reply = cluster.call(cluster[0], {.action = Configure{.evict_after = 77s}, .timeout = 40ms});
+    cluster.scheduler.run_for(20s);
+    CHECK((reply.outcome != Outcome::unavailable || cluster.state()->settings.evict_after != 77s));
+  });
+}
+
 TEST_CASE("force gives up nothing of a peer that still answers") {
   for_some_seeds([](Cluster& cluster) {
     cluster.blueprint.settings.replicas = 1;

@@ -119,7 +119,8 @@ bool Machine::logged(std::string_view words) const {
 void Machine::retire(Ending ending, SharedState last) {
   static constexpr std::array kNames{"left", "dismissed", "cast out", "rolled back", "damaged"};
   log(Severity::info, kNames.at(static_cast<size_t>(ending)));
-  lost_data_ = lost_data_ || (ending != Ending::left && (context().store.total().entries > 0 || has_hints()));
+  lost_data_ = lost_data_ ||
+               (ending != Ending::left && (context().store.digest(shared_keys()).entries > 0 || has_hints()));
   cluster_.scheduler.after(0us, [this, life = life_, ending, last = std::move(last)] {
     if (life != life_) return;
     kill();

@@ -150,7 +150,7 @@ TEST_CASE("a link that fails one way changes no membership, and requests go roun
   for_some_seeds([](Cluster& cluster) {
     cluster.blueprint.settings.evict_after = 1s;
     cluster.form(5);
-    const Epoch epoch = cluster.state()->epoch;
+    const std::vector<Member> members = cluster.state()->members;
     Workload workload(cluster, 60);
     workload.fill();
     cluster.network.cut(cluster[0].address(), cluster[1].address());
@@ -159,7 +159,7 @@ TEST_CASE("a link that fails one way changes no membership, and requests go roun
     cluster.scheduler.run_for(30s);
     CHECK(workload.failed() == 0);
     CHECK(workload.slowest() < 200ms);
-    CHECK(cluster.state()->epoch == epoch);
+    CHECK((cluster.state()->members == members));
     for (const Machine& observer : cluster.machines) CHECK_FALSE(observer.logged("is dead"));
     conclude(workload);
   });

@@ -74,8 +74,7 @@ TEST_CASE("a coordinator that hears no news for a whole move gives no stale read
 TEST_CASE("a removal waits, and says why, while the only reachable source of a span is stale") {
   for_some_seeds([](Cluster& cluster) {
     cluster.form(5);
-    const Peers replicas =
-        Placement(*cluster.state()).span_at(stored_key(TableId::standard, "k")).current.peers;
+    const Peers replicas = replicas_of(cluster, "k");
     Machine& removed = machine_of(cluster, replicas[0]);
     Machine& fresh = machine_of(cluster, replicas[1]);
     Machine& stale = machine_of(cluster, replicas[2]);
@@ -209,7 +208,7 @@ TEST_CASE("a former replica hands over what only it holds before it drops its co
     // Nobody can pull from it until the move is over.
     cluster.network.drops = [&](const Packet& packet) {
       return packet.from == leaver.address() && packet.lane != Lane::control &&
-             cluster.state()->find(leaver.id()) != nullptr;
+             cluster.state()->ring.holds(leaver.id());
     };
     REQUIRE(put(cluster, leaver, key, "only here", Consistency::one) == Outcome::done);
     REQUIRE(cluster.call(leaver, {Leave{}}).outcome == Outcome::done);

@@ -53,6 +53,24 @@ std::string key_on(Cluster& cluster, const std::vector<PeerId>& peers, PeerId bu
   throw std::logic_error("no key has those replicas");
 }
 
+Peers replicas_of(Cluster& cluster, const std::string& key) {
+  return Placement(*cluster.state()).span_at(stored_key(TableId::standard, key)).current.peers;
+}
+
+uint64_t stored_entries(Cluster& cluster) {
+  uint64_t entries = 0;
+  for (const Machine* machine : cluster.running())
+    entries += machine->context().store.digest(shared_keys()).entries;
+  return entries;
+}
+
+void isolate(Cluster& cluster, const Machine& machine) {
+  for (const Address& other : cluster.addresses()) {
+    cluster.network.cut(machine.address(), other);
+    cluster.network.cut(other, machine.address());
+  }
+}
+
 Machine& machine_of(Cluster& cluster, PeerId id) {
   for (Machine* machine : cluster.running()) {
     if (machine->id() == id) return *machine;

@@ -26,6 +26,9 @@ std::string notes(Cluster& cluster, Machine& via);
 
 // A key whose replicas include all of these, and none of `but_not`.
 std::string key_on(Cluster& cluster, const std::vector<PeerId>& peers, PeerId but_not = PeerId::none);
+Peers replicas_of(Cluster& cluster, const std::string& key);
+uint64_t stored_entries(Cluster& cluster);
+void isolate(Cluster& cluster, const Machine& machine);
 Machine& machine_of(Cluster& cluster, PeerId id);
 // Fails the test unless the cluster heals and the workload's histories are linearizable.
 void conclude(Workload& workload);
