@@ -8,10 +8,10 @@
 namespace gyre {
 namespace {
 
-constexpr std::string_view kNote = "identity";
+constexpr std::string_view kIdentityNote = "identity";
 
 Identity load(const Store& store, Random& random) {
-  const auto note = store.find_note(kNote);
+  const auto note = store.find_note(kIdentityNote);
   if (!note) return {.id = PeerId{random.next()}};
   if (auto identity = decode_identity(*note)) return *identity;
   throw DamageError("the stored identity of this peer cannot be read");
@@ -36,7 +36,7 @@ Life View::life(LogPosition acknowledged) const {
 
 void View::vouch() {
   identity_.unvouched_since.reset();
-  store_.write_note(kNote, encode_note(identity_));
+  store_.write_note(kIdentityNote, encode_note(identity_));
   vouched_at_ = store_.written();
 }
 
@@ -53,7 +53,7 @@ void View::install(SharedState state) {
 }
 
 void View::save() {
-  store_.write_note(kNote, encode_note(identity_));
+  store_.write_note(kIdentityNote, encode_note(identity_));
   saved_at_ = store_.written();
 }
 

@@ -94,6 +94,7 @@ void Store::append() {
   disk_.append(batch_, [this](const Disk::Failure& failure) {
     if (!append_.end(failure)) return;
     const LogPosition start = synced_;
+    for (const Record& record : batch_) buffer_.prefetch(record.key());
     for (const Record& record : batch_) {
       apply(record, start);
       synced_ += record.bytes().size();

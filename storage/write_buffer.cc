@@ -48,6 +48,11 @@ WriteBuffer::Leaf& WriteBuffer::leaf_to_fill(const Record& record, LogPosition l
   return leaf;
 }
 
+void WriteBuffer::prefetch(std::string_view key) const {
+  if (const Leaf* leaf = leaves_.find(leaf_at(key)))
+    __builtin_prefetch(leaf->pile.data() + leaf->pile.size());
+}
+
 size_t WriteBuffer::pile(Record record, LogPosition logged_at) {
   std::vector<Entry>& pile = leaf_to_fill(record, logged_at).pile;
   if (pile.empty()) {

@@ -36,6 +36,8 @@ class WriteBuffer {
   const Record* find(std::string_view key) const;
   // Replaces any record with that key. The key must not be on a pile.
   void file(Record record, LogPosition logged_at);
+  // Asks the processor for the top of the key's pile. For a batch, the cache misses then overlap.
+  void prefetch(std::string_view key) const;
   // Returns the height of the pile.
   size_t pile(Record record, LogPosition logged_at);
   bool piles(std::string_view key) const;

@@ -6,7 +6,7 @@
 namespace gyre::coding {
 namespace {
 
-void put(schema::Request::Scan::Builder to, const Scan& scan) {
+void put_scan(schema::Request::Scan::Builder to, const Scan& scan) {
   to.setFrom(blob(scan.from));
   to.setTo(blob(scan.to));
   to.setPrefix(blob(scan.prefix));
@@ -15,12 +15,12 @@ void put(schema::Request::Scan::Builder to, const Scan& scan) {
   to.setLocal(scan.local);
 }
 
-Scan take(schema::Request::Scan::Reader from) {
+Scan take_scan(schema::Request::Scan::Reader from) {
   return {text(from.getFrom()),   text(from.getTo()), text(from.getPrefix()),
           text(from.getCursor()), from.getLimit(),    from.getLocal()};
 }
 
-void put(schema::Request::Configure::Builder to, const Configure& change) {
+void put_configure(schema::Request::Configure::Builder to, const Configure& change) {
   if (change.replicas) to.setReplicas({*change.replicas});
   if (change.evict_after) to.setEvictAfter({change.evict_after->count()});
   if (change.transfer_bytes_per_second) to.setTransferBytesPerSecond({*change.transfer_bytes_per_second});
@@ -31,7 +31,7 @@ std::optional<T> take_optional(auto list) {
   return list.size() == 0 ? std::nullopt : std::optional(T(list[0]));
 }
 
-Configure take(schema::Request::Configure::Reader from) {
+Configure take_configure(schema::Request::Configure::Reader from) {
   return {take_optional<uint32_t>(from.getReplicas()), take_optional<Duration>(from.getEvictAfter()),
           take_optional<uint64_t>(from.getTransferBytesPerSecond())};
 }
@@ -40,15 +40,14 @@ Configure take(schema::Request::Configure::Reader from) {
 void put_terms(schema::Request::Builder to, const auto& action) {
   if constexpr (requires { action.ttl; }) to.setTtl(micros(action.ttl));
   if constexpr (requires { action.condition; }) {
-    if (action.condition.version) coding::put(to.initIfVersion(), *action.condition.version);
+    if (action.condition.version) put(to.initIfVersion(), *action.condition.version);
     to.setIfAbsent(action.condition.absent);
     if (!action.context.empty()) to.setContext(blob(action.context));
   }
 }
 
 Condition take_condition(schema::Request::Reader from) {
-  return {from.hasIfVersion() ? std::optional(coding::take(from.getIfVersion())) : std::nullopt,
-          from.getIfAbsent()};
+  return {from.hasIfVersion() ? std::optional(take(from.getIfVersion())) : std::nullopt, from.getIfAbsent()};
 }
 
 decltype(Request::action) take_action(schema::Request::Reader from) {
@@ -64,7 +63,7 @@ decltype(Request::action) take_action(schema::Request::Reader from) {
     case schema::Request::INCREMENT:
       return Increment{text(from.getIncrement().getKey()), from.getIncrement().getBy(), ttl};
     case schema::Request::SCAN:
-      return take(from.getScan());
+      return take_scan(from.getScan());
     case schema::Request::INSPECT:
       return Inspect{};
     case schema::Request::LEAVE:
@@ -73,7 +72,7 @@ decltype(Request::action) take_action(schema::Request::Reader from) {
       return Remove{take_each(from.getRemove().getPeers(), [](uint64_t id) { return PeerId{id}; }),
                     from.getRemove().getForce()};
     case schema::Request::CONFIGURE:
-      return take(from.getConfigure());
+      return take_configure(from.getConfigure());
     case schema::Request::CREATE_TABLE:
       return CreateTable{up_to(Conflicts::keep, from.getCreateTable()), ttl};
     case schema::Request::DROP_TABLE:
@@ -87,7 +86,7 @@ decltype(Request::action) take_action(schema::Request::Reader from) {
 void put_entry(schema::Reply::Entry::Builder to, const Entry& entry) {
   to.setKey(blob(entry.key));
   to.setValue(blob(entry.value));
-  coding::put(to.initVersion(), entry.version);
+  put(to.initVersion(), entry.version);
   to.setExpires(micros_of(entry.expires));
   set_each(to.initSiblings(count(entry.siblings)), entry.siblings, blob);
   to.setContext(blob(entry.context));
@@ -96,13 +95,13 @@ void put_entry(schema::Reply::Entry::Builder to, const Entry& entry) {
 Entry take_entry(schema::Reply::Entry::Reader from) {
   return {text(from.getKey()),
           text(from.getValue()),
-          coding::take(from.getVersion()),
+          take(from.getVersion()),
           wall_time_of(from.getExpires()),
           take_each(from.getSiblings(), text),
           text(from.getContext())};
 }
 
-void put(schema::Reply::Findings::Builder to, const Findings& findings) {
+void put_findings(schema::Reply::Findings::Builder to, const Findings& findings) {
   to.setDone(findings.done);
   to.setProgress(findings.progress);
   to.setRecords(findings.records);
@@ -114,7 +113,7 @@ void put(schema::Reply::Findings::Builder to, const Findings& findings) {
   set_each(to.initUnreachable(count(findings.unreachable)), findings.unreachable, blob);
 }
 
-Findings take(schema::Reply::Findings::Reader from) {
+Findings take_findings(schema::Reply::Findings::Reader from) {
   const auto take_example = [](auto each) {
     return Findings::Example{text(each.getTable()), text(each.getKey())};
   };
@@ -126,14 +125,14 @@ Findings take(schema::Reply::Findings::Reader from) {
           take_each(from.getUnreachable(), address)};
 }
 
-void put(schema::Reply::Status::Builder to, const Status& status) {
+void put_status(schema::Reply::Status::Builder to, const Status& status) {
   to.setSelf(raw(status.self));
-  coding::put(to.initState(), *status.state);
+  put(to.initState(), *status.state);
   put_each(to.initPeers(count(status.peers)), status.peers, [](auto each, const PeerStatus& peer) {
     each.setId(raw(peer.id));
     each.setAddress(blob(peer.address));
     each.setLiveness(raw(peer.liveness));
-    coding::put(each.initReport(), peer.report);
+    put(each.initReport(), peer.report);
     each.setEvictIn(micros(peer.evict_in));
   });
   to.setSettled(status.settled);
@@ -143,7 +142,7 @@ void put(schema::Reply::Status::Builder to, const Status& status) {
 
 PeerStatus take_peer(schema::Reply::Peer::Reader from) {
   return {PeerId{from.getId()}, address(from.getAddress()), up_to(Liveness::dead, from.getLiveness()),
-          coding::take(from.getReport()), duration(from.getEvictIn())};
+          take(from.getReport()), duration(from.getEvictIn())};
 }
 
 decltype(Reply::result) take_result(schema::Reply::Reader from) {
@@ -155,12 +154,12 @@ decltype(Reply::result) take_result(schema::Reply::Reader from) {
     case schema::Reply::PAGE:
       return Page{take_each(from.getPage().getEntries(), take_entry), text(from.getPage().getCursor())};
     case schema::Reply::FINDINGS:
-      return take(from.getFindings());
+      return take_findings(from.getFindings());
     case schema::Reply::STATUS: {
       const auto status = from.getStatus();
       Status taken{
-          PeerId{status.getSelf()}, coding::take(status.getState()), take_each(status.getPeers(), take_peer),
-          status.getSettled(),      status.getShareWithoutQuorum(),  take_each(status.getNotes(), text)};
+          PeerId{status.getSelf()}, take(status.getState()),        take_each(status.getPeers(), take_peer),
+          status.getSettled(),      status.getShareWithoutQuorum(), take_each(status.getNotes(), text)};
       require(taken.peers.size() == taken.state->members.size());
       return taken;
     }
@@ -189,14 +188,14 @@ void put(schema::Request::Builder to, const Request& request) {
                    to.initIncrement().setKey(blob(increment.key));
                    to.getIncrement().setBy(increment.by);
                  },
-                 [&](const Scan& scan) { put(to.initScan(), scan); },
+                 [&](const Scan& scan) { put_scan(to.initScan(), scan); },
                  [&](const Inspect&) { to.setInspect(); },
                  [&](const Leave&) { to.setLeave(); },
                  [&](const Remove& remove) {
                    set_each(to.initRemove().initPeers(count(remove.peers)), remove.peers, raw<PeerId>);
                    to.getRemove().setForce(remove.force);
                  },
-                 [&](const Configure& change) { put(to.initConfigure(), change); },
+                 [&](const Configure& change) { put_configure(to.initConfigure(), change); },
                  [&](const CreateTable& create) { to.setCreateTable(raw(create.conflicts)); },
                  [&](const DropTable&) { to.setDropTable(); },
                  [&](const Audit& audit) {
@@ -227,8 +226,8 @@ void put(schema::Reply::Builder to, const Reply& reply) {
                    put_each(to.initPage().initEntries(count(page.entries)), page.entries, put_entry);
                    to.getPage().setCursor(blob(page.cursor));
                  },
-                 [&](const Status& status) { put(to.initStatus(), status); },
-                 [&](const Findings& findings) { put(to.initFindings(), findings); },
+                 [&](const Status& status) { put_status(to.initStatus(), status); },
+                 [&](const Findings& findings) { put_findings(to.initFindings(), findings); },
              },
              reply.result);
 }

@@ -7,7 +7,7 @@
 namespace gyre::coding {
 namespace {
 
-void put(schema::Ring::Builder to, const Ring& ring) {
+void put_ring(schema::Ring::Builder to, const Ring& ring) {
   to.setReplicas(ring.replicas);
   to.setTokensPerWeight(ring.tokens_per_weight);
   put_each(to.initHolders(count(ring.holders)), ring.holders, [](auto each, const Holder& holder) {
@@ -25,7 +25,7 @@ bool strictly_rising(const auto& items, auto key) {
   return std::ranges::adjacent_find(items, std::greater_equal(), key) == items.end();
 }
 
-Ring take(schema::Ring::Reader from, const ClusterState& state) {
+Ring take_ring(schema::Ring::Reader from, const ClusterState& state) {
   Ring ring{
       from.getReplicas(),
       from.getTokensPerWeight(),
@@ -70,10 +70,10 @@ void put(schema::ClusterState::Builder to, const ClusterState& state) {
   to.setPurgeRunning(state.purge.running);
   to.setPurgeFence(state.purge.fence);
   to.setPurgeHorizon(state.purge.horizon);
-  put(to.initRing(), state.ring);
+  put_ring(to.initRing(), state.ring);
   if (state.move) {
     to.setMoveSince(state.move->since);
-    put(to.initMoveTarget(), state.move->target);
+    put_ring(to.initMoveTarget(), state.move->target);
   }
 }
 
@@ -99,8 +99,8 @@ SharedState take(schema::ClusterState::Reader from) {
           strictly_rising(state->tables, &Table::id));
   require(!state->purge.running || !state->purge.rounds.empty());
   require(!state->settings.fault() && strictly_rising(state->members, &Member::id));
-  state->ring = take(from.getRing(), *state);
-  if (from.hasMoveTarget()) state->move = Move{from.getMoveSince(), take(from.getMoveTarget(), *state)};
+  state->ring = take_ring(from.getRing(), *state);
+  if (from.hasMoveTarget()) state->move = Move{from.getMoveSince(), take_ring(from.getMoveTarget(), *state)};
   return state;
 }
 

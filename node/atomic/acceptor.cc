@@ -6,14 +6,14 @@
 namespace gyre {
 namespace {
 
-constexpr std::string_view kNote = "ballots";
+constexpr std::string_view kBallotsNote = "ballots";
 constexpr size_t kSlots = 16384;
 constexpr uint64_t kCeilingStride = Duration(5s).count();  // Ballots follow the clock.
 
 }  // namespace
 
 Acceptor::Acceptor(const Context& context, const Replica& replica) : context_(context), replica_(replica) {
-  if (const auto note = context.store.find_note(kNote)) ceiling_ = parse_stamp(*note).value();
+  if (const auto note = context.store.find_note(kBallotsNote)) ceiling_ = parse_stamp(*note).value();
 }
 
 Acceptor::Slot* Acceptor::promise(PeerId from, Ticket ticket, std::string_view key, const Stamp& ballot) {
@@ -30,7 +30,7 @@ Acceptor::Slot* Acceptor::promise(PeerId from, Ticket ticket, std::string_view k
   slot.promised = ballot;
   if (ballot >= ceiling_) {
     ceiling_ = {ballot.epoch, ballot.time + kCeilingStride};
-    context_.store.write_note(kNote, to_string(ceiling_));
+    context_.store.write_note(kBallotsNote, to_string(ceiling_));
     ceiling_saved_at_ = context_.store.written();
   }
   return &slot;

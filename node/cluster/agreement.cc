@@ -8,7 +8,7 @@
 namespace gyre {
 namespace {
 
-constexpr std::string_view kNote = "vote";
+constexpr std::string_view kVoteNote = "vote";
 constexpr Duration kFirstAttempt = 250ms;
 constexpr int kLongestAttemptFactor = 8;
 constexpr Duration kAbandonedAfter = 2s;
@@ -18,7 +18,7 @@ constexpr Epoch kFoundingLeap = 1000;
 }  // namespace
 
 Agreement::Agreement(const Context& context) : context_(context), voted_at_(context.now()) {
-  if (const auto note = context.store.find_note(kNote)) {
+  if (const auto note = context.store.find_note(kVoteNote)) {
     const std::optional<Vote> vote = decode_vote(*note);
     if (!vote) throw DamageError("the stored vote of this peer cannot be read");
     vote_ = *vote;
@@ -64,7 +64,7 @@ void Agreement::on(PeerId from, const Propose& proposal) {
       vote_.value = proposal.value;
     }
     voted_at_ = context_.now();
-    context_.store.write_note(kNote, encode_note(vote_));
+    context_.store.write_note(kVoteNote, encode_note(vote_));
   }
   context_.post.send_after_sync(from, vote_);
 }

@@ -5,7 +5,7 @@
 namespace gyre {
 namespace {
 
-constexpr std::string_view kNote = "witnessed";
+constexpr std::string_view kWitnessNote = "witnessed";
 constexpr size_t kEntryBytes = 3 * sizeof(uint64_t);
 constexpr Duration kSaveInterval = 200ms;
 constexpr Duration kTimeToObject = 300ms;
@@ -14,7 +14,7 @@ constexpr Duration kTimeToObject = 300ms;
 
 Witness::Witness(const Context& context, View& view)
     : context_(context), view_(view), began_(context.now()), cleared_(!view.shared_state()) {
-  for (std::string_view note = context.store.find_note(kNote).value_or(""); note.size() >= kEntryBytes;
+  for (std::string_view note = context.store.find_note(kWitnessNote).value_or(""); note.size() >= kEntryBytes;
        note.remove_prefix(kEntryBytes)) {
     const auto field = [&](size_t index) { return load_big<uint64_t>(&note[index * sizeof(uint64_t)]); };
     seen_[PeerId{field(0)}] = {.nonce = field(1), .reached = field(2)};
@@ -66,7 +66,7 @@ void Witness::tick() {
     for (const uint64_t field : {static_cast<uint64_t>(peer), life.nonce, life.reached})
       append_big(note, field);
   }
-  context_.store.write_note(kNote, note);
+  context_.store.write_note(kWitnessNote, note);
 }
 
 }  // namespace gyre

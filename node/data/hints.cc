@@ -10,8 +10,8 @@ namespace gyre {
 namespace {
 
 constexpr size_t kMaxHintBytes = 256 * kMiB;
-constexpr Duration kPatience = 500ms;
-constexpr Duration kPassInterval = 200ms;
+constexpr Duration kHintAfter = 500ms;
+constexpr Duration kDeliveryInterval = 200ms;
 constexpr size_t kHintsAtOnce = 1024;
 constexpr size_t kBytesAtOnce = 4 * kMiB;
 
@@ -30,7 +30,7 @@ bool has_replica_in_reach(const Context& context, std::string_view key) {
 }  // namespace
 
 Job Hints::hurried(Job job) const {
-  const Duration patience = has_replica_in_reach(context_, job.key) ? kPatience : 0s;
+  const Duration patience = has_replica_in_reach(context_, job.key) ? kHintAfter : 0s;
   job.deadline = context_.now() + std::min(patience, (job.deadline - context_.now()) / 2);
   return job;
 }
@@ -70,7 +70,7 @@ void Hints::tick() {
   const KeyRange all = whole_table(TableId::hints);
   if (cursor_.empty() && context_.now() < next_pass_) return;
   const std::string from = cursor_.empty() ? all.begin : std::exchange(cursor_, {});
-  next_pass_ = context_.now() + kPassInterval;
+  next_pass_ = context_.now() + kDeliveryInterval;
 
   size_t count = 0;
   size_t bytes = 0;

@@ -9,7 +9,7 @@ namespace {
 
 constexpr uint64_t kFewRecords = 128;  // Listing so many costs about as much as one more comparison.
 constexpr Duration kAfterRefusal = 20ms;
-constexpr Duration kRepeatAfter = 300ms;
+constexpr Duration kAskAgainAfter = 300ms;
 constexpr Duration kGiveUpAfter = 5s;
 
 }  // namespace
@@ -46,7 +46,7 @@ void RangeSync::advance() {
 }
 
 void RangeSync::ask() {
-  repeat_at_ = context_.now() + std::max(kRepeatAfter, context_.now() - asked_at_);
+  repeat_at_ = context_.now() + std::max(kAskAgainAfter, context_.now() - asked_at_);
   asked_in_ = context_.view.epoch();
   const Ticket ticket{question_, asked_in_};
   const auto& [range, indivisible] = ranges_.back();

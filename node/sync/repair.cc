@@ -10,7 +10,7 @@ namespace {
 constexpr Duration kRest = 2s;
 // Under many writes, most of what differs is only on its way.
 constexpr Duration kRestWhenBusy = 15s;
-constexpr LogPosition kBusyBytes = 4 * kMiB;
+constexpr LogPosition kBusyLogBytes = 4 * kMiB;
 
 }  // namespace
 
@@ -37,7 +37,8 @@ void Repair::tick() {
     written_before_rest_ = context_.store.written();
     sync_.reset();
   }
-  const Duration rest = context_.store.written() - written_before_rest_ > kBusyBytes ? kRestWhenBusy : kRest;
+  const Duration rest =
+      context_.store.written() - written_before_rest_ > kBusyLogBytes ? kRestWhenBusy : kRest;
   if (!urgent_.empty()) {
     start(urgent_.front());
     urgent_.pop_front();

@@ -11,7 +11,7 @@ constexpr size_t kRunsAtOnce = 4;
 constexpr Duration kForgetAfter = 10s;
 constexpr Duration kTimeToArrive = 1s;
 constexpr size_t kMaxSuspectBytes = 16 * kMiB;
-constexpr size_t kBytesScrubbedEachTick = 8 * kMiB;
+constexpr size_t kBytesAuditedEachTick = 8 * kMiB;
 constexpr size_t kExamples = 10;
 
 }  // namespace
@@ -41,7 +41,7 @@ void Audits::tick() {
                 [&](const auto& entry) { return context_.now() >= entry.second.asked_at + kForgetAfter; });
   for (auto& [id, run] : runs_) {
     if (run.findings.done) continue;
-    if (run.scrub_cursor) run.scrub_cursor = context_.store.scrub(*run.scrub_cursor, kBytesScrubbedEachTick);
+    if (run.scrub_cursor) run.scrub_cursor = context_.store.scrub(*run.scrub_cursor, kBytesAuditedEachTick);
     if (run.scrub_cursor) continue;
     run.tour->advance();
     while (!run.suspects.empty() && context_.now() >= run.suspects.front().judge_at) judge_oldest(run);

@@ -5,7 +5,7 @@
 namespace gyre {
 namespace {
 
-constexpr size_t kBytesEachTick = 2 * kMiB;
+constexpr size_t kBytesSearchedEachTick = 2 * kMiB;
 constexpr size_t kProposalsAtOnce = 256;
 constexpr Duration kRetryAfter = 1s;
 
@@ -41,7 +41,7 @@ void Purger::conclude_some() {
   const auto has_remains = [&](LeafId leaf, const Summary& summary) {
     return summary.digest.remains() > 0 && context_.view.state().find(table_of(leaf)) != nullptr;
   };
-  for (size_t bytes = 0; cursor_ && bytes < kBytesEachTick && concluding_ < kProposalsAtOnce;) {
+  for (size_t bytes = 0; cursor_ && bytes < kBytesSearchedEachTick && concluding_ < kProposalsAtOnce;) {
     const std::optional<LeafId> leaf = context_.store.summaries().next(*cursor_, has_remains);
     cursor_ = leaf ? std::optional(*leaf + 1) : std::nullopt;
     if (!leaf) return;

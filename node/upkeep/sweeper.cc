@@ -9,7 +9,7 @@ namespace gyre {
 namespace {
 
 constexpr Duration kPassInterval = 1s;
-constexpr size_t kBytesEachTick = kMiB;
+constexpr size_t kBytesSweptEachTick = kMiB;
 constexpr size_t kExpiriesAtOnce = 512;
 constexpr Duration kScrubInterval = 24h;
 constexpr size_t kBytesScrubbedEachTick = 512 * kKiB;
@@ -39,7 +39,7 @@ void Sweeper::scrub_some() {
 
 void Sweeper::sweep_some() {
   const auto test = [this](LeafId leaf, const Summary& summary) { return has_work(leaf, summary); };
-  for (size_t bytes = 0; cursor_ && bytes < kBytesEachTick && expiring_ < kExpiriesAtOnce;) {
+  for (size_t bytes = 0; cursor_ && bytes < kBytesSweptEachTick && expiring_ < kExpiriesAtOnce;) {
     cursor_ = context_.store.summaries().next(*cursor_, test);
     if (cursor_) bytes += sweep((*cursor_)++);
   }

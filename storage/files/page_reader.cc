@@ -12,7 +12,7 @@ namespace {
 
 static_assert(sizeof(size_t) == sizeof(PageNumber), "LMDB's layout follows the size of size_t");
 
-constexpr uint32_t kMagic = 0xBEEFC0DE;
+constexpr uint32_t kLmdbMagic = 0xBEEFC0DE;
 constexpr uint32_t kVersion = 1;
 constexpr size_t kLeastPageBytes = 512;
 constexpr size_t kMostPageBytes = 32 * kKiB;
@@ -49,7 +49,7 @@ Meta PageReader::read_meta(PageNumber page, size_t page_bytes) const {
   read(page, page_bytes, Kind::meta, sizeof(PageHeader) + sizeof(Meta), bytes);
   const auto meta = load_native<Meta>(&bytes[sizeof(PageHeader)]);
   const size_t size = meta.free_list.page_bytes;
-  expect(meta.magic == kMagic, page, "is not LMDB's");
+  expect(meta.magic == kLmdbMagic, page, "is not LMDB's");
   expect(std::has_single_bit(size) && size >= kLeastPageBytes && size <= kMostPageBytes, page,
          "has a bad size");
   return meta;

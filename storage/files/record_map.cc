@@ -13,13 +13,12 @@ namespace {
 
 using Mode = lmdb::Transaction::Mode;
 
-constexpr uint32_t kFormat = 2;
+constexpr uint32_t kMapFormat = 1;
 
 constexpr std::string_view kDataFile = "data.mdb";
-// Format 1 has no seals, so it would look damaged. This file tells it apart.
-constexpr std::string_view kSignOfFormat1 = "data.size";
 
 constexpr unsigned kTrees = 3;
+constexpr ptrdiff_t kLookAhead = 8;  // The records lie all over the heap.
 constexpr const char* kMetaTree = "meta";
 
 constexpr std::string_view kFormatKey = "format";
@@ -52,7 +51,6 @@ Trie open_trie(lmdb::Transaction& transaction) {
 std::unique_ptr<lmdb::Inspector> inspect(const Path& directory) {
   const Path path = directory / kDataFile;
   if (!path_exists(path)) fail_as_damaged(path, "is missing");
-  if (path_exists(directory / kSignOfFormat1)) expect_format(path, 1, kFormat);
   return std::make_unique<lmdb::Inspector>(path);
 }
 
@@ -65,7 +63,7 @@ void RecordMap::create(const Path& directory, size_t map_bytes) {
   const lmdb::Database database(directory / kDataFile, map_bytes, kTrees);
   lmdb::Transaction transaction(database, Mode::write);
   const lmdb::Tree meta = transaction.open(kMetaTree);
-  transaction.put(meta, kFormatKey, big_endian(kFormat));
+  transaction.put(meta, kFormatKey, big_endian(kMapFormat));
   put_marks(transaction, meta, {});
   open_trie(transaction);
   transaction.commit();
@@ -85,7 +83,7 @@ RecordMap::Opened::Opened(const Path& path, size_t map_bytes, lmdb::Inspector* i
     : database(path, map_bytes, kTrees) {
   lmdb::Transaction transaction(database, Mode::read, inspector);
   meta = transaction.open(kMetaTree);
-  expect_format(path, get_number<uint32_t>(transaction, meta, kFormatKey), kFormat);
+  expect_format(path, get_number<uint32_t>(transaction, meta, kFormatKey), kMapFormat);
   trie = open_trie(transaction);
   transaction.commit();
 }
@@ -112,6 +110,7 @@ void RecordMap::write(std::span<const Record> records, LogMarks marks) {
 void RecordMap::commit(std::span<const Record> records, LogMarks marks) {
   lmdb::Transaction transaction(opened_->database, Mode::write);
   for (TrieWriter trie(transaction, opened_->trie); const Record& record : records) {
+    if (records.data() + records.size() - &record > kLookAhead) (&record)[kLookAhead].prefetch();
     const RecordView view = record.view();
     if (view.kind() == RecordKind::dropped) {
       trie.erase(view.key());

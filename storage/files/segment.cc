@@ -15,7 +15,7 @@ namespace gyre {
 namespace {
 
 constexpr std::string_view kMagic = "gyre-log";
-constexpr uint32_t kFormat = 2;
+constexpr uint32_t kLogFormat = 1;
 
 namespace header {
 constexpr size_t kFormatOffset = 8;
@@ -101,7 +101,7 @@ SegmentWriter::SegmentWriter(const Path& path, LogPosition start, size_t size)
     : file_(path, File::Mode::create), size_(size), salt_(draw_salt()), offset_(header::kBytes) {
   GYRE_ASSERT(size >= header::kBytes && size <= std::numeric_limits<uint32_t>::max());
   buffer_ = kMagic;
-  append_big(buffer_, kFormat);
+  append_big(buffer_, kLogFormat);
   append_big(buffer_, static_cast<uint32_t>(size));
   append_big(buffer_, start);
   append_big(buffer_, salt_);
@@ -155,7 +155,7 @@ SegmentReader::SegmentReader(const Path& path, LogPosition start)
       checksum(bytes.substr(0, header::kChecksumOffset))) {
     fail_as_damaged(path, "has a damaged header");
   }
-  expect_format(path, load_big<uint32_t>(&bytes[header::kFormatOffset]), kFormat);
+  expect_format(path, load_big<uint32_t>(&bytes[header::kFormatOffset]), kLogFormat);
   if (load_big<uint64_t>(&bytes[header::kStartOffset]) != start)
     fail_as_damaged(path, "holds another part of the log");
   const size_t whole_size = load_big<uint32_t>(&bytes[header::kSizeOffset]);

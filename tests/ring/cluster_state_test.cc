@@ -2,12 +2,11 @@
 
 #include <doctest/doctest.h>
 
+#include "tests/ring/peers.h"
 #include "tests/ring/rings.h"
 
 namespace gyre {
 namespace {
-
-constexpr PeerId kA{10}, kB{20}, kC{30}, kD{40};
 
 TEST_CASE("a member is found by its id, and a stranger is not") {
   const ClusterState state = state_of({.holders = {{kA}, {kC}}});

@@ -6,12 +6,12 @@
 #include <doctest/doctest.h>
 
 #include "tests/ring/naive.h"
+#include "tests/ring/peers.h"
 #include "tests/ring/rings.h"
 
 namespace gyre {
 namespace {
 
-constexpr PeerId kA{1}, kB{2}, kC{3}, kD{4};
 constexpr Token kQuarter = Token{1} << 62;
 
 std::string at(Token token) { return position(TableId::standard, token); }

@@ -3,12 +3,12 @@
 #include <doctest/doctest.h>
 
 #include "tests/ring/naive.h"
+#include "tests/ring/peers.h"
 #include "tests/ring/rings.h"
 
 namespace gyre {
 namespace {
 
-constexpr PeerId kA{1}, kB{2}, kC{3}, kD{4};
 constexpr Token kEighth = Token{1} << 61;
 
 Ring four_peers(uint32_t replicas) {

@@ -21,6 +21,8 @@ add_test(NAME simulator COMMAND simulate 1 ${GYRE_SEEDS})
 function(gyre_mutant name source rule replacement)
   set(original ${PROJECT_SOURCE_DIR}/${source})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${original})
+  # The mutant replaces that file's object when linking, so it must have one of its own.
+  set_source_files_properties(${original} TARGET_DIRECTORY gyre_node PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   file(READ ${original} text)
   string(REPLACE "${rule}" "${replacement}" mutated "${text}")
   if(mutated STREQUAL text)

@@ -150,7 +150,8 @@ std::optional<std::string> Cluster::disagreement() {
 std::optional<std::string> Cluster::leftovers() {
   for (const Machine* machine : running()) {
     if (machine->has_hints()) return machine->address() + " still has hints";
-    if (machine->context().store.total().remains() > 0) return machine->address() + " still has tombstones";
+    if (machine->context().store.digest(shared_keys()).remains() > 0)
+      return machine->address() + " still has tombstones";
   }
   return state()->purge.running ? std::optional<std::string>("a purge is still running") : std::nullopt;
 }

@@ -90,22 +90,18 @@ TEST_CASE("a data file full of zeros is refused") {
   CHECK(rig.refusal().starts_with(data.string()));
 }
 
-TEST_CASE("a data file in another format is refused, and not as damaged") {
+TEST_CASE("a data file in a newer format is refused, and not as damaged") {
   DiskRig rig;
   rig.close();
   const Path data = rig.directory() / "data.mdb";
-  SUBCASE("newer") {
+  {
     const lmdb::Database database(data, kMiB, 1);
     lmdb::Transaction transaction(database, lmdb::Transaction::Mode::write);
-    transaction.put(transaction.open("meta"), "format", std::string_view("\0\0\0\3", 4));
+    transaction.put(transaction.open("meta"), "format", std::string_view("\0\0\0\2", 4));
     transaction.commit();
-    CHECK(rig.obstacle() ==
-          data.string() + ": has format 3, but this Gyre reads format 2: a newer Gyre wrote it");
   }
-  SUBCASE("older") {
-    write_file(rig.directory() / "data.size", "");
-    CHECK(rig.obstacle().ends_with("an older Gyre wrote it"));
-  }
+  CHECK(rig.obstacle() ==
+        data.string() + ": has format 2, but this Gyre reads format 1: a newer Gyre wrote it");
 }
 
 TEST_CASE("a file that cannot be read is not taken for damaged") {
