@@ -4,8 +4,8 @@ find_package(tomlplusplus REQUIRED)
 
 # All but the command line itself, so that tests can link it.
 add_library(gyre_cli
-  cluster_commands.cc data_commands.cc follower.cc json.cc node_config.cc output.cc overview.cc
-  progress.cc reports.cc session.cc values.cc
+  audit.cc cluster_commands.cc data_commands.cc follower.cc json.cc node_config.cc output.cc overview.cc
+  progress.cc reports.cc session.cc table_commands.cc values.cc
   demo/child.cc demo/demo.cc demo/fleet.cc demo/port.cc demo/stage.cc demo/workload.cc
   view/canvas.cc view/draw.cc view/draw_peers.cc view/draw_ring.cc view/live_view.cc view/observer.cc
   view/scene.cc view/terminal.cc view/watch.cc)

@@ -17,7 +17,6 @@
 namespace gyre::cli {
 namespace {
 
-constexpr Duration kPollInterval = 100ms;
 // A peer that was started a moment ago listens well within this time.
 constexpr Duration kTimeToStart = 10s;
 
@@ -95,7 +94,8 @@ void run_locate(const CommonOptions& options, const std::string& key) {
     throw std::invalid_argument(*fault);
   }
   const Status status = Session(options).inspect();
-  print(options.json ? location_json(status, key) : location_report(status, key));
+  const std::string stored = stored_key(find_table(status, options.table).id, key);
+  print(options.json ? location_json(status, stored) : location_report(status, stored));
 }
 
 void run_settings(const CommonOptions& options, const Flags& changes) {
@@ -133,7 +133,7 @@ void run_remove(const CommonOptions& options, const std::vector<std::string>& na
   Remove remove{.force = force};
   std::vector<Address> addresses;
   for (const std::string& name : names) {
-    const PeerStatus& peer = find_peer(before, name);
+    const Member& peer = find_member(*before.state, name);
     if (contains(remove.peers, peer.id)) continue;
     remove.peers.push_back(peer.id);
     addresses.push_back(peer.address);

@@ -24,7 +24,7 @@ constexpr const char* kFooter = R"(Examples:
   gyre get greeting --node 7002
 
 Exit codes: 0 done, 1 no such key, 2 bad usage or input, 3 unavailable and not
-applied, 4 outcome unknown, 7 any other failure.
+applied, 4 outcome unknown, 5 condition failed, 7 any other failure.
 
 `gyre COMMAND --help` describes a command.)";
 
@@ -45,6 +45,30 @@ Consistency parse_consistency(Text text) {
   throw std::invalid_argument(fmt::format("'{}' is none of one, quorum and all", printable(text)));
 }
 
+Conflicts parse_conflicts(Text text) {
+  if (text == "latest") return Conflicts::latest;
+  if (text == "keep") return Conflicts::keep;
+  throw std::invalid_argument(fmt::format("'{}' is neither latest nor keep", printable(text)));
+}
+
+Duration parse_positive_duration(Text text) {
+  const Duration duration = parse_duration(text);
+  if (duration == 0s) throw std::invalid_argument("it must be more than zero");
+  return duration;
+}
+
+Stamp parse_version(Text text) {
+  if (const auto version = parse_stamp(text)) return *version;
+  throw std::invalid_argument(
+      fmt::format("'{}' is not a version, as `gyre get --json` shows it", printable(text)));
+}
+
+// "gyre table create", as far as the words were understood.
+std::string chosen_command(const CLI::App& app) {
+  const auto chosen = app.get_subcommands();
+  return chosen.empty() ? app.get_name() : app.get_name() + ' ' + chosen_command(*chosen[0]);
+}
+
 std::filesystem::path peers_file() {
   if (Text cache = variable("XDG_CACHE_HOME"); !cache.empty()) return cache + "/gyre/peers";
   if (Text home = variable("HOME"); !home.empty()) return home + "/.cache/gyre/peers";
@@ -63,6 +87,7 @@ class CommandLine {
     app_.get_formatter()->label("Positionals", "Arguments");
     add_peer_commands();
     add_data_commands();
+    add_table_commands();
     add_cluster_commands();
     // The common options may also come before the command. Help lists them where they apply.
     app_.option_defaults()->group("");
@@ -84,9 +109,7 @@ class CommandLine {
     } catch (const CLI::CallForHelp&) {
       print(app_.help());
     } catch (const CLI::ParseError& error) {
-      const auto chosen = app_.get_subcommands();
-      throw std::invalid_argument(fmt::format("{}. See `gyre {}--help`.", error.what(),
-                                              chosen.empty() ? "" : chosen[0]->get_name() + ' '));
+      throw std::invalid_argument(fmt::format("{}. See `{} --help`.", error.what(), chosen_command(app_)));
     }
   }
 
@@ -110,10 +133,8 @@ class CommandLine {
 
   void add_client_options(CLI::App& command, Text timeout_help = "How long to wait (default 5s)") {
     add_node_option(command);
-    add_option(command, "--timeout", "TIME", timeout_help, [this](Text text) {
-      common_.timeout = parse_duration(text);
-      if (common_.timeout == 0s) throw std::invalid_argument("it must be more than zero");
-    });
+    add_option(command, "--timeout", "TIME", timeout_help,
+               [this](Text text) { common_.timeout = parse_positive_duration(text); });
     command.add_flag_callback("--json", [this] { common_.json = true; }, "Print JSON");
   }
 
@@ -130,6 +151,17 @@ class CommandLine {
   }
 
   void add_key(CLI::App& command) { add_text(command, "KEY", "", "From 1 to 2,048 bytes", key_)->required(); }
+
+  void add_ttl_option(CLI::App& command, Text help) {
+    add_option(command, "--ttl", "TIME", help,
+               [this](Text text) { write_.ttl = parse_positive_duration(text); });
+  }
+
+  void add_version_options(CLI::App& command) {
+    add_option(command, "--if-version", "V", "Only if the key has this version",
+               [this](Text text) { write_.condition.version = parse_version(text); });
+    add_text(command, "--context", "C", "From a get: replaces the siblings that it showed", write_.context);
+  }
 
   void add_flags(CLI::App& command, std::span<const NodeOption> options, Text group) {
     for (const NodeOption& option : options) {
@@ -161,18 +193,33 @@ class CommandLine {
 
   void add_data_commands() {
     const std::string group = "Read and write";
-    CLI::App& put = add_command(group, "put", "Store a value", [this] { run_put(common(), key_, value_); });
+    CLI::App& put =
+        add_command(group, "put", "Store a value", [this] { run_put(common(), key_, value_, write_); });
     add_key(put);
     add_option(put, "VALUE", "", "Up to 8 MiB (default: standard input)",
                [this](Text text) { value_ = text; });
+    add_ttl_option(put, "When it expires (default: as the table says)");
+    add_version_options(put);
+    put.add_flag("--if-absent", write_.condition.absent, "Only if the key has no value")
+        ->excludes("--if-version");
     put.footer("Write -- before a key or a value that starts with a dash.");
 
     CLI::App& get = add_command(group, "get", "Print a value", [this] { run_get(common(), {key_, local_}); });
     add_key(get);
     get.add_flag("--local", local_, "This peer's own copy, with no quorum or repair");
 
-    CLI::App& erase = add_command(group, "delete", "Delete a key", [this] { run_delete(common(), key_); });
+    CLI::App& erase =
+        add_command(group, "delete", "Delete a key", [this] { run_delete(common(), key_, write_); });
     add_key(erase);
+    add_version_options(erase);
+
+    CLI::App& incr = add_command(group, "incr", "Add to a counter, and print the sum",
+                                 [this] { run_increment(common(), {key_, by_, write_.ttl}); });
+    add_key(incr);
+    add_option(incr, "BY", "", "A whole number, which may be negative (default 1)", [this](Text text) {
+      by_ = parse_number(text, std::numeric_limits<int64_t>::min(), std::numeric_limits<int64_t>::max());
+    });
+    add_ttl_option(incr, "When it expires, if this creates the key");
 
     CLI::App& scan = add_command(group, "scan", "List keys and values, in the ring's order",
                                  [this] { run_scan(common(), scan_); });
@@ -185,10 +232,31 @@ class CommandLine {
     add_text(scan, "--cursor", "CURSOR", "Go on where an earlier scan stopped", scan_.cursor);
     scan.add_flag("--local", scan_.local, "This peer's own copies, with no quorum or repair");
 
-    for (CLI::App* command : {&put, &get, &erase, &scan}) add_data_options(*command);
+    for (CLI::App* command : {&put, &get, &erase, &incr, &scan}) add_data_options(*command);
+  }
+
+  void add_table_commands() {
+    CLI::App& table = *app_.add_subcommand("table", "Create, list and drop tables")->group("Read and write");
+    table.require_subcommand(1);
+    const auto add = [&](Text name, Text help, std::function<void()> run) -> CLI::App& {
+      return *table.add_subcommand(name, help)->group("Commands")->callback(std::move(run));
+    };
+    CLI::App& create =
+        add("create", "Create a table", [this] { run_table_create(common(), {conflicts_, write_.ttl}); });
+    add_ttl_option(create, "When a write expires, if it does not say (default never)");
+    add_option(create, "--conflicts", "RULE", "latest (the default), or keep for siblings",
+               [this](Text text) { conflicts_ = parse_conflicts(text); });
+    CLI::App& list = add("list", "List the tables", [this] { run_table_list(common()); });
+    CLI::App& drop =
+        add("drop", "Delete a table and all that it holds", [this] { run_table_drop(common()); });
+
+    for (CLI::App* command : {&create, &drop})
+      add_text(*command, "NAME", "", "The table", common_.table)->required();
+    for (CLI::App* command : {&table, &create, &list, &drop}) add_client_options(*command);
   }
 
   void add_cluster_commands() {
+    const std::string patience = "When to stop waiting (default never)";
     const std::string look = "Look at the cluster";
     CLI::App& status = add_command(look, "status", "Show the peers and their health",
                                    [this] { run_status(common(), wait_); });
@@ -203,9 +271,11 @@ class CommandLine {
     add_key(locate);
     add_client_options(locate);
     add_table_option(locate);
+    add_client_options(add_command(look, "verify", "Compare all replicas, and change nothing",
+                                   [this] { run_audit(common(), /*repair=*/false); }),
+                       patience);
 
     const std::string change = "Change the cluster";
-    const std::string patience = "When to stop waiting (default never)";
     add_client_options(add_command(change, "leave", "Make one peer hand over its data and exit",
                                    [this] { run_leave(common()); }),
                        patience);
@@ -214,6 +284,9 @@ class CommandLine {
     remove.add_option("PEER", peers_, "An address, or the start of an id")->type_name("")->required();
     remove.add_flag("--force", force_, "Even if writes that only they hold are lost");
     add_client_options(remove, patience);
+    add_client_options(add_command(change, "repair", "Sync all replicas now",
+                                   [this] { run_audit(common(), /*repair=*/true); }),
+                       patience);
     CLI::App& settings = add_command(change, "settings", "Show or change the cluster's settings",
                                      [this] { run_settings(common(), flags_); });
     add_flags(settings, cluster_options(), "Settings");
@@ -226,6 +299,9 @@ class CommandLine {
   DemoOptions demo_;
   std::string key_;
   std::optional<std::string> value_;
+  WriteOptions write_;
+  int64_t by_ = 1;
+  Conflicts conflicts_ = Conflicts::latest;
   Scan scan_;
   std::vector<std::string> peers_;
   bool local_ = false;

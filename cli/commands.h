@@ -11,12 +11,26 @@
 
 namespace gyre::cli {
 
+// Each write takes those of these that apply to it.
+struct WriteOptions {
+  std::optional<Duration> ttl;
+  Condition condition;
+  std::string context;
+};
+
 // With no value, it reads standard input.
-void run_put(const CommonOptions& options, const std::string& key, std::optional<std::string> value);
+void run_put(const CommonOptions& options, const std::string& key, std::optional<std::string> value,
+             const WriteOptions& how);
 void run_get(const CommonOptions& options, const Get& get);
-void run_delete(const CommonOptions& options, const std::string& key);
+void run_delete(const CommonOptions& options, const std::string& key, const WriteOptions& how);
+void run_increment(const CommonOptions& options, const Increment& increment);
 // The scan's limit is for all pages together, and its cursor is in hexadecimal.
 void run_scan(const CommonOptions& options, Scan scan);
+
+// The table is that of the options.
+void run_table_create(const CommonOptions& options, const CreateTable& create);
+void run_table_drop(const CommonOptions& options);
+void run_table_list(const CommonOptions& options);
 
 void run_status(const CommonOptions& options, bool wait);
 void run_ring(const CommonOptions& options);
@@ -24,6 +38,7 @@ void run_locate(const CommonOptions& options, const std::string& key);
 void run_settings(const CommonOptions& options, const Flags& changes);
 void run_leave(const CommonOptions& options);
 void run_remove(const CommonOptions& options, const std::vector<std::string>& names, bool force);
+void run_audit(const CommonOptions& options, bool repair);
 void run_watch(const CommonOptions& options);
 
 struct DemoOptions {

@@ -1,5 +1,6 @@
 #include <cerrno>
 #include <cstdio>
+#include <span>
 #include <system_error>
 #include <utility>
 
@@ -39,8 +40,8 @@ Reply send_one(const CommonOptions& options, decltype(Request::action) action) {
 
 void write(const CommonOptions& options, const std::string& key, decltype(Request::action) action) {
   const Reply reply = send_one(options, std::move(action));
-  const Stamp& version = result_of<Entry>(reply).version;
-  if (options.json) print(write_json(key, version, reply.path));
+  const auto& written = result_of<Entry>(reply);
+  if (options.json) print(write_json(key, written, reply.path));
 }
 
 std::string encode_cursor(std::string_view cursor) {
@@ -54,23 +55,55 @@ std::string decode_cursor(std::string_view text) {
   return {bytes.begin(), bytes.end()};
 }
 
+std::span<const std::string> values_of(const Entry& entry) {
+  return entry.siblings.empty() ? std::span(&entry.value, 1) : std::span(entry.siblings);
+}
+
+std::string one_line(std::string_view value) {
+  return boost::replace_all_copy(legible(value), "\n", "\\n") + '\n';
+}
+
 std::string page_text(const Page& page, bool json) {
   std::string text;
   for (const Entry& entry : page.entries) {
-    text += json ? entry_json(entry.key, entry)
-                 : fmt::format("{:<23} {}\n", printable(entry.key),
-                               boost::replace_all_copy(legible(entry.value), "\n", "\\n"));
+    if (json) {
+      text += entry_json(entry.key, entry);
+      continue;
+    }
+    for (const std::string& value : values_of(entry)) {
+      text += fmt::format("{:<23} {}", printable(entry.key), one_line(value));
+    }
   }
   return text;
 }
 
-}  // namespace
-
-void run_put(const CommonOptions& options, const std::string& key, std::optional<std::string> value) {
-  write(options, key, Put{key, value ? std::move(*value) : read_value()});
+void print_values(std::span<const std::string> values) {
+  if (values.size() > 1) {
+    for (const std::string& value : values) print(one_line(value));
+  } else if (output_is_terminal()) {
+    print(legible(values[0]) + (values[0].ends_with('\n') ? "" : "\n"));
+  } else {
+    print(values[0]);
+  }
 }
 
-void run_delete(const CommonOptions& options, const std::string& key) { write(options, key, Delete{key}); }
+}  // namespace
+
+void run_put(const CommonOptions& options, const std::string& key, std::optional<std::string> value,
+             const WriteOptions& how) {
+  write(options, key,
+        Put{key, value ? std::move(*value) : read_value(), how.ttl, how.condition, how.context});
+}
+
+void run_delete(const CommonOptions& options, const std::string& key, const WriteOptions& how) {
+  write(options, key, Delete{key, how.condition, how.context});
+}
+
+void run_increment(const CommonOptions& options, const Increment& increment) {
+  const Reply reply = send_one(options, increment);
+  const auto& sum = result_of<Entry>(reply);
+  print(options.json ? entry_json(increment.key, sum, reply.path) : sum.value + '\n');
+}
 
 void run_get(const CommonOptions& options, const Get& get) {
   const Reply reply = send_one(get.local ? options.pinned() : options, get);
@@ -79,12 +112,13 @@ void run_get(const CommonOptions& options, const Get& get) {
                   fmt::format("no such key{}: {}", get.local ? " on this peer" : "", printable(get.key)));
   }
   const auto& entry = result_of<Entry>(reply);
-  if (options.json) {
-    print(entry_json(get.key, entry, reply.path));
-  } else if (output_is_terminal()) {
-    print(legible(entry.value) + (entry.value.ends_with('\n') ? "" : "\n"));
-  } else {
-    print(entry.value);
+  if (options.json) return print(entry_json(get.key, entry, reply.path));
+  print_values(values_of(entry));
+  if (entry.siblings.size() > 1) {
+    remark(fmt::format("These are {} siblings, one a line. To replace them, put with --context {}",
+                       entry.siblings.size(), entry.context));
+  } else if (!entry.context.empty()) {
+    remark("To replace this value, put with --context " + entry.context);
   }
 }
 

@@ -1,5 +1,8 @@
 #include "cli/json.h"
 
+#include <algorithm>
+
+#include <fmt/chrono.h>
 #include <kj/encoding.h>
 #include <nlohmann/json.hpp>
 
@@ -15,17 +18,38 @@ std::string line(const Json& object) {
   return object.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
 }
 
+bool is_utf8(std::string_view bytes) { return !kj::encodeUtf16({bytes.data(), bytes.size()}).hadErrors; }
+
+std::string base64(std::string_view bytes) {
+  return kj::encodeBase64(kj::arrayPtr(bytes.data(), bytes.size()).asBytes()).cStr();
+}
+
 void set_bytes(Json& object, const std::string& name, std::string_view bytes) {
-  const kj::ArrayPtr<const char> array(bytes.data(), bytes.size());
-  if (kj::encodeUtf16(array).hadErrors) {
-    object[name + "_base64"] = kj::encodeBase64(array.asBytes()).cStr();
-  } else {
+  if (is_utf8(bytes)) {
     object[name] = bytes;
+  } else {
+    object[name + "_base64"] = base64(bytes);
   }
 }
 
-std::string with_version(Json object, const Stamp& version, std::span<const Hop> path) {
-  object["version"] = to_string(version);
+void set_siblings(Json& object, const std::vector<std::string>& siblings) {
+  if (std::ranges::all_of(siblings, is_utf8)) {
+    object["siblings"] = siblings;
+  } else {
+    for (const std::string& sibling : siblings) object["siblings_base64"].push_back(base64(sibling));
+  }
+}
+
+// RFC 3339, to the millisecond.
+std::string timestamp(WallTime time) {
+  return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(time.time_since_epoch() / 1s),
+                     time.time_since_epoch() % 1s / 1ms);
+}
+
+std::string with_version(Json object, const Entry& entry, std::span<const Hop> path) {
+  object["version"] = to_string(entry.version);
+  if (entry.expires != kNeverExpires) object["expires"] = timestamp(entry.expires);
+  if (!entry.context.empty()) object["context"] = entry.context;
   for (const Hop& hop : path) object["trace"].push_back({{"peer", hop.peer}, {"part", name_of(hop.part)}});
   return line(object);
 }
@@ -44,11 +68,14 @@ Json peer_json(const PeerRow& row) {
                {"share", row.share},
                {"records", row.report.records},
                {"bytes", row.report.bytes},
+               {"tombstones", row.report.remains},
+               {"hints", row.report.hints},
                {"requests_per_second", row.report.requests_per_second},
                {"tokens", row.tokens},
                {"weight", row.weight},
                {"zone", row.zone}};
   if (row.incoming > 0) peer["progress"] = row.progress;
+  if (!row.report.disk_fault.empty()) peer["disk_fault"] = row.report.disk_fault;
   if (row.evict_in) peer["evict_in_seconds"] = seconds(*row.evict_in);
   return peer;
 }
@@ -67,18 +94,20 @@ std::string entry_json(std::string_view key, const Entry& entry, std::span<const
   Json object;
   set_bytes(object, "key", key);
   set_bytes(object, "value", entry.value);
-  return with_version(std::move(object), entry.version, path);
+  if (!entry.siblings.empty()) set_siblings(object, entry.siblings);
+  return with_version(std::move(object), entry, path);
 }
 
-std::string write_json(std::string_view key, const Stamp& version, std::span<const Hop> path) {
+std::string write_json(std::string_view key, const Entry& written, std::span<const Hop> path) {
   Json object;
   set_bytes(object, "key", key);
-  return with_version(std::move(object), version, path);
+  return with_version(std::move(object), written, path);
 }
 
 std::string status_json(const Status& status) {
   Json object = cluster_json(status);
   object["share_without_quorum"] = status.share_without_quorum;
+  object["purge"] = {{"running", status.state->purge.running}, {"horizon", status.state->purge.horizon}};
   object["notes"] = status.notes;
   return line(object);
 }
@@ -94,9 +123,9 @@ std::string ring_json(const Status& status) {
   return line(object);
 }
 
-std::string location_json(const Status& status, std::string_view key) {
-  Json object = {{"token", format_token(token_of(key))}};
-  set_replicas(object, Placement(*status.state).span_at(stored_key(TableId::standard, key)), status);
+std::string location_json(const Status& status, std::string_view stored) {
+  Json object = {{"token", format_token(token_at(stored))}};
+  set_replicas(object, Placement(*status.state).span_at(stored), status);
   return line(object);
 }
 
@@ -104,6 +133,25 @@ std::string settings_json(const Settings& settings) {
   return line({{"replicas", settings.replicas},
                {"evict_after_seconds", seconds(settings.evict_after)},
                {"transfer_bytes_per_second", settings.transfer_bytes_per_second}});
+}
+
+std::string table_json(const Table& table) {
+  Json object = {{"name", table.name}, {"conflicts", name_of(table.conflicts)}};
+  if (table.ttl) object["ttl_seconds"] = seconds(*table.ttl);
+  return line(object);
+}
+
+std::string audit_json(const AuditSummary& summary) {
+  Json object = {{"peers", summary.peers},
+                 {"records", summary.records},
+                 {"differences", summary.differences},
+                 {"examples", Json::array()},
+                 {"unreachable", Json::array()}};
+  for (const auto& [table, key] : summary.examples) {
+    set_bytes(object["examples"].emplace_back(Json{{"table", table}}), "key", key);
+  }
+  for (const auto& [address, why] : summary.unreachable) object["unreachable"].push_back(address);
+  return line(object);
 }
 
 }  // namespace gyre::cli

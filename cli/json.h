@@ -5,17 +5,20 @@
 #include <string>
 #include <string_view>
 
+#include "cli/audit.h"
 #include "wire/request.h"
 
 namespace gyre::cli {
 
-// A key or a value that is not UTF-8 comes as `key_base64` or `value_base64`.
+// Bytes that are not UTF-8 come as `key_base64`, `value_base64` or `siblings_base64`.
 std::string entry_json(std::string_view key, const Entry& entry, std::span<const Hop> path = {});
-std::string write_json(std::string_view key, const Stamp& version, std::span<const Hop> path);
+std::string write_json(std::string_view key, const Entry& written, std::span<const Hop> path);
 
 std::string status_json(const Status& status);
 std::string ring_json(const Status& status);
-std::string location_json(const Status& status, std::string_view key);
+std::string location_json(const Status& status, std::string_view stored);
 std::string settings_json(const Settings& settings);
+std::string table_json(const Table& table);
+std::string audit_json(const AuditSummary& summary);
 
 }  // namespace gyre::cli

@@ -96,6 +96,8 @@ std::span<const NodeOption> peer_options() {
        [](ServerOptions& to, Text text) { to.weight = parse_number(text, kMinWeight, kMaxWeight); }},
       {"zone", "NAME", "Its rack or room; a key's copies go to distinct ones",
        [](ServerOptions& to, Text text) { to.zone = text; }},
+      {"replace", "PEER", "A dead member whose place it takes: an address or an id",
+       [](ServerOptions& to, Text text) { to.replace = not_empty(text); }},
   };
   return options;
 }

@@ -73,22 +73,10 @@ std::vector<Address> addresses_to_ask(const Status& status, std::span<const Peer
   return addresses;
 }
 
-const PeerStatus& find_peer(const Status& status, std::string_view name) {
-  const PeerStatus* found = nullptr;
-  std::vector<std::string> matches;
-  for (const PeerStatus& peer : status.peers) {
-    const bool by_address = peer.address == name || peer.address == fmt::format("127.0.0.1:{}", name);
-    const bool by_id = !name.empty() && to_string(peer.id).starts_with(name);
-    if (!by_address && !by_id) continue;
-    found = &peer;
-    matches.push_back(fmt::format("{} at {}", to_string(peer.id), peer.address));
-  }
-  if (matches.size() == 1) return *found;
+const Table& find_table(const Status& status, std::string_view name) {
+  if (const Table* table = status.state->table_named(name)) return *table;
   throw std::invalid_argument(
-      matches.empty()
-          ? fmt::format("'{}' is not a member's address or id. `gyre status` lists them.", printable(name))
-          : fmt::format("'{}' is ambiguous: it matches {}. Give a whole id.", printable(name),
-                        listed(matches)));
+      fmt::format("there is no table '{}'. `gyre table list` shows them.", printable(name)));
 }
 
 Token first_token(const Span& span) { return token_at(span.range.begin); }
@@ -109,6 +97,8 @@ std::string_view name_of(Hop::Part part) {
          : part == Hop::Part::coordinated ? "coordinated"
                                           : "answered";
 }
+
+std::string_view name_of(Conflicts conflicts) { return conflicts == Conflicts::keep ? "keep" : "latest"; }
 
 std::string short_id(PeerId id) { return to_string(id).substr(0, 8); }
 

@@ -35,9 +35,8 @@ std::vector<Address> addresses_of(const Peers& peers, const Status& status);
 // All members but `except`, with those that are alive first.
 std::vector<Address> addresses_to_ask(const Status& status, std::span<const PeerId> except = {});
 
-// The member that `name` means: an address, or the start of an id. Throws std::invalid_argument unless
-// there is exactly one.
-const PeerStatus& find_peer(const Status& status, std::string_view name);
+// Throws std::invalid_argument if there is none.
+const Table& find_table(const Status& status, std::string_view name);
 
 // The first and the last token of a span.
 Token first_token(const Span& span);
@@ -47,6 +46,7 @@ std::string_view name_of(Liveness liveness);
 // To users, all the ways of going are `leaving`.
 std::string_view name_of(Role role);
 std::string_view name_of(Hop::Part part);
+std::string_view name_of(Conflicts conflicts);
 
 std::string short_id(PeerId id);
 std::string format_token(Token token);

@@ -33,9 +33,12 @@ Progress::Progress()
 Progress::~Progress() { redraw(""); }
 
 void Progress::show(const Reply& poll) {
+  if (const auto* status = std::get_if<Status>(&poll.result)) return show(summary(*status), status->notes);
+  show("waiting for a peer", {poll.error});
+}
+
+void Progress::show(const std::string& line, const std::vector<std::string>& reasons) {
   const Instant now = steady_now();
-  const auto* status = std::get_if<Status>(&poll.result);
-  const std::string line = status != nullptr ? summary(*status) : "waiting for a peer";
   if (line != line_) {
     line_ = line;
     changed_ = now;
@@ -44,7 +47,6 @@ void Progress::show(const Reply& poll) {
       next_log_line_ = now + kLogInterval;
     }
   }
-  const std::vector<std::string> reasons = status != nullptr ? status->notes : std::vector{poll.error};
   if (now - changed_ >= kStall && now >= next_reasons_ && reasons != reasons_) {
     redraw("");
     for (const std::string& reason : reasons) remark(reason);

@@ -1,4 +1,4 @@
-// Tells a waiting user, on standard error, how a change of the ring is going.
+// Tells a waiting user, on standard error, how long work is going.
 #pragma once
 
 #include <string>
@@ -7,6 +7,8 @@
 #include "wire/request.h"
 
 namespace gyre::cli {
+
+inline constexpr Duration kPollInterval = 100ms;
 
 // A terminal gets one line that is redrawn, and a log gets a line now and then. When nothing has moved
 // for a while, both get the reasons.
@@ -17,6 +19,8 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
+  void show(const std::string& line, const std::vector<std::string>& reasons = {});
+  // How a change of the ring is going, by the reply to an Inspect.
   void show(const Reply& poll);
 
  private:

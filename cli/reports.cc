@@ -89,9 +89,9 @@ std::string ring_report(const Status& status) {
   return tabulate("<<<<", arcs) + '\n' + heading(status) + tabulate("<<<>>><", peers);
 }
 
-std::string location_report(const Status& status, std::string_view key) {
-  const Span span = Placement(*status.state).span_at(stored_key(TableId::standard, key));
-  std::vector<Row> table = {{"token", format_token(token_of(key))}};
+std::string location_report(const Status& status, std::string_view stored) {
+  const Span span = Placement(*status.state).span_at(stored);
+  std::vector<Row> table = {{"token", format_token(token_at(stored))}};
   for (const PeerId id : span.all_peers()) {
     const PeerStatus& peer = *std::ranges::find(status.peers, id, &PeerStatus::id);
     const char* part = !contains(span.current.peers, id)  ? "receiving"
@@ -106,6 +106,29 @@ std::string settings_report(const Settings& settings) {
   return tabulate("<<", {{"replicas", fmt::to_string(settings.replicas)},
                          {"evict-after", format_duration(settings.evict_after)},
                          {"transfer-rate", format_bytes(settings.transfer_bytes_per_second) + " a second"}});
+}
+
+std::string tables_report(std::span<const Table> tables) {
+  std::vector<Row> rows = {{"NAME", "CONFLICTS", "TTL"}};
+  for (const Table& table : tables) {
+    rows.push_back(
+        {table.name, std::string(name_of(table.conflicts)), table.ttl ? format_duration(*table.ttl) : "-"});
+  }
+  return tabulate("<<<", rows);
+}
+
+std::string audit_report(const AuditSummary& summary) {
+  std::string text =
+      fmt::format("Compared {} on {}, and {} {}.\n", counted(summary.records, "record", "records"),
+                  counted(summary.peers, "peer", "peers"), summary.repair ? "repaired" : "found",
+                  counted(summary.differences, "difference", "differences"));
+  std::vector<Row> examples = {{"TABLE", "KEY, FOR EXAMPLE"}};
+  for (const auto& [table, key] : summary.examples) examples.push_back({table, printable(key)});
+  if (!summary.examples.empty()) text += '\n' + tabulate("<<", examples);
+  for (const auto& [address, why] : summary.unreachable) {
+    text += legible(fmt::format("\n{} was left out: {}\n", address, why));
+  }
+  return text;
 }
 
 }  // namespace gyre::cli

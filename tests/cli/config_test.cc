@@ -44,6 +44,13 @@ TEST_CASE("a join list is an array or a string, of ports and addresses") {
   CHECK(configure({}, "join = []").join.empty());
 }
 
+TEST_CASE("the peer to replace comes from a flag, a variable or the file") {
+  CHECK(configure({{"replace", "3fa9"}}).replace == "3fa9");
+  CHECK(configure({}, "", {{"GYRE_REPLACE", "host:7003"}}).replace == "host:7003");
+  CHECK(configure({}, "replace = 7003").replace == "7003");
+  CHECK_MENTIONS(refusal({{"replace", ""}}), "--replace");
+}
+
 TEST_CASE("a file saved on Windows reads the same") {
   const ServerOptions options =
       configure({}, "\xef\xbb\xbfport = 7005\r\n# A comment\r\nevict-after = \"2m\"\r\n");

@@ -1,3 +1,5 @@
+#include "cli/audit.h"
+#include "cli/failure.h"
 #include "cli/json.h"
 #include "cli/output.h"
 #include "cli/overview.h"
@@ -22,6 +24,44 @@ TEST_CASE("JSON is ASCII, and carries bytes that are not UTF-8 as Base64") {
   for (const char* bad : {"\xc0\x80", "\xed\xa0\x80", "\xed\xb0\x80", "\xf4\x90\x80\x80", "\xe2\x82"}) {
     CHECK_MENTIONS(entry_json("k", {.value = bad}), "value_base64");
   }
+}
+
+TEST_CASE("JSON has the expiry in UTC, and all siblings in one encoding") {
+  CHECK_MENTIONS(entry_json("k", {.expires = WallTime(86'401'020ms)}),
+                 R"("expires":"1970-01-02T00:00:01.020Z")");
+  CHECK_MENTIONS(entry_json("k", {.value = "a", .siblings = {"a", "b"}}), R"("siblings":["a","b"])");
+  CHECK_MENTIONS(entry_json("k", {.value = "a", .siblings = {"a", "\xff"}}),
+                 R"("siblings_base64":["YQ==","/w=="])");
+}
+
+Outcome verdict(const AuditSummary& summary) {
+  try {
+    summary.require_agreement();
+    return Outcome::done;
+  } catch (const Failure& failure) {
+    return failure.outcome;
+  }
+}
+
+TEST_CASE("an audit succeeds only if every replica took part, and no difference is left") {
+  AuditSummary summary;
+  summary.add("a:1", {.result = Findings{.records = 1000}});
+  CHECK(verdict(summary) == Outcome::done);
+
+  summary.add("b:2", {.result = Findings{.records = 500, .unreachable = {"c:3"}}});
+  CHECK(verdict(summary) == Outcome::unavailable);
+  CHECK_MENTIONS(audit_report(summary), "c:3 was left out: b:2 could not");
+
+  summary.add("c:3", {.result = Findings{.differences = 2, .examples = {{"carts", "\xff"}}}});
+  CHECK(verdict(summary) == Outcome::failed);
+  CHECK_MENTIONS(audit_report(summary), "1,500 records on 3 peers, and found 2 differences");
+  CHECK_MENTIONS(audit_json(summary),
+                 R"("examples":[{"table":"carts","key_base64":"/w=="}],"unreachable":["c:3"])");
+
+  summary.repair = true;
+  CHECK(verdict(summary) == Outcome::unavailable);
+  summary.unreachable.clear();
+  CHECK(verdict(summary) == Outcome::done);
 }
 
 TEST_CASE("evicted and lost peers show as leaving") {
@@ -63,13 +103,13 @@ TEST_CASE("the ring's arcs run from the first token to the last") {
 TEST_CASE("a peer is named by its address, its port or the start of its id, if that is unique") {
   Sample sample(3);
   for (const char* name : {"127.0.0.1:7002", "7002", "02"}) {
-    CHECK(find_peer(sample.status(), name).id == sample.peers[1].id);
+    CHECK(find_member(sample.state, name).id == sample.peers[1].id);
   }
   for (const char* name : {"0", "700", "7004", ""}) {
-    CHECK_THROWS_AS(find_peer(sample.status(), name), std::invalid_argument);
+    CHECK_THROWS_AS(find_member(sample.state, name), std::invalid_argument);
   }
-  sample.peers[2].address = sample.peers[1].address;
-  CHECK_THROWS_WITH(find_peer(sample.status(), "7002"), doctest::Contains("ambiguous"));
+  sample.state.members[2].address = sample.peers[1].address;
+  CHECK_THROWS_WITH(find_member(sample.state, "7002"), doctest::Contains("could mean"));
 }
 
 }  // namespace
