@@ -38,7 +38,7 @@ void RangeSync::advance() {
     state_ = State::failed;
   } else if (question_ != 0) {
     if (now >= repeat_at_ || asked_in_ != context_.view.epoch()) ask();
-  } else if (throttle_.open() && !context_.store.backlogged() && context_.view.saved()) {
+  } else if (throttle_.open() && (!sink_.store || (!context_.store.backlogged() && context_.view.saved()))) {
     question_ = context_.post.next_id();
     asked_at_ = now;
     ask();
@@ -84,7 +84,9 @@ void RangeSync::on(Fetched page) {
     pulled_bytes_ += record.bytes().size();
     throttle_.spend(record.bytes().size());
     if (context_.view.is_purged(record.view())) continue;
-    sink_ ? sink_(std::move(record)) : context_.store.write(std::move(record));
+    if (sink_.look) sink_.look(record);
+    if (!sink_.store) continue;
+    context_.store.write(std::move(record));
     written_ = context_.store.written();
   }
 }

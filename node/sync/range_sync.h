@@ -25,8 +25,11 @@ class RangeSync {
     failed,  // The source is dead or silent.
   };
 
-  // Takes what is fetched, in place of the store.
-  using Sink = std::function<void(Record)>;
+  // Where the fetched records go.
+  struct Sink {
+    std::function<void(const Record&)> look;  // If set, it sees each of them first.
+    bool store;                               // A sync that stores nothing never waits for the disk.
+  };
 
   RangeSync(const Context& context, Throttle& throttle, PeerId source, const std::vector<KeyRange>& ranges,
             Sink sink);
@@ -77,7 +80,7 @@ class Syncs {
   explicit Syncs(const Context& context) : context_(context) {}
 
   std::shared_ptr<const RangeSync> start(PeerId source, const std::vector<KeyRange>& ranges,
-                                         RangeSync::Sink sink = {});
+                                         RangeSync::Sink sink = {.store = true});
 
   void on(auto answer) {
     for (const auto& sync : running_) {

@@ -14,7 +14,7 @@ std::vector<KeyRange> ranges_shared_with(const Context& context, PeerId neighbou
 // Visits each once. If the placement changes, it begins again.
 class Tour {
  public:
-  Tour(const Context& context, Syncs& syncs, RangeSync::Sink sink = {})
+  Tour(const Context& context, Syncs& syncs, RangeSync::Sink sink = {.store = true})
       : context_(context), syncs_(syncs), sink_(std::move(sink)) {}
 
   void advance();

@@ -1,7 +1,6 @@
 #include "node/upkeep/audits.h"
 
-#include <utility>
-
+#include "base/text.h"
 #include "storage/siblings.h"
 
 namespace gyre {
@@ -17,6 +16,10 @@ constexpr size_t kExamples = 10;
 }  // namespace
 
 Reply Audits::answer(const Audit& audit) {
+  if (audit.repair && context_.store.stalled()) {
+    return Reply::failure(Outcome::unavailable,
+                          "it cannot write to its disk: " + printable(*context_.store.fault()));
+  }
   if (!runs_.contains(audit.id)) {
     const auto running =
         std::ranges::count_if(runs_, [](const auto& entry) { return !entry.second.findings.done; });
@@ -25,8 +28,10 @@ Reply Audits::answer(const Audit& audit) {
                             "too many repairs and verifications are running. Try again later");
     }
     Run& run = runs_[audit.id];
-    run.tour.emplace(context_, syncs_,
-                     [this, &run, audit](Record record) { receive(run, audit.repair, std::move(record)); });
+    const auto look = [this, &run, audit](const Record& record) {
+      audit.repair ? judge(run, record) : suspect(run, record);
+    };
+    run.tour.emplace(context_, syncs_, RangeSync::Sink{look, audit.repair});
   }
   Run& run = runs_[audit.id];
   run.asked_at = context_.now();
@@ -49,13 +54,9 @@ void Audits::tick() {
   }
 }
 
-void Audits::receive(Run& run, bool repair, Record record) {
-  if (repair) {
-    judge(run, record);
-    return context_.store.write(std::move(record));
-  }
+void Audits::suspect(Run& run, const Record& record) {
   run.suspect_bytes += record.bytes().size();
-  run.suspects.push_back({context_.now() + kTimeToArrive, std::move(record)});
+  run.suspects.push_back({context_.now() + kTimeToArrive, record});
   while (run.suspect_bytes > kMaxSuspectBytes && run.suspects.size() > 1) judge_oldest(run);
 }
 

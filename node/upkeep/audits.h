@@ -33,7 +33,7 @@ class Audits {
     Findings findings;
   };
 
-  void receive(Run& run, bool repair, Record record);
+  void suspect(Run& run, const Record& record);
   void judge_oldest(Run& run);
   void judge(Run& run, const Record& record) const;
 
