@@ -10,6 +10,10 @@ std::string purpose(const ClusterState& state) {
   for (const Member& member : state.members) {
     const bool before = state.ring.holds(member.id);
     if (before == state.move->target.holds(member.id)) continue;
+    if (const Member* old = state.find(member.replaces); old != nullptr && !before) {
+      reasons.push_back(fmt::format("{} takes the place of peer {}", member.address, to_string(old->id)));
+      continue;
+    }
     const char* verb = !before ? "joins" : member.role == Role::evicted ? "is evicted" : "leaves";
     reasons.push_back(fmt::format("{} {}", member.address, verb));
   }
