@@ -60,20 +60,22 @@ void Sandbox::write(const std::string& name, std::string_view bytes) const {
   std::ofstream(path() / name, std::ios::binary) << bytes;
 }
 
-Job& Sandbox::start(Words arguments, std::string_view input) {
+Job& Sandbox::start(Words arguments, std::string_view input, const Words& more_environment) {
   arguments.insert(arguments.begin(), GYRE_PROGRAM);
-  return spawn(std::move(arguments), input);
+  return spawn(std::move(arguments), input, more_environment);
 }
 
 Ran Sandbox::shell(const std::string& script) {
-  return spawn({"/bin/sh", "-c", R"(gyre() { "$0" "$@"; }; )" + script, GYRE_PROGRAM}, "").finish();
+  return spawn({"/bin/sh", "-c", R"(gyre() { "$0" "$@"; }; )" + script, GYRE_PROGRAM}, "", {}).finish();
 }
 
-Job& Sandbox::spawn(Words words, std::string_view input) {
+Job& Sandbox::spawn(Words words, std::string_view input, Words variables) {
+  variables.insert(variables.end(), environment.begin(), environment.end());
   const std::string stem = fmt::format("jobs/{}.", jobs_.size());
   write(stem + "in", input);
-  return jobs_.emplace_back(cli::Launch{std::move(words), environment, path(), path() / (stem + "in"),
-                                        path() / (stem + "out"), path() / (stem + "err")});
+  return jobs_.emplace_back(cli::Launch{std::move(words), std::move(variables), path(),
+                                        path() / (stem + "in"), path() / (stem + "out"),
+                                        path() / (stem + "err")});
 }
 
 const Member* Seen::find(const Address& address) const {
@@ -81,18 +83,19 @@ const Member* Seen::find(const Address& address) const {
   return member == members.end() ? nullptr : &*member;
 }
 
-uint64_t Seen::records() const {
+uint64_t Seen::total(uint64_t Member::* figure) const {
   uint64_t sum = 0;
-  for (const Member& member : members) sum += member.records;
+  for (const Member& member : members) sum += member.*figure;
   return sum;
 }
 
-Peer::Peer(Sandbox& sandbox) : sandbox_(sandbox), port_(*cli::Port::reserve()) {}
+Peer::Peer(Sandbox& sandbox) : sandbox_(sandbox), port_(*cli::Port::reserve()) { advertised = address(); }
 
 void Peer::start(const Words& flags) {
   Words words = {"node", "--port", fmt::to_string(port())};
   words.insert(words.end(), flags.begin(), flags.end());
-  job_ = &sandbox_.start(words);
+  if (advertised != address()) words.insert(words.end(), {"--advertise", advertised});
+  job_ = &sandbox_.start(words, "", environment);
 }
 
 Ran Peer::run(Words arguments, std::string_view input) const {
@@ -113,7 +116,8 @@ Seen Peer::status() const {
   Seen seen{json.at("cluster"), json.at("settled")};
   for (const auto& peer : json.at("peers")) {
     seen.members.push_back({peer.at("id"), peer.at("address"), peer.at("state"), peer.at("role"),
-                            peer.at("share"), peer.at("records")});
+                            peer.at("share"), peer.at("records"), peer.at("bytes"), peer.at("tombstones"),
+                            peer.at("hints"), peer.value("disk_fault", "")});
   }
   return seen;
 }
@@ -121,18 +125,13 @@ Seen Peer::status() const {
 void Peer::await_death_of(const Peer& other) const {
   eventually(address() + " knows that " + other.address() + " is dead", [&] {
     const Seen seen = status();
-    return seen.find(other.address()) != nullptr && seen.find(other.address())->state == "dead";
+    return seen.find(other.advertised) != nullptr && seen.find(other.advertised)->state == "dead";
   });
 }
 
 Cluster::Cluster(size_t count, const Words& flags) {
-  if (count == 0) return;
-  Words addresses(count);
-  for (Address& address : addresses) address = reserve().address();
-  Words words = {"--join", fmt::to_string(fmt::join(addresses, ","))};
-  words.insert(words.end(), flags.begin(), flags.end());
-  for (Peer& peer : peers_) peer.start(words);
-  settle();
+  while (peers_.size() < count) reserve();
+  if (count > 0) found(flags);
 }
 
 Cluster::~Cluster() {
@@ -146,6 +145,14 @@ std::vector<Peer*> Cluster::running() {
     if (peer.runs()) running.push_back(&peer);
   }
   return running;
+}
+
+void Cluster::found(Words flags) {
+  Words addresses;
+  for (const Peer& peer : peers_) addresses.push_back(peer.advertised);
+  flags.insert(flags.end(), {"--join", fmt::to_string(fmt::join(addresses, ","))});
+  for (Peer& peer : peers_) peer.start(flags);
+  settle();
 }
 
 Peer& Cluster::add(Words flags) {
@@ -164,7 +171,7 @@ Seen Cluster::settle(size_t dead) {
       const Seen seen = peer->status();
       if (first.cluster.empty()) first = seen;
       const auto is_well = [&](const Peer* other) {
-        const Member* member = seen.find(other->address());
+        const Member* member = seen.find(other->advertised);
         return member != nullptr && member->state == "alive" && member->role == "member";
       };
       return seen.settled && seen.cluster == first.cluster && seen.members.size() == peers.size() + dead &&
@@ -176,7 +183,7 @@ Seen Cluster::settle(size_t dead) {
 
 void Cluster::settle_with(uint64_t records) {
   eventually(fmt::format("the peers hold {} records", records),
-             [&] { return settle().records() == records; });
+             [&] { return settle().total(&Member::records) == records; });
 }
 
 }  // namespace gyre::test

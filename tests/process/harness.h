@@ -58,7 +58,7 @@ class Sandbox {
   const std::filesystem::path& path() const { return directory_.path(); }
   void write(const std::string& name, std::string_view bytes) const;
 
-  Job& start(Words arguments, std::string_view input = "");
+  Job& start(Words arguments, std::string_view input = "", const Words& more_environment = {});
   Ran run(Words arguments, std::string_view input = "") {
     return start(std::move(arguments), input).finish();
   }
@@ -68,7 +68,7 @@ class Sandbox {
   Words environment;
 
  private:
-  Job& spawn(Words words, std::string_view input);
+  Job& spawn(Words words, std::string_view input, Words variables);
 
   ScratchDirectory directory_;
   std::deque<Job> jobs_;
@@ -81,6 +81,10 @@ struct Member {
   std::string role;
   double share = 0;
   uint64_t records = 0;
+  uint64_t bytes = 0;
+  uint64_t tombstones = 0;
+  uint64_t hints = 0;
+  std::string disk_fault;
 };
 
 struct Seen {
@@ -89,7 +93,7 @@ struct Seen {
   std::vector<Member> members;
 
   const Member* find(const Address& address) const;
-  uint64_t records() const;
+  uint64_t total(uint64_t Member::* figure) const;
 };
 
 // Its port is reserved for as long as the test runs, so that nothing else is ever found there.
@@ -112,6 +116,11 @@ class Peer {
 
   uint16_t port() const { return port_.number(); }
   Address address() const { return fmt::format("127.0.0.1:{}", port()); }
+  std::filesystem::path directory() const { return sandbox_.path() / "gyre-data" / std::to_string(port()); }
+
+  // These count from its next start.
+  Address advertised;
+  Words environment;
 
  private:
   Sandbox& sandbox_;
@@ -121,7 +130,7 @@ class Peer {
 
 class Cluster : public Sandbox {
  public:
-  // Starts `count` peers with one --join list, and waits until they have settled.
+  // Reserves `count` peers and, unless that is none, founds a cluster of them.
   explicit Cluster(size_t count, const Words& flags = {});
   // Shows the peers' logs if the test has been cut short.
   ~Cluster();
@@ -131,6 +140,8 @@ class Cluster : public Sandbox {
 
   // A peer that has not been started.
   Peer& reserve() { return peers_.emplace_back(*this); }
+  // Starts all the reserved peers with one --join list, and waits until they have settled.
+  void found(Words flags = {});
   // Starts a peer that joins the running ones.
   Peer& add(Words flags = {});
 

@@ -3,46 +3,30 @@
 
 #include <fmt/format.h>
 
-#include "tests/process/harness.h"
-#include "tests/process/redis.h"
+#include "tests/process/filled.h"
 
 namespace gyre::test {
 namespace {
 
-constexpr size_t kKeys = 500;
+constexpr size_t kKeys = Filled::kKeys;
 
-// A cluster in which every key has its three copies.
-struct Filled : Cluster {
-  explicit Filled(size_t count, const Words& flags = {"--evict-after", "1h"}) : Cluster(count, flags) {
-    store_all((*this)[0], keys);
-    settle_with(3 * kKeys);
+// Kills the last two of the first `count` peers, and returns a key that has lost its quorum.
+std::string kill_two_of(Filled& cluster, size_t count) {
+  Peer& first = cluster[count - 2];
+  Peer& second = cluster[count - 1];
+  const auto key = std::ranges::find_if(cluster.keys, [&](const std::string& each) {
+    const std::string replicas = first.must({"locate", each, "--json"});
+    return mentions(replicas, first.address() + '"') && mentions(replicas, second.address() + '"');
+  });
+  REQUIRE(key != cluster.keys.end());
+  first.kill();
+  second.kill();
+  for (const Peer* peer : cluster.running()) {
+    peer->await_death_of(first);
+    peer->await_death_of(second);
   }
-
-  void check_whole() {
-    settle_with(std::min<size_t>(3, running().size()) * kKeys);
-    for (const Peer* peer : running()) check_all(*peer, keys);
-  }
-
-  // Kills the last two of the first `count` peers, and returns a key that has lost its quorum.
-  std::string kill_two_of(size_t count) {
-    Peer& first = (*this)[count - 2];
-    Peer& second = (*this)[count - 1];
-    const auto key = std::ranges::find_if(keys, [&](const std::string& each) {
-      const std::string replicas = first.must({"locate", each, "--json"});
-      return mentions(replicas, first.address() + '"') && mentions(replicas, second.address() + '"');
-    });
-    REQUIRE(key != keys.end());
-    first.kill();
-    second.kill();
-    for (const Peer* peer : running()) {
-      peer->await_death_of(first);
-      peer->await_death_of(second);
-    }
-    return *key;
-  }
-
-  Words keys = numbered_keys(kKeys);
-};
+  return *key;
+}
 
 TEST_CASE("peers with one join list form one cluster, in whatever order they start") {
   Cluster cluster(0);
@@ -176,7 +160,7 @@ TEST_CASE("losing two peers is never a dead end") {
     CAPTURE(count);
     Filled cluster(count);
     const std::string cluster_id = cluster.settle().cluster;
-    const std::string key = cluster.kill_two_of(count);
+    const std::string key = kill_two_of(cluster, count);
 
     const std::string status = cluster[0].must({"status", "--json"});
     const double share = std::stod(field(status, "/share_without_quorum"));
@@ -203,7 +187,7 @@ TEST_CASE("losing two peers is never a dead end") {
     cluster.check_whole();
 
     INFO("the third is to remove them by force");
-    cluster.kill_two_of(count);
+    kill_two_of(cluster, count);
     cluster[0].must({"remove", "--force", cluster[count - 2].address(), cluster[count - 1].address()});
     cluster.check_whole();
     cluster[0].must({"put", key, "accepted"});

@@ -32,6 +32,13 @@ TEST_CASE("help and the version succeed, and bad usage exits with 2 and names it
       {{"get", "k", "--timeout", "5"}, "--timeout"},
       {{"get", "k", "--consistency", "two"}, "--consistency"},
       {{"scan", "--limit", "-1"}, "--limit"},
+      {{"put", "k", "v", "--ttl", "0s"}, "--ttl"},
+      {{"put", "k", "v", "--if-version", "7"}, "--if-version"},
+      {{"put", "k", "v", "--if-version", "1-1-1-0", "--if-absent"}, "--if-absent"},
+      {{"incr", "k", "1.5"}, "BY"},
+      {{"table"}, "gyre table --help"},
+      {{"table", "create"}, "gyre table create --help"},
+      {{"table", "create", "t", "--conflicts", "merge"}, "--conflicts"},
       {{"locate", ""}, "key"},
       {{"watch"}, "terminal"}};
   for (const auto& [words, cause] : mistakes) {
@@ -99,9 +106,13 @@ TEST_CASE("when a reply is lost, a read goes to the next peer but a write ends a
   Socket::listen(*faulty);
   const std::string both = fmt::format("{},{}", faulty->number(), cluster[0].port());
 
-  Job& put = cluster.start({"put", "k", "new", "--node", both});
-  swallow_request(*faulty);
-  CHECK(put.finish().code == 4);
+  for (Words words : {Words{"put", "k", "new"}, Words{"put", "n", "5", "--if-absent"}, Words{"incr", "n"}}) {
+    words.insert(words.end(), {"--node", both});
+    Job& write = cluster.start(words);
+    swallow_request(*faulty);
+    CHECK(write.finish().code == 4);
+  }
+  CHECK(cluster[0].run({"get", "n"}).code == 1);
 
   Job& get = cluster.start({"get", "k", "--node", both});
   swallow_request(*faulty);
