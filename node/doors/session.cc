@@ -82,12 +82,12 @@ void Session::closed() {
 
 // How large a read's reply will be is only a guess. If there is no room for it, the read is made again later.
 void Session::answer(Slot& slot, const Reply& reply) {
-  if (slot.read && !closed_ && unsent_bytes() >= 2 * kMaxReplyBytes) {
+  const bool first = &slot == &slots_.front();  // The replies behind it can go only once it has.
+  if (slot.read && !closed_ && (first ? connection_.unsent_bytes() : unsent_bytes()) >= 2 * kMaxReplyBytes) {
     slot.postponed = true;
     ++postponed_;
     return connection_.pause();
   }
-  const bool first = &slot == &slots_.front();
   std::string& out = first ? connection_.output() : slot.early_reply;
   const size_t before = out.size();
   if (!closed_) dialect_->format(reply, slot.writes, out);

@@ -176,6 +176,26 @@ TEST_CASE("Redis clients get, set and ping, pipelined and inline") {
   CHECK(socket.receive(4) == "-ERR");
 }
 
+TEST_CASE("large replies all come, in order, to a client that asks for far more than a peer will hold") {
+  Cluster cluster(4);
+  const Socket socket = Socket::connect(cluster[0].port());
+  const Words keys = numbered_keys(40);
+  const auto large_value = [](const std::string& key) { return key + std::string(2 * kMiB, 'v'); };
+  std::string commands;
+  for (const std::string& key : keys) {
+    socket.send(redis_command({"SET", key, large_value(key)}));
+    REQUIRE(socket.receive(5) == "+OK\r\n");
+    commands += redis_command({"GET", key});
+  }
+  socket.send(commands + "QUIT\r\n");
+  CHECK(cluster[0].must({"get", keys[0]}).size() > 2 * kMiB);
+  for (const std::string& key : keys) {
+    const std::string reply = fmt::format("${}\r\n{}\r\n", large_value(key).size(), large_value(key));
+    REQUIRE((socket.receive(reply.size()) == reply));
+  }
+  CHECK(socket.receive(6) == "+OK\r\n");
+}
+
 TEST_CASE("the body of an HTTP request never runs as Redis commands") {
   Cluster cluster(1);
   for (const std::string& first_line : {"POST / HTTP/1.1"s, "GET /k HTTP/1.1"s, "SET /k HTTP/1.0"s}) {
