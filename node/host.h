@@ -23,6 +23,7 @@ struct PeerConfig {
   std::string replace;  // A dead member's address, or the start of its id.
   // A cluster to join with no seeking, for a peer that starts afresh after it was a member.
   SharedState former;
+  std::vector<Record> hints;  // That it had then, and still owes their replicas.
   StoreLimits limits;
   Duration purge_rest = 5s;  // Between rounds. Less frees space sooner, and gives up more slow writes.
 
@@ -53,7 +54,8 @@ class Host {
   // The frame may be lost.
   virtual void send(const Address& to, Lane lane, std::string_view frame) = 0;
   virtual void log(Severity severity, std::string_view line) = 0;
-  // The members have changed. A note of them outside the store lets a peer that loses its store find them.
+  // The members or the ring have changed. A note of them outside the store lets a peer that loses its store
+  // find them.
   virtual void remember(PeerId self, const SharedState& state) = 0;
   // This identity is over, and the Peer should be destroyed.
   virtual void retire(Ending ending, SharedState last) = 0;

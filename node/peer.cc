@@ -23,6 +23,7 @@ Peer::Peer(PeerConfig config, Host& host, Disk& disk, uint64_t seed)
       post_(host, view_, store_, gossip_),
       clock_(host, view_, gossip_),
       context_{host, random_, store_, view_, gossip_, post_, clock_, waiters_} {
+  for (Record& hint : std::exchange(config_.hints, {})) store_.write(std::move(hint));
   if (view_.shared_state()) {
     follow_state();
     repair_.returned(view_.self());
@@ -104,7 +105,7 @@ void Peer::learn(SharedState state) {
     return retire(Ending::cast_out, std::move(state));
   }
   view_.install(std::move(state));
-  if (!before || before->members != view_.state().members)
+  if (!before || before->members != view_.state().members || before->ring != view_.state().ring)
     context_.host.remember(view_.self(), view_.shared_state());
   follow_state();
   announce_changes(context_, before.get());
@@ -232,6 +233,7 @@ void Peer::died(PeerId peer) { context_.host.log(Severity::warning, context_.nam
 void Peer::returned(PeerId peer) {
   if (peer != view_.self()) context_.host.log(Severity::info, context_.name_of(peer) + " is back");
   repair_.returned(peer);
+  hints_.peer_returned();
 }
 
 }  // namespace gyre

@@ -39,6 +39,9 @@ class Peer final : private Gossip::Outlet {
   // so the larger the batch, the fewer the frames and syncs.
   void flush();
 
+  // For the next identity, if this one is cast out.
+  std::vector<Record> hints() const { return hints_.all(); }
+
   const Context& context() const { return context_; }
 
  private:

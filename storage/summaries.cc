@@ -1,6 +1,7 @@
 #include "storage/summaries.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/bytes.h"
 #include "base/text.h"
@@ -27,7 +28,8 @@ Summaries::Summaries(Disk& disk) {
                 return load_big<uint64_t>(&value.at(index * sizeof(uint64_t)));
               };
               const auto leaf = load_big<LeafId>(user_key(stored.key()).data());
-              leaves_[leaf] = {{}, wall_time_of(field(4)), field(5)};
+              leaves_[leaf].checkpointed = field(5);
+              set_first_expiry(leaf, wall_time_of(field(4)));
               highest_ = std::max(highest_, stored.stamp());
               add(leaf, {field(0), field(1), field(2), field(3)});
               return true;
@@ -57,8 +59,13 @@ void Summaries::replace(std::optional<RecordView> before, std::optional<RecordVi
     set_first_expiry(leaf, std::min(find(leaf)->first_expiry, after->expires()));
 }
 
+void Summaries::set_first_expiry(LeafId leaf, WallTime time) {
+  expiring_leaves_ -= std::exchange(leaves_[leaf].first_expiry, time) != kNeverExpires ? 1 : 0;
+  expiring_leaves_ += time != kNeverExpires ? 1 : 0;
+}
+
 void Summaries::add(LeafId leaf, const Digest& change) {
-  leaves_[leaf].digest += change;
+  if ((leaves_[leaf].digest += change).entries == 0) set_first_expiry(leaf, kNeverExpires);
   tables_[table_of(leaf)] += change;
   if (is_shared(table_of(leaf))) total_ += change;
 }

@@ -25,7 +25,7 @@ class Summaries {
 
   // Either may be nothing.
   void replace(std::optional<RecordView> before, std::optional<RecordView> after);
-  void set_first_expiry(LeafId leaf, WallTime time) { leaves_[leaf].first_expiry = time; }
+  void set_first_expiry(LeafId leaf, WallTime time);
   // For a checkpoint of the leaf as it is now. No record if the leaf has no summary.
   Record to_record(LeafId leaf, LogPosition now, const Stamp& highest) const;
   // No value or tombstone that was in the map at the start has a higher stamp.
@@ -36,6 +36,7 @@ class Summaries {
   std::optional<LeafId> next(LeafId from, const std::function<bool(LeafId, const Summary&)>& test) const;
   Digest sum(LeafId first, LeafId end) const;
   const std::map<TableId, Digest>& tables() const { return tables_; }
+  bool anything_expires() const { return expiring_leaves_ > 0; }
   // Of the users' tables.
   const Digest& total() const { return total_; }
 
@@ -46,6 +47,7 @@ class Summaries {
   std::map<TableId, Digest> tables_;
   Digest total_;
   Stamp highest_;
+  size_t expiring_leaves_ = 0;
 };
 
 // Throws DamageError unless the record is intact.

@@ -26,7 +26,10 @@ void Transactor::conclude(Job job, ReplyTo reply_to) {
 }
 
 void Transactor::enqueue(Caller caller) {
-  bytes_ += sizeof(Line) + caller.request.bytes();
+  // The key's value is held as a version and in a proposal, and our own copy tells how large it is.
+  const std::optional<RecordView> own = context_.store.find(caller.job.key);
+  caller.bytes = sizeof(Line) + caller.request.bytes() + (own ? 2 * own->body().size() : 0);
+  bytes_ += caller.bytes;
   const auto [entry, is_new] = lines_.try_emplace(caller.job.key);
   if (is_new) entry->second = std::make_unique<Line>(caller.job.key);
   Line& line = *entry->second;
@@ -46,6 +49,9 @@ void Transactor::prepare(Line& line) {
   Batch& batch = line.batch;
   for (; batch.proposed_in == 0 && !line.waiting.empty() && batch.callers.size() < kMaxBatch;
        line.waiting.pop_front()) {
+    if (!batch.callers.empty() &&
+        line.waiting.front().job.consistency != batch.callers.front().job.consistency)
+      break;
     batch.callers.push_back(std::move(line.waiting.front()));
   }
   last_ballot_time_ = std::max(last_ballot_time_ + 1, micros_of(context_.clock.now()));
@@ -61,11 +67,9 @@ void Transactor::begin(Line& line, Step step) {
   line.ticket = {context_.post.next_id(), context_.view.epoch()};
   by_ticket_[line.ticket.id] = &line;
   batch.step = step;
-  const bool all =
-      any(batch.callers, [](const Caller& each) { return each.job.consistency == Consistency::all; });
   batch.round =
-      Round(context_, context_.view.placement().span_at(line.key),
-            all ? Consistency::all : Consistency::quorum, batch.version ? batch.version.bytes().size() : 0);
+      Round(context_, context_.view.placement().span_at(line.key), batch.callers.front().job.consistency,
+            batch.version ? batch.version.bytes().size() : 0);
   for (const PeerId peer : step == Step::prepare ? batch.round.ask_fewest() : batch.round.ask_all_living())
     ask(line, peer);
 }
@@ -190,7 +194,7 @@ void Transactor::fail_batch(Line& line, const std::string& why) {
 
 void Transactor::answer(Caller& caller, Reply reply) {
   if (!caller.reply_to) return;
-  bytes_ -= sizeof(Line) + caller.request.bytes();
+  bytes_ -= caller.bytes;
   std::exchange(caller.reply_to, nullptr)(std::move(reply));
 }
 
@@ -213,12 +217,13 @@ void Transactor::tick() {
   const auto answered = [](const Caller& caller) { return !caller.reply_to; };
   for (Line* line : lines()) {
     Batch& batch = line->batch;
+    const bool hopeless = batch.round.hopeless(true);
     const auto give_up_if_late = [&](Caller& caller) {
-      if (answered(caller) || (now < caller.job.deadline && !batch.round.hopeless(true))) return;
+      const bool doomed = hopeless && caller.job.consistency == batch.callers.front().job.consistency;
+      if (answered(caller) || (now < caller.job.deadline && !doomed)) return;
       fail(*line, caller,
-           batch.rejections > 0 && !batch.round.hopeless(true)
-               ? "other peers kept writing this key at the same time."
-               : batch.round.shortfall());
+           batch.rejections > 1 && !hopeless ? "other peers kept writing this key at the same time."
+                                             : batch.round.shortfall());
     };
     std::ranges::for_each(line->waiting, give_up_if_late);
     std::ranges::for_each(batch.callers, give_up_if_late);

@@ -47,6 +47,7 @@ class Transactor {
     Request request;
     ReplyTo reply_to;  // Null once it has been answered.
     bool concludes = false;
+    size_t bytes = 0;
   };
   struct Batch {
     uint64_t id = 0;

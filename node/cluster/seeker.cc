@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "base/text.h"
+#include "node/cluster/advice.h"
 #include "ring/planner.h"
 
 namespace gyre {
@@ -98,7 +99,10 @@ std::optional<PeerId> Seeker::predecessor() const {
 }
 
 std::string Seeker::obstacle() const {
-  if (context_.view.shared_state()) return "waiting to be admitted, which needs a majority of the members";
+  if (context_.view.shared_state()) {
+    return "waiting to be admitted. " +
+           (majority_is_alive(context_) ? "See `gyre status`." : lost_majority_advice(context_));
+  }
   std::vector<Address> silent;
   for (size_t seed = 0; seed < answers_.size(); ++seed) {
     if (!answers_[seed]) silent.push_back(config_.join[seed]);

@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t kMaxHintBytes = 256 * kMiB;
 constexpr Duration kHintAfter = 500ms;
-constexpr Duration kDeliveryInterval = 200ms;
+constexpr Duration kDeliveryInterval = 1s;
 constexpr size_t kHintsAtOnce = 1024;
 constexpr size_t kBytesAtOnce = 4 * kMiB;
 
@@ -27,6 +27,11 @@ bool has_replica_in_reach(const Context& context, std::string_view key) {
                              [&](PeerId peer) { return context.gossip.reachable(peer); });
 }
 
+bool has_quorum_in_reach(const Context& context, std::string_view key) {
+  return context.view.placement().span_at(key).has_quorum(
+      [&](PeerId peer) { return context.gossip.reachable(peer); });
+}
+
 }  // namespace
 
 Job Hints::hurried(Job job) const {
@@ -37,8 +42,11 @@ Job Hints::hurried(Job job) const {
 
 void Hints::stand_in(Result result, Instant deadline, Done done) {
   const bool failed = result.outcome == Outcome::unavailable || result.outcome == Outcome::unknown;
-  if (!failed || !result.record || context_.store.backlogged()) return done(std::move(result));
+  const bool needed =
+      failed || (result.outcome == Outcome::done && !has_quorum_in_reach(context_, result.record.key()));
+  if (!needed || !result.record || context_.store.backlogged()) return done(std::move(result));
   if (context_.view.standing() == Identity::Standing::departing || held().bytes >= kMaxHintBytes) {
+    if (!failed) return done(std::move(result));
     result.error +=
         fmt::format(" This peer cannot keep it for them: it is leaving, or already keeps {} of such writes.",
                     format_bytes(kMaxHintBytes));
@@ -49,7 +57,7 @@ void Hints::stand_in(Result result, Instant deadline, Done done) {
   context_.after_sync(
       deadline, [this, result = std::move(result), done = std::move(done)](bool synced) mutable {
         --unsynced_;
-        if (!synced)
+        if (!synced && result.outcome != Outcome::done)
           return done(outcome_unknown("no replica answered, and this peer's disk did not sync in time."));
         done({.record = std::move(result.record), .path = std::move(result.path)});
       });
@@ -58,6 +66,15 @@ void Hints::stand_in(Result result, Instant deadline, Done done) {
 Record Hints::find(std::string_view key) const {
   const std::optional<RecordView> hint = context_.store.find(hint_key(key));
   return hint ? with_key(key, *hint) : Record();
+}
+
+std::vector<Record> Hints::all() const {
+  std::vector<Record> hints;
+  context_.store.scan(whole_table(TableId::hints), [&](RecordView hint) {
+    hints.emplace_back(hint);
+    return true;
+  });
+  return hints;
 }
 
 Digest Hints::held() const {
@@ -69,6 +86,7 @@ void Hints::tick() {
   if (held().entries == 0 || delivering_ > 0 || context_.store.synced() < dropped_) return;
   const KeyRange all = whole_table(TableId::hints);
   if (cursor_.empty() && context_.now() < next_pass_) return;
+  if (cursor_.empty()) pass_has_newcomer_ = std::exchange(newcomer_, false);
   const std::string from = cursor_.empty() ? all.begin : std::exchange(cursor_, {});
   next_pass_ = context_.now() + kDeliveryInterval;
 
@@ -82,7 +100,6 @@ void Hints::tick() {
   });
 }
 
-// One replica is enough, as it was for the write. Repair takes it to the others.
 void Hints::deliver(RecordView hint) {
   const auto drop = [this, copy = Record(hint)] {
     context_.store.drop(copy.view());
@@ -90,13 +107,15 @@ void Hints::deliver(RecordView hint) {
   };
   const std::string key(user_key(hint.key()));
   if (!context_.view.has_table_of(key)) return drop();
-  if (!has_replica_in_reach(context_, key)) return;
+  const bool for_good = has_quorum_in_reach(context_, key);
+  if (!for_good && !pass_has_newcomer_) return;
   ++delivering_;
-  coordinator_.spread({key, Consistency::one, context_.now() + kDefaultTimeout}, with_key(key, hint),
-                      [this, drop](Result&& result) {
-                        --delivering_;
-                        if (result.outcome == Outcome::done) drop();
-                      });
+  coordinator_.spread(
+      {key, for_good ? Consistency::quorum : Consistency::one, context_.now() + kDefaultTimeout},
+      with_key(key, hint), [this, drop, for_good](Result&& result) {
+        --delivering_;
+        if (for_good && result.outcome == Outcome::done) drop();
+      });
 }
 
 }  // namespace gyre

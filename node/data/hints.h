@@ -1,6 +1,6 @@
-// Hinted handoff. When a write at consistency one reaches no replica, this peer stands in: it syncs the
-// write as a hint, and hands it over once a replica is in reach. A hint never times out. At the limit, the
-// write is refused instead.
+// Hinted handoff. When a write at consistency one cannot reach a quorum, this peer stands in: it syncs the
+// write as a hint, and keeps that until a quorum has it. A hint never times out, and outlasts an eviction.
+// At the limit, a write that no replica took is refused.
 #pragma once
 
 #include <cstddef>
@@ -16,12 +16,14 @@ class Hints {
 
   // For a write at consistency one: the job with so near a deadline that there is time left for a hint.
   Job hurried(Job job) const;
-  // Passes on the result of such a write, unless it failed and its record can be kept as a hint.
+  // Passes on the result of such a write, once its record is kept as a hint if it has to be.
   void stand_in(Result result, Instant deadline, Done done);
   // The hint for a stored key, or no record.
   Record find(std::string_view key) const;
 
   uint64_t count() const { return held().entries + unsynced_; }
+  std::vector<Record> all() const;
+  void peer_returned() { newcomer_ = true; }
   void tick();
 
  private:
@@ -35,6 +37,9 @@ class Hints {
   LogPosition dropped_ = 0;
   std::string cursor_;  // Empty between passes.
   Instant next_pass_{};
+  // A pass after a peer's return also gives hints to replicas that are no quorum.
+  bool newcomer_ = false;
+  bool pass_has_newcomer_ = false;
 };
 
 }  // namespace gyre

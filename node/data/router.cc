@@ -18,17 +18,19 @@ void Router::start(const Table& table, Request request, Instant deadline, bool f
     if (job.trace) own.path.push_back({context_.name_of(context_.self()), Hop::Part::answered});
     return reply_to(reply_to_get(std::move(own), context_.clock.now()));
   }
-  if (const std::optional<PeerId> to = forwarded ? std::nullopt : choose_replica(job, request)) {
+  if (const std::optional<PeerId> to = forwarded ? std::nullopt : choose_replica(table, job, request)) {
     return forward(*to, std::move(job), std::move(request), std::move(reply_to));
   }
   executor_.start(std::move(job), std::move(request), std::move(reply_to));
 }
 
 // Any peer can coordinate, so with no replica in sight this one does, and can then say just what failed.
-std::optional<PeerId> Router::choose_replica(const Job& job, const Request& request) const {
+std::optional<PeerId> Router::choose_replica(const Table& table, const Job& job,
+                                             const Request& request) const {
   const Span& span = context_.view.placement().span_at(job.key);
   if (span.held_by(context_.self()) && !request.conditional()) return std::nullopt;
-  if (job.consistency == Consistency::one && request.writes()) return std::nullopt;
+  if (job.consistency == Consistency::one && request.writes() && table.conflicts != Conflicts::keep)
+    return std::nullopt;
   for (const PeerId peer : span.current.peers) {
     if (peer == context_.self()) break;
     if (!context_.gossip.reachable(peer)) continue;
@@ -44,9 +46,11 @@ void Router::forward(PeerId to, Job job, Request request, ReplyTo reply_to) {
   bytes_ += bytes;
   // The replica gives up first, so that its more exact error gets back in time.
   request.timeout = std::max<Duration>((job.deadline - context_.now()) * 9 / 10, 1ms);
+  auto again =
+      request.writes() && job.consistency == Consistency::one ? std::make_unique<Request>(request) : nullptr;
   pending_.emplace_hint(pending_.end(), id,
-                        Pending{to, context_.post.boot_of(to), std::move(job), request.writes(), bytes,
-                                context_.now(), std::move(reply_to)});
+                        Pending{to, context_.post.boot_of(to), std::move(job), request.writes(),
+                                std::move(again), bytes, context_.now(), std::move(reply_to)});
   context_.post.send(to, Forward{id, std::make_unique<Request>(std::move(request))});
 }
 
@@ -63,6 +67,7 @@ void Router::link_failed(PeerId peer) {
 bool Router::has_stalled(const Pending& pending) const {
   const Instant now = context_.now();
   if (now >= pending.job.deadline || pending.boot != context_.post.boot_of(pending.to)) return true;
+  if (pending.again && now >= pending.sent_at + (pending.job.deadline - pending.sent_at) / 2) return true;
   if (!pending.writes)
     return !context_.gossip.reachable(pending.to) || now >= pending.sent_at + kReadPatience;
   const Health* health = context_.gossip.health(pending.to);
@@ -77,7 +82,9 @@ void Router::tick() {
   }
   for (const uint64_t id : stalled) {
     Pending pending = take(id);
-    if (pending.writes) {
+    if (pending.again) {
+      executor_.start(std::move(pending.job), std::move(*pending.again), std::move(pending.reply_to));
+    } else if (pending.writes) {
       answer(pending, reply_to_write(outcome_unknown(fmt::format(
                           "the write was forwarded to {}, which did not answer. Read the key to find out.",
                           context_.name_of(pending.to)))));

@@ -3,7 +3,8 @@
 // replica, so that one proposer batches them where several would duel.
 //
 // A read that gets no answer is simply tried again from here. A write is never submitted twice, so its
-// outcome is then unknown. That is why a write at consistency one, which must not fail, is never forwarded.
+// outcome is then unknown. That is why a write at consistency one, which must not fail, is not forwarded. A
+// sibling's is, as only replicas keep its vector short, and if it is made twice it is merely two siblings.
 #pragma once
 
 #include <cstdint>
@@ -34,12 +35,13 @@ class Router {
     uint32_t boot = 0;  // Of that peer. Zero once the link has failed.
     Job job;
     bool writes = false;
+    std::unique_ptr<Request> again;  // A write that may be made twice.
     size_t bytes = 0;
     Instant sent_at;
     ReplyTo reply_to;
   };
 
-  std::optional<PeerId> choose_replica(const Job& job, const Request& request) const;
+  std::optional<PeerId> choose_replica(const Table& table, const Job& job, const Request& request) const;
   void forward(PeerId to, Job job, Request request, ReplyTo reply_to);
   Pending take(uint64_t id);
   void answer(const Pending& pending, Reply reply) const;

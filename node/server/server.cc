@@ -46,6 +46,10 @@ std::string describe(Ending ending, std::string_view damage) {
   return "this peer was removed while it was away";
 }
 
+bool has_other_copies(const ClusterState& state) {
+  return state.ring.replicas > 1 && state.ring.holders.size() > 1;
+}
+
 uint64_t fresh_seed() {
   std::random_device entropy;
   return uint64_t{entropy()} << 32 | entropy();
@@ -68,6 +72,12 @@ class Server final : private Host {
       const std::string damage = live_until_damaged();
       if (!ending_) return log(Severity::info, "stopped, and still a member. Start it again to carry on");
       const Ending ending = *std::exchange(ending_, std::nullopt);
+      if (ending == Ending::rolled_back && !has_other_copies(*config_.former)) {
+        throw StorageError(
+            describe(ending, damage) +
+            ". No other peer has copies, so it is left as it is. Put the newer directory back, or give "
+            "up its data with `gyre remove --force`");
+      }
       directory_.remember(directory_.former().id, config_.former);
       const std::filesystem::path aside = directory_.set_store_aside();
       if (ending == Ending::left) {
@@ -90,10 +100,11 @@ class Server final : private Host {
       live();
     } catch (const DamageError& error) {
       const SharedState last = directory_.former().state;
-      if (!last || last->ring.replicas == 1 || last->ring.holders.size() == 1) throw;
+      if (!last || !has_other_copies(*last)) throw;
       damage = error.what();
       retire(Ending::damaged, last);
     }
+    config_.hints = ending_ == Ending::cast_out ? peer_->hints() : std::vector<Record>();
     network_.drop_all_connections();
     links_.reset();
     disk_.reset();
@@ -106,6 +117,7 @@ class Server final : private Host {
     disk_ = open_file_disk(directory_.store(),
                            [this](std::function<void()> task) { network_.post(std::move(task)); });
     Peer& peer = peer_.emplace(config_, static_cast<Host&>(*this), *disk_, fresh_seed());
+    config_.hints = {};
     links_.emplace(network_, static_cast<Host&>(*this), peer, config_.address);
     while (!ending_ && !network_.interrupted()) {
       do {

@@ -1,5 +1,6 @@
 #include "node/upkeep/purger.h"
 
+#include "node/cluster/advice.h"
 #include "wire/peer_codec.h"
 
 namespace gyre {
@@ -24,7 +25,7 @@ void Purger::tick() {
   if (!tour_->done() || cursor_ || concluding_ > 0) return;
 
   if (failed_ || !tour_->missed().empty()) {
-    if (context_.now() >= retry_at_) begin();
+    if (context_.now() >= retry_at_ && dead_members(context_).empty()) begin();
   } else if (hints_.count() == 0 && !handover_.has_strays()) {
     finished_ = round_;
   }

@@ -24,7 +24,12 @@ void Sweeper::tick() {
     purging_ = std::exchange(swept_horizon_, horizon) != horizon;
     pass_time_ = context_.clock.agreed() ? context_.clock.now() : WallTime::min();
     next_pass_ = context_.now() + kPassInterval;
-    cursor_ = 0;
+    const Summaries& summaries = context_.store.summaries();
+    const auto is_litter = [&](const auto& table) {
+      return is_shared(table.first) && was_dropped(table.first) && table.second.entries > 0;
+    };
+    if (purging_ || summaries.anything_expires() || std::ranges::any_of(summaries.tables(), is_litter))
+      cursor_ = 0;
   }
   sweep_some();
 }

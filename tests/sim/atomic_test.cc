@@ -169,6 +169,32 @@ TEST_CASE("writers on both sides of a partition lose nothing, and a context repl
   });
 }
 
+TEST_CASE("a context stays short however often its key is written, through any peer") {
+  Cluster cluster(1);
+  form_with_carts(cluster, 5);
+  write_cart(cluster, cluster[0], "v");
+  for (size_t round = 0; round < 200; ++round) {
+    write_cart(cluster, cluster[round % 5], "v", read_cart(cluster, cluster[0]).context, Consistency::one);
+  }
+  CHECK(read_cart(cluster, cluster[0]).context.size() < 4 * 32);
+}
+
+TEST_CASE("an increment that needs all replicas fails alone while one is dead") {
+  for_some_seeds([](Cluster& cluster) {
+    cluster.form(3);
+    cluster[2].kill();
+    cluster.scheduler.run_for(5s);
+    std::multiset<Outcome> outcomes;
+    for (const Consistency consistency : {Consistency::quorum, Consistency::all, Consistency::quorum}) {
+      cluster[0].submit({.action = Increment{"n"}, .consistency = consistency},
+                        [&](Reply&& reply) { outcomes.insert(reply.outcome); });
+    }
+    cluster.scheduler.run_for(6s);
+    CHECK((outcomes == std::multiset{Outcome::done, Outcome::done, Outcome::unavailable}));
+    CHECK(get(cluster, cluster[1], "n") == "2");
+  });
+}
+
 TEST_CASE("past the limit of siblings a write is refused, while reads and resolving writes work") {
   Cluster cluster(1);
   form_with_carts(cluster, 3);

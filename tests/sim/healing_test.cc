@@ -91,6 +91,23 @@ TEST_CASE("a write at consistency one succeeds on a peer that is all alone, and 
   });
 }
 
+TEST_CASE("writes at consistency one outlast the eviction of the peer that took them while it was cut off") {
+  for_some_seeds([](Cluster& cluster) {
+    cluster.blueprint.settings.evict_after = 5s;
+    cluster.form(5);
+    const std::vector keys{key_on(cluster, {cluster[0].id()}), key_on(cluster, {}, cluster[0].id())};
+    isolate(cluster, cluster[0]);
+    cluster.scheduler.run_for(3s);
+    for (const std::string& key : keys)
+      REQUIRE(put(cluster, cluster[0], key, "v", Consistency::one) == Outcome::done);
+    REQUIRE(cluster.poll([&] { return cluster.state()->members.size() == 4; }, 30s));
+    cluster.network.heal();
+    REQUIRE(cluster.poll(
+        [&] { return cluster[0].logged("cast out") && cluster.settle(0s) && !cluster.leftovers(); }, 30s));
+    for (const std::string& key : keys) CHECK(get(cluster, cluster[1], key) == "v");
+  });
+}
+
 TEST_CASE("a directory that is put back from an older copy is recognised and rebuilt, with no stale read") {
   enum class Copy { while_stopped, while_running, and_all_restart, and_restarted_alone_first };
   for (const Copy copy :
@@ -155,9 +172,15 @@ TEST_CASE("a new machine takes a dead one's place in a cluster of three, in one 
     cluster[0].kill(true);
     cluster.blueprint.replace = cluster[0].address();
     Machine& heir = cluster.add({cluster[1].address()});
+    size_t most_holders = 0;
+    cluster.network.drops = [&](const Packet&) {
+      most_holders = std::max(most_holders, cluster.state()->ring.holders.size());
+      return false;
+    };
     await_rebuild(cluster, old_id);
-    CHECK(
-        (heir.logged("sim:4 joins and sim:1 is evicted") || heir.logged("sim:1 is evicted and sim:4 joins")));
+    CHECK(heir.logged("sim:4 takes the place of peer " + to_string(old_id)));
+    CHECK_FALSE(heir.logged("sim:4 joins"));
+    CHECK(most_holders == 3);
     CHECK(cluster.disagreement().value_or("") == "");
   });
 }

@@ -16,6 +16,7 @@ void Machine::start() {
     later(cluster_.random.between(50us, longest_sync), std::move(done));
   });
   peer_ = std::make_unique<Peer>(config, static_cast<Host&>(*this), *disk_, cluster_.random.next());
+  config.hints = {};
   run([] {});
   await_tick();
 }
@@ -123,6 +124,7 @@ void Machine::retire(Ending ending, SharedState last) {
                (ending != Ending::left && (context().store.digest(shared_keys()).entries > 0 || has_hints()));
   cluster_.scheduler.after(0us, [this, life = life_, ending, last = std::move(last)] {
     if (life != life_) return;
+    if (ending == Ending::cast_out) config.hints = peer_->hints();
     kill();
     platter = {.full = platter.full};
     config.former = last;
