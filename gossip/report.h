@@ -28,7 +28,7 @@ struct Report {
   Epoch purge_round = 0;  // The last in which it has done its part.
 
   std::string disk_fault;  // Printable. Empty while its disk works.
-  WallTime clock;
+  WallTime clock;          // As its probe left.
 };
 
 }  // namespace gyre

@@ -46,6 +46,7 @@ struct Context {
   }
   std::vector<std::string> names_of(const auto& peers) const {
     std::vector<std::string> names;
+    names.reserve(peers.size());
     for (const PeerId peer : peers) names.push_back(name_of(peer));
     std::ranges::sort(names);
     return names;

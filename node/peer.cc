@@ -61,7 +61,7 @@ void Peer::dispatch(const Sender& from, Message&& message) {
                  [&](const Fetch& fetch) { replica_.on(from.id, fetch); },
                  [&](const Prepare& prepare) { acceptor_.on(from.id, prepare); },
                  [&](Accept& accept) { acceptor_.on(from.id, std::move(accept)); },
-                 [&](Found& found) { coordinator_.on(from.id, std::move(found)); },
+                 [&](const Found& found) { coordinator_.on(from.id, found); },
                  [&](const Promise& promise) { transactor_.on(from.id, promise); },
                  [&](const Written& written) {
                    coordinator_.on(from.id, written);
@@ -75,7 +75,7 @@ void Peer::dispatch(const Sender& from, Message&& message) {
                  },
                  [&](Forward& forward) { reception_.on(from.id, std::move(forward), from.first_arrival); },
                  [&](Forwarded& answer) { router_.on(std::move(answer)); },
-                 [&](Compared& answer) { syncs_.on(std::move(answer)); },
+                 [&](const Compared& answer) { syncs_.on(answer); },
                  [&](Fetched& page) {
                    if (!scanner_.on(from.id, page)) syncs_.on(std::move(page));
                  },

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 #include "base/time.h"
@@ -16,7 +17,7 @@ class Traffic {
 
   void tick(Instant now) {
     if (now < since_ + 1s) return;
-    per_second_ = static_cast<uint32_t>(static_cast<double>(requests_) / seconds(now - since_) + 0.5);
+    per_second_ = static_cast<uint32_t>(std::lround(static_cast<double>(requests_) / seconds(now - since_)));
     requests_ = 0;
     since_ = now;
   }

@@ -65,7 +65,8 @@ void Summaries::set_first_expiry(LeafId leaf, WallTime time) {
 }
 
 void Summaries::add(LeafId leaf, const Digest& change) {
-  if ((leaves_[leaf].digest += change).entries == 0) set_first_expiry(leaf, kNeverExpires);
+  leaves_[leaf].digest += change;
+  if (find(leaf)->digest.entries == 0) set_first_expiry(leaf, kNeverExpires);
   tables_[table_of(leaf)] += change;
   if (is_shared(table_of(leaf))) total_ += change;
 }

@@ -51,7 +51,7 @@ class WriteBuffer {
   // The leaf that the sweep has reached, or nothing if that would take `slice` round the end.
   std::optional<LeafId> next_for(const Slice& slice) const;
   // Its pile must be empty. Its records stay readable until they are released. Only one slice may be out.
-  void add_to(Slice& slice, LeafId leaf);
+  void add_to(Slice& slice, LeafId id);
   void release(const Slice& slice);
   // The oldest place in the log that holds a record which no slice has taken.
   std::optional<LogPosition> oldest() const;

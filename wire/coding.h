@@ -13,9 +13,7 @@
 #include <type_traits>
 #include <vector>
 
-#include <capnp/message.h>
-#include <capnp/serialize.h>
-
+#include "wire/capnp.h"
 #include "wire/gyre.capnp.h"
 #include "wire/request.h"
 

@@ -135,9 +135,10 @@ std::vector<std::vector<Holder>> Agenda::wishes() const {
     std::vector<Holder> holders;
     int joiners = 0;
     for (const Member& member : state.members) {
-      const bool stays = state.ring.holds(member.id) ? member.role != Role::lost && !is_replaced(member.id) &&
-                                                           !(leaves && member.role == Role::leaving) &&
-                                                           !(evictions && may_evict && is_overdue(member))
+      const bool goes = member.role == Role::lost || is_replaced(member.id) ||
+                        (leaves && member.role == Role::leaving) ||
+                        (evictions && may_evict && is_overdue(member));
+      const bool stays = state.ring.holds(member.id) ? !goes
                                                      : member.role == Role::joining && may_join(member) &&
                                                            ++joiners <= kJoinersAtOnce;
       if (stays) holders.push_back({member.id, member.weight, member.zone});

@@ -82,7 +82,7 @@ Read Coordinator::question(const Operation& operation) {
 }
 
 // Returns whether the query is complete.
-bool Coordinator::note(Operation& operation, PeerId from, Found found) {
+bool Coordinator::note(Operation& operation, PeerId from, const Found& found) {
   if (!operation.round.record_answer(from)) return false;
   if (found.record) {
     operation.record = merge(operation.record, found.record);
@@ -111,10 +111,10 @@ void Coordinator::stamp(Operation& operation) {
   operation.record = Record(operation.job.key, draft.kind, stamp, draft.value, {draft.expires});
 }
 
-void Coordinator::on(PeerId from, Found found) {
+void Coordinator::on(PeerId from, const Found& found) {
   Operation* operation = find(found.ticket);
   if (operation == nullptr || operation->step != Step::query) return;
-  if (note(*operation, from, std::move(found))) queried(*operation);
+  if (note(*operation, from, found)) queried(*operation);
 }
 
 void Coordinator::on(PeerId from, const Written& written) {

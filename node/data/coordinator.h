@@ -41,7 +41,7 @@ class Coordinator {
 
   size_t bytes_in_flight() const { return bytes_; }
 
-  void on(PeerId from, Found found);
+  void on(PeerId from, const Found& found);
   void on(PeerId from, const Written& written);
   void on(PeerId from, const Refused& refused);
   void epoch_changed();
@@ -74,7 +74,7 @@ class Coordinator {
   void store(Operation& operation);
   void ask(const Operation& operation, PeerId peer);
   static Read question(const Operation& operation);
-  bool note(Operation& operation, PeerId from, Found found);
+  bool note(Operation& operation, PeerId from, const Found& found);
   void queried(Operation& operation);
   void stamp(Operation& operation);
   void weigh(Operation& operation);

@@ -46,11 +46,9 @@ void Router::forward(PeerId to, Job job, Request request, ReplyTo reply_to) {
   bytes_ += bytes;
   // The replica gives up first, so that its more exact error gets back in time.
   request.timeout = std::max<Duration>((job.deadline - context_.now()) * 9 / 10, 1ms);
-  auto again =
-      request.writes() && job.consistency == Consistency::one ? std::make_unique<Request>(request) : nullptr;
   pending_.emplace_hint(pending_.end(), id,
-                        Pending{to, context_.post.boot_of(to), std::move(job), request.writes(),
-                                std::move(again), bytes, context_.now(), std::move(reply_to)});
+                        Pending{to, context_.post.boot_of(to), std::move(job), request.writes(), bytes,
+                                context_.now(), std::move(reply_to)});
   context_.post.send(to, Forward{id, std::make_unique<Request>(std::move(request))});
 }
 
@@ -67,7 +65,6 @@ void Router::link_failed(PeerId peer) {
 bool Router::has_stalled(const Pending& pending) const {
   const Instant now = context_.now();
   if (now >= pending.job.deadline || pending.boot != context_.post.boot_of(pending.to)) return true;
-  if (pending.again && now >= pending.sent_at + (pending.job.deadline - pending.sent_at) / 2) return true;
   if (!pending.writes)
     return !context_.gossip.reachable(pending.to) || now >= pending.sent_at + kReadPatience;
   const Health* health = context_.gossip.health(pending.to);
@@ -82,9 +79,7 @@ void Router::tick() {
   }
   for (const uint64_t id : stalled) {
     Pending pending = take(id);
-    if (pending.again) {
-      executor_.start(std::move(pending.job), std::move(*pending.again), std::move(pending.reply_to));
-    } else if (pending.writes) {
+    if (pending.writes) {
       answer(pending, reply_to_write(outcome_unknown(fmt::format(
                           "the write was forwarded to {}, which did not answer. Read the key to find out.",
                           context_.name_of(pending.to)))));

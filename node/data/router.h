@@ -4,7 +4,7 @@
 //
 // A read that gets no answer is simply tried again from here. A write is never submitted twice, so its
 // outcome is then unknown. That is why a write at consistency one, which must not fail, is not forwarded. A
-// sibling's is, as only replicas keep its vector short, and if it is made twice it is merely two siblings.
+// sibling's is all the same, since only replicas can keep a key's version vector short.
 #pragma once
 
 #include <cstdint>
@@ -35,7 +35,6 @@ class Router {
     uint32_t boot = 0;  // Of that peer. Zero once the link has failed.
     Job job;
     bool writes = false;
-    std::unique_ptr<Request> again;  // A write that may be made twice.
     size_t bytes = 0;
     Instant sent_at;
     ReplyTo reply_to;

@@ -55,7 +55,8 @@ size_t Session::hear(std::string_view input) {
       early_bytes_ += remark->bytes.size();
       slots_.push_back({.done = true, .early_reply = std::move(remark->bytes)});
       release_slots();
-      if ((ended_ = remark->hang_up)) connection_.hang_up();
+      ended_ = remark->hang_up;
+      if (ended_) connection_.hang_up();
     } else {
       break;
     }

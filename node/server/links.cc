@@ -44,7 +44,8 @@ class Links::Link final : public Conversation {
 
  private:
   bool take_welcome(std::string_view& input) {
-    if ((welcomed_ = input.starts_with(kWelcome))) {
+    welcomed_ = input.starts_with(kWelcome);
+    if (welcomed_) {
       input.remove_prefix(kWelcome.size());
     } else if (!kWelcome.starts_with(input)) {
       if (links_.network_.now() >= links_.next_complaint_) {

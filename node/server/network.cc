@@ -77,7 +77,8 @@ class Network::Loop {
   void await_caller() {
     acceptor.async_accept([this](error_code error, Tcp::socket caller) {
       // With no descriptor left, accepting fails at once. It is tried again at the next tick.
-      if ((accept_failed = error.failed())) return;
+      accept_failed = error.failed();
+      if (accept_failed) return;
       if (sockets.all.size() < max_connections) add(std::move(caller), greet).opened();
       await_caller();
     });

@@ -8,6 +8,7 @@ namespace gyre {
 namespace {
 
 constexpr uint64_t kFewRecords = 128;  // Listing so many costs about as much as one more comparison.
+constexpr uint64_t kFewRecordsThatDiffer = 512;  // Splitting those would cost a round trip for each part.
 constexpr Duration kAfterRefusal = 20ms;
 constexpr Duration kAskAgainAfter = 300ms;
 constexpr Duration kGiveUpAfter = 5s;
@@ -49,10 +50,12 @@ void RangeSync::ask() {
   repeat_at_ = context_.now() + std::max(kAskAgainAfter, context_.now() - asked_at_);
   asked_in_ = context_.view.epoch();
   const Ticket ticket{question_, asked_in_};
-  const auto& [range, indivisible] = ranges_.back();
-  if (indivisible) return context_.post.send(source_, Fetch{ticket, range, {}, throttle_.page_bytes()});
+  const auto& [range, at_source] = ranges_.back();
+  // One record cannot be split any further.
+  if (at_source == 1) return context_.post.send(source_, Fetch{ticket, range, {}, throttle_.page_bytes()});
   const Digest own = context_.store.digest(range);
-  if (own.entries > kFewRecords) return context_.post.send(source_, Compare{ticket, range, own});
+  if (own.entries > (at_source == 0 ? kFewRecords : kFewRecordsThatDiffer))
+    return context_.post.send(source_, Compare{ticket, range, own});
 
   Fetch fetch{ticket, range, {}, throttle_.page_bytes()};
   context_.store.scan(range, [&](RecordView record) {
@@ -74,7 +77,7 @@ void RangeSync::on(const Compared& answer) {
   answered();
   for (const Part& part : answer.parts | std::views::reverse) {
     if (context_.store.digest(part.range) != part.digest)
-      ranges_.push_back({part.range, part.digest.entries == 1});
+      ranges_.push_back({part.range, part.digest.entries});
   }
 }
 

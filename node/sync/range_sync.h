@@ -52,7 +52,7 @@ class RangeSync {
  private:
   struct Stretch {
     KeyRange range;
-    bool indivisible = false;  // The source has just one record in it.
+    uint64_t at_source = 0;  // How many records the source has in it, if it is known to differ.
   };
 
   void ask();
@@ -82,9 +82,10 @@ class Syncs {
   std::shared_ptr<const RangeSync> start(PeerId source, const std::vector<KeyRange>& ranges,
                                          RangeSync::Sink sink = {.store = true});
 
-  void on(auto answer) {
+  template <class Answer>
+  void on(Answer&& answer) {
     for (const auto& sync : running_) {
-      if (!abandoned(sync) && sync->awaits(answer.ticket)) return sync->on(std::move(answer));
+      if (!abandoned(sync) && sync->awaits(answer.ticket)) return sync->on(std::forward<Answer>(answer));
     }
   }
   void advance();

@@ -15,6 +15,10 @@ target_link_libraries(simulate PRIVATE simulate_main)
 
 set(GYRE_SEEDS 300 CACHE STRING "How many seeds of the simulator CTest runs")
 add_test(NAME simulator COMMAND simulate 1 ${GYRE_SEEDS})
+# Seeds that have failed before.
+foreach(seed 213 439 535 1050 1572 1577 1823 1870 2189 2398)
+  add_test(NAME seed_${seed} COMMAND simulate ${seed} ${seed})
+endforeach()
 
 # Shows that the checker can fail. It builds the simulator with one rule taken out of a copy of `source`,
 # and passes only if some seed then has a history that is not linearizable.

@@ -179,6 +179,20 @@ TEST_CASE("a context stays short however often its key is written, through any p
   CHECK(read_cart(cluster, cluster[0]).context.size() < 4 * 32);
 }
 
+TEST_CASE("a forwarded sibling whose answer is lost is not made twice") {
+  for_some_seeds([](Cluster& cluster) {
+    form_with_carts(cluster, 5);
+    REQUIRE(cluster.settle());
+    const Span span = Placement(*cluster.state()).span_at(stored_key(cluster.state()->last_table, "cart"));
+    Machine& outsider = *std::ranges::find_if(cluster.machines,
+                                              [&](const Machine& each) { return !span.held_by(each.id()); });
+    cluster.network.drops = carries<Forwarded>;
+    CHECK(write_cart(cluster, outsider, "once", "", Consistency::one).outcome == Outcome::unknown);
+    cluster.network.heal();
+    CHECK(read_cart(cluster, outsider).siblings.size() == 1);
+  });
+}
+
 TEST_CASE("an increment that needs all replicas fails alone while one is dead") {
   for_some_seeds([](Cluster& cluster) {
     cluster.form(3);

@@ -130,7 +130,7 @@ void Workload::merge_siblings() {
   });
 }
 
-void Workload::perform(Request request, Then then) {
+void Workload::perform(const Request& request, Then then) {
   std::vector<Machine*> choices = cluster_.running();
   std::erase_if(choices, [](const Machine* machine) { return machine->paused(); });
   Machine& via = choices.empty() ? cluster_[0] : *random_.pick(choices);

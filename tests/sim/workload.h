@@ -39,7 +39,7 @@ class Workload {
   Request choose_for_register();
   Request choose_for_counter();
   void merge_siblings();
-  void perform(Request request, Then then);
+  void perform(const Request& request, Then then);
   bool perform_on_every_key(const std::function<Request(const std::string&)>& request_for);
   std::optional<std::string> await_quiet();
   std::optional<std::string> read_everything();
