@@ -3,6 +3,9 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
+# Unlike make, it builds targets side by side. A directory that is already configured keeps its own.
+export CMAKE_GENERATOR=Ninja
+
 # Installs whichever of the named Debian packages are missing.
 need_packages() {
   local package missing=() as_root=()
@@ -21,7 +24,7 @@ need_build_packages() {
   # Debian 12's default Boost is too old.
   local boost=libboost-dev
   if grep -q '^VERSION_ID="12"' /etc/os-release; then boost=libboost1.81-dev; fi
-  need_packages g++ cmake make pkgconf "$boost" capnproto libcapnp-dev liblmdb-dev libmurmurhash-dev libxxhash-dev \
+  need_packages g++ cmake ninja-build pkgconf "$boost" capnproto libcapnp-dev liblmdb-dev libmurmurhash-dev libxxhash-dev \
     libabsl-dev libjemalloc-dev libfmt-dev libspdlog-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev doctest-dev
 }
 

@@ -14,6 +14,16 @@ namespace {
 
 constexpr Duration kAskInterval = 50ms;
 constexpr Duration kPatience = 3s;
+constexpr Duration kLostTouchInterval = 1s;
+
+// Every other member that it knows is dead. They may all have been replaced while it was away.
+bool has_lost_touch(const Context& context) {
+  const std::vector<Member>& members = context.view.state().members;
+  const auto is_other = [&](const Member& member) { return member.id != context.self(); };
+  return std::ranges::any_of(members, is_other) && std::ranges::all_of(members, [&](const Member& member) {
+           return !is_other(member) || context.gossip.dead(member.id);
+         });
+}
 
 }  // namespace
 
@@ -56,7 +66,12 @@ SharedState Seeker::found_cluster() {
 
 void Seeker::advance() {
   const View& view = context_.view;
-  if (view.standing() != Identity::Standing::newcomer || !view.booted() || context_.now() < next_ask_) return;
+  if (!view.booted() || context_.now() < next_ask_) return;
+  if (view.shared_state() && has_lost_touch(context_)) {
+    next_ask_ = context_.now() + kLostTouchInterval;
+    seek();
+  }
+  if (view.standing() != Identity::Standing::newcomer || context_.now() < next_ask_) return;
   next_ask_ = context_.now() + kAskInterval;
   view.shared_state() ? apply() : seek();
   if (context_.now() >= began_ + kPatience && !std::exchange(complained_, true)) {

@@ -5,7 +5,8 @@
 // and that its own list leads to the very same peers, and then by the lowest id among them.
 //
 // A newcomer takes the place of the dead member that --replace names, or that had its address: that is
-// what a peer finds after its own directory was lost.
+// what a peer finds after its own directory was lost. A peer that can find none of the members that it knows
+// asks its --join list again, and takes a newer state of its own cluster from there.
 #pragma once
 
 #include <optional>

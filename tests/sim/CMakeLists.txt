@@ -16,7 +16,7 @@ target_link_libraries(simulate PRIVATE simulate_main)
 set(GYRE_SEEDS 300 CACHE STRING "How many seeds of the simulator CTest runs")
 add_test(NAME simulator COMMAND simulate 1 ${GYRE_SEEDS})
 # Seeds that have failed before.
-foreach(seed 213 439 535 1050 1572 1577 1823 1870 2189 2398)
+foreach(seed 213 439 535 1050 1572 1577 1823 1870 2189 2398 22573)
   add_test(NAME seed_${seed} COMMAND simulate ${seed} ${seed})
 endforeach()
 
@@ -36,7 +36,7 @@ function(gyre_mutant name source rule replacement)
   add_executable(${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cc)
   target_compile_options(${name} PRIVATE -Wno-unused-parameter)
   target_link_libraries(${name} PRIVATE simulate_main)
-  add_test(NAME ${name} COMMAND ${name} 1 ${GYRE_SEEDS})
+  add_test(NAME ${name} COMMAND ${name} 1 5000)
   set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "is not linearizable")
 endfunction()
 

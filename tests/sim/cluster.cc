@@ -112,6 +112,7 @@ void Cluster::heal() {
     machine.clock_error = {};
     machine.platter.full = false;
     machine.resume();
+    machine.config.join = addresses();
     if (!machine.has_left()) machine.start();
   }
 }

@@ -61,6 +61,21 @@ TEST_CASE("a dead peer is evicted after its countdown, and returns as a new memb
   });
 }
 
+TEST_CASE("a peer that was away while all the members changed finds the cluster through its --join list") {
+  for_some_seeds([](Cluster& cluster) {
+    cluster.form(3);
+    const PeerId away = cluster[0].id();
+    cluster[0].kill();
+    for (int joiner = 0; joiner < 3; ++joiner) cluster.add({cluster[1].address()});
+    REQUIRE(cluster.settle());
+    REQUIRE(cluster.call(cluster[3], {Remove{{away, cluster[1].id(), cluster[2].id()}}}).error == "");
+    REQUIRE(cluster.poll([&] { return cluster.running().size() == 3; }, 1min));
+    cluster[0].config.join = {cluster[3].address()};
+    cluster[0].start();
+    CHECK(cluster.poll([&] { return cluster.state()->ring.holders.size() == 4; }, 30s));
+  });
+}
+
 TEST_CASE("no peer is evicted if too few would remain for all replicas") {
   for_some_seeds([](Cluster& cluster) {
     cluster.blueprint.settings.evict_after = 1s;
