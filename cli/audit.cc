@@ -6,15 +6,16 @@
 #include <thread>
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/failure.h"
-#include "cli/json.h"
 #include "cli/output.h"
-#include "cli/overview.h"
 #include "cli/progress.h"
 #include "cli/reports.h"
+#include "present/json.h"
+#include "present/overview.h"
 
 namespace gyre::cli {
 namespace {
@@ -95,6 +96,19 @@ void AuditSummary::require_agreement() const {
   throw Failure(Outcome::unavailable,
                 fmt::format("{} left out. See `gyre status`, and try again once every member is up.",
                             counted(unreachable.size(), "peer was", "peers were")));
+}
+
+std::string audit_json(const AuditSummary& summary) {
+  Json object = {{"peers", summary.peers},
+                 {"records", summary.records},
+                 {"differences", summary.differences},
+                 {"examples", Json::array()},
+                 {"unreachable", Json::array()}};
+  for (const auto& [table, key] : summary.examples) {
+    set_bytes(object["examples"].emplace_back(Json{{"table", table}}), "key", key);
+  }
+  for (const auto& [address, why] : summary.unreachable) object["unreachable"].push_back(address);
+  return json_line(object);
 }
 
 void run_audit(const CommonOptions& options, bool repair) {

@@ -25,4 +25,6 @@ struct AuditSummary {
   void require_agreement() const;
 };
 
+std::string audit_json(const AuditSummary& summary);
+
 }  // namespace gyre::cli

@@ -8,11 +8,11 @@
 #include "cli/commands.h"
 #include "cli/failure.h"
 #include "cli/follower.h"
-#include "cli/json.h"
 #include "cli/output.h"
-#include "cli/overview.h"
 #include "cli/progress.h"
 #include "cli/reports.h"
+#include "present/json.h"
+#include "present/overview.h"
 
 namespace gyre::cli {
 namespace {

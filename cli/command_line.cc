@@ -223,9 +223,11 @@ class CommandLine {
 
     CLI::App& scan = add_command(group, "scan", "List keys and values, in the ring's order",
                                  [this] { run_scan(common(), scan_); });
-    add_text(scan, "--from", "KEY", "Only this key and greater ones", scan_.from);
-    add_text(scan, "--to", "KEY", "Only keys less than this", scan_.to);
-    add_text(scan, "--prefix", "TEXT", "Only keys that start with this", scan_.prefix);
+    add_option(scan, "--from", "KEY", "Only this key and greater ones",
+               [this](Text text) { scan_.selection.from = text; });
+    add_option(scan, "--to", "KEY", "Only keys less than this",
+               [this](Text text) { scan_.selection.to = text; });
+    add_text(scan, "--prefix", "TEXT", "Only keys that start with this", scan_.selection.prefix);
     add_option(scan, "--limit", "N", "Stop after this many, and print a cursor", [this](Text text) {
       scan_.limit = parse_number(text, 1U, std::numeric_limits<uint32_t>::max());
     });

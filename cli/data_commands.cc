@@ -12,8 +12,8 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/failure.h"
-#include "cli/json.h"
 #include "cli/output.h"
+#include "present/json.h"
 
 namespace gyre::cli {
 namespace {
@@ -31,14 +31,14 @@ std::string read_value() {
   return value;
 }
 
-Reply send_one(const CommonOptions& options, decltype(Request::action) action) {
+Reply send_one(const CommonOptions& options, Action action) {
   Session session(options);
   Reply reply = session.send(std::move(action));
   session.refresh_memory();
   return reply;
 }
 
-void write(const CommonOptions& options, const std::string& key, decltype(Request::action) action) {
+void write(const CommonOptions& options, const std::string& key, Action action) {
   const Reply reply = send_one(options, std::move(action));
   const auto& written = result_of<Entry>(reply);
   if (options.json) print(write_json(key, written, reply.path));

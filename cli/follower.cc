@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "cli/overview.h"
+#include "present/overview.h"
 
 namespace gyre::cli {
 

@@ -6,9 +6,9 @@
 
 #include "base/text.h"
 #include "cli/output.h"
-#include "cli/overview.h"
 #include "cli/reports.h"
 #include "client/connection.h"
+#include "present/overview.h"
 
 namespace gyre::cli {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "cli/output.h"
-#include "cli/overview.h"
+#include "present/overview.h"
 
 namespace gyre::cli {
 namespace {

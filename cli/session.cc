@@ -8,7 +8,7 @@
 
 #include "cli/failure.h"
 #include "cli/output.h"
-#include "cli/overview.h"
+#include "present/overview.h"
 
 namespace gyre::cli {
 namespace {
@@ -44,7 +44,7 @@ std::vector<Address> CommonOptions::addresses() const {
 
 Session::Session(CommonOptions options) : options_(std::move(options)), client_(options_.addresses()) {}
 
-Reply Session::send(decltype(Request::action) action) {
+Reply Session::send(Action action) {
   Reply reply = client_.send({.action = std::move(action),
                               .table = options_.table,
                               .consistency = options_.consistency,

@@ -34,7 +34,7 @@ class Session {
   explicit Session(CommonOptions options);
 
   // Sends the action with the common options, and prints the trace if one was asked for.
-  Reply send(decltype(Request::action) action);
+  Reply send(Action action);
   Status inspect();
 
   // Notes the cluster's peers for later commands, unless the user named other peers than the usual one.

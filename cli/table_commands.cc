@@ -1,9 +1,9 @@
 #include "cli/commands.h"
 #include "cli/failure.h"
-#include "cli/json.h"
 #include "cli/output.h"
-#include "cli/overview.h"
 #include "cli/reports.h"
+#include "present/json.h"
+#include "present/overview.h"
 
 namespace gyre::cli {
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "base/time.h"
 #include "ring/ids.h"
@@ -29,6 +30,17 @@ struct Report {
 
   std::string disk_fault;  // Printable. Empty while its disk works.
   WallTime clock;          // As its probe left.
+
+  // It has built every index of `epoch` but these.
+  struct Build {
+    TableId index{};
+    double progress = 0;
+  };
+  std::vector<Build> builds;
+
+  // Of the requests that it answered in the last second.
+  Duration median_latency{};
+  Duration p99_latency{};
 };
 
 }  // namespace gyre

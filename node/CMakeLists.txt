@@ -9,15 +9,5 @@ add_library(gyre_node
   upkeep/audits.cc upkeep/purger.cc upkeep/sweeper.cc)
 target_link_libraries(gyre_node PUBLIC gyre_wire)
 
-add_library(gyre_doors doors/native.cc doors/resp.cc doors/session.cc)
-target_link_libraries(gyre_doors PUBLIC gyre_node)
-
-add_library(gyre_server
-  server/data_directory.cc server/greeter.cc server/links.cc server/network.cc server/server.cc server/socket.cc)
-target_link_libraries(gyre_server PUBLIC gyre_ring PRIVATE gyre_doors gyre_files spdlog::spdlog Threads::Threads)
-
-# A peer frees its records in no order, which glibc's allocator handles slowly. Sanitizers bring their own.
-if(NOT GYRE_SANITIZE)
-  pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET jemalloc)
-  target_link_libraries(gyre_server PRIVATE PkgConfig::jemalloc)
-endif()
+add_subdirectory(doors)
+add_subdirectory(server)

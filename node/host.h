@@ -21,6 +21,7 @@ struct PeerConfig {
   double weight = 1;
   std::string zone;
   std::string replace;  // A dead member's address, or the start of its id.
+  bool router = false;  // It joins as one, and holds no data.
   // A cluster to join with no seeking, for a peer that starts afresh after it was a member.
   SharedState former;
   std::vector<Record> hints;  // That it had then, and still owes their replicas.
@@ -53,6 +54,8 @@ class Host {
   virtual WallTime wall_time() const = 0;
   // The frame may be lost.
   virtual void send(const Address& to, Lane lane, std::string_view frame) = 0;
+  // Has `flush` called again as soon as whatever is waiting has been handled.
+  virtual void wake() = 0;
   virtual void log(Severity severity, std::string_view line) = 0;
   // The members or the ring have changed. A note of them outside the store lets a peer that loses its store
   // find them.

@@ -41,6 +41,7 @@ class View {
   // Rises whenever this peer sees the placement change.
   Epoch layout() const { return identity_.layout; }
   bool has_table_of(std::string_view key) const { return state().find(table_at(key)) != nullptr; }
+  const Table& table_of(std::string_view key) const { return *state().find(table_at(key)); }
   // Whether the record counts as absent, being a tombstone or Paxos state from before the horizon.
   bool is_purged(RecordView record) const {
     return !record.live() && record.written() < state().purge.horizon;

@@ -16,6 +16,16 @@ std::optional<std::string> Settings::fault() const {
   return std::nullopt;
 }
 
+const Index* Table::index_named(std::string_view wanted) const {
+  const auto found = std::ranges::find(indexes, wanted, &Index::name);
+  return found != indexes.end() ? &*found : nullptr;
+}
+
+WallTime Table::expiry(WallTime now, std::optional<Duration> requested) const {
+  if (!requested) requested = ttl;
+  return requested ? now + *requested : kNeverExpires;
+}
+
 void Purge::begin_round(Epoch epoch) {
   if (!rounds.empty()) fence = rounds.back();
   rounds.push_back(epoch);

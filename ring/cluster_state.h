@@ -1,6 +1,7 @@
 // What all peers agree on. Each state is chosen by Paxos among the voters of the one before it.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -22,6 +23,7 @@ enum class Role : uint8_t {
   leaving,  // Asked to go. It exits once it has handed over its data.
   evicted,  // Stayed dead for too long. Its copies are being made anew.
   lost,     // Given up by force. It counts in no quorum.
+  router,   // Serves clients, and holds no data.
 };
 
 inline bool is_weight(double weight) { return weight >= kMinWeight && weight <= kMaxWeight; }
@@ -59,15 +61,37 @@ enum class Conflicts : uint8_t {
   keep,    // Writes that did not see each other stand side by side, as siblings.
 };
 
-inline constexpr size_t kMaxTables = 128;
+enum class SortKey : uint8_t { none, text, number };
+
+inline constexpr size_t kMaxTables = 128;  // A global index counts as one.
+inline constexpr size_t kMaxIndexes = 16;  // Of one table.
 inline constexpr Duration kMaxTtl = std::chrono::years(100);
+
+struct Index {
+  TableId id{};  // From the same count as the tables'.
+  std::string name;
+  std::string field;
+  bool global = false;  // Its entries are then the records of a table with this id.
+  Epoch since = 0;      // In which its last build began.
+  bool ready = false;
+
+  bool operator==(const Index&) const = default;
+};
 
 struct Table {
   TableId id{};
-  std::string name;
+  std::string name;  // Empty for the entries of a global index, which users never see.
   Conflicts conflicts = Conflicts::latest;
   std::optional<Duration> ttl;  // For writes that give none.
 
+  SortKey sort_key = SortKey::none;
+  std::vector<Index> indexes;
+
+  bool hidden() const { return name.empty(); }
+  bool has_global_index() const { return std::ranges::any_of(indexes, &Index::global); }
+  const Index* index_named(std::string_view wanted) const;
+  // When a value that is written now expires, given the ttl of its request.
+  WallTime expiry(WallTime now, std::optional<Duration> requested) const;
   bool operator==(const Table&) const = default;
 };
 

@@ -11,9 +11,10 @@ namespace gyre {
 enum class PeerId : uint64_t { none = 0 };
 enum class ClusterId : uint64_t { none = 0 };
 enum class TableId : uint32_t {
-  local = 0,           // What a peer notes for itself. It is never placed, sent or counted.
-  standard = 1,        // The table that users know as `default`. Those that they make count on from it.
-  hints = 0xfffffffe,  // Writes that a peer keeps for replicas that it could not reach.
+  local = 0,             // What a peer notes for itself. It is never placed, sent or counted.
+  standard = 1,          // The table that users know as `default`. Those that they make count on from it.
+  hints = 0x7fffffff,    // Writes that a peer keeps for replicas that it could not reach.
+  entries = 0x80000000,  // Each local index has its entries at this plus its id.
 };
 
 // Whether it is one of the users' tables, or once was.

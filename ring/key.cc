@@ -1,5 +1,6 @@
 #include "ring/key.h"
 
+#include <algorithm>
 #include <array>
 
 #include <murmurhash.h>
@@ -28,17 +29,22 @@ Token token_of(std::string_view key) {
   return hash[0];
 }
 
-std::string stored_key(TableId table, std::string_view key) {
-  std::string stored(kStoredKeyHeaderBytes + key.size(), '\0');
+std::string stored_key(TableId table, std::string_view key, std::string_view sort) {
+  std::string stored(kStoredKeyHeaderBytes + key.size() + sort.size(), '\0');
   store_big(stored.data(), static_cast<uint32_t>(table));
   store_big(stored.data() + kTokenOffset, token_of(key));
   store_big(stored.data() + kLengthOffset, static_cast<uint16_t>(key.size()));
   key.copy(stored.data() + kStoredKeyHeaderBytes, key.size());
+  sort.copy(stored.data() + kStoredKeyHeaderBytes + key.size(), sort.size());
   return stored;
 }
 
 std::string_view user_key(std::string_view stored) {
   return stored.substr(kStoredKeyHeaderBytes, load_padded<uint16_t>(stored, kLengthOffset));
+}
+
+std::string_view sort_part(std::string_view stored) {
+  return stored.substr(kStoredKeyHeaderBytes + user_key(stored).size());
 }
 
 std::string proposal_key(std::string_view stored) { return std::string(stored) + '\1'; }
@@ -59,6 +65,16 @@ std::string position_after(std::string_view stored) { return std::string(stored)
 TableId table_at(std::string_view position) { return TableId{load_padded<uint32_t>(position, 0)}; }
 
 Token token_at(std::string_view position) { return load_padded<Token>(position, kTokenOffset); }
+
+KeyRange intersection(const KeyRange& a, const KeyRange& b) {
+  return {std::max(a.begin, b.begin), std::min(a.end, b.end)};
+}
+
+std::string prefix_end(std::string_view prefix) {
+  std::string end(prefix.substr(0, prefix.find_last_not_of('\xff') + 1));
+  end.back() = static_cast<char>(static_cast<uint8_t>(end.back()) + 1);
+  return end;
+}
 
 KeyRange whole_table(TableId table) {
   return {position(table, 0), position(TableId{static_cast<uint32_t>(table) + 1}, 0)};

@@ -22,9 +22,12 @@ Token token_of(std::string_view key);
 
 inline constexpr size_t kStoredKeyHeaderBytes = 14;
 
-std::string stored_key(TableId table, std::string_view key);
+// `sort` is a term, or empty in a table that has no sort keys.
+std::string stored_key(TableId table, std::string_view key, std::string_view sort = {});
 // The user's key within a stored key.
 std::string_view user_key(std::string_view stored);
+// All that follows that.
+std::string_view sort_part(std::string_view stored);
 
 // Where the Paxos state of a stored key is kept: right behind it, so that it moves and heals with it.
 std::string proposal_key(std::string_view stored);
@@ -44,8 +47,14 @@ struct KeyRange {
   std::string end;  // Exclusive.
 
   bool empty() const { return begin >= end; }
+  bool contains(std::string_view key) const { return key >= begin && key < end; }
   bool operator==(const KeyRange&) const = default;
 };
+
+KeyRange intersection(const KeyRange& a, const KeyRange& b);
+// The first place after all that starts with `prefix`, which must have a byte other than ff.
+std::string prefix_end(std::string_view prefix);
+inline KeyRange starting_with(std::string_view prefix) { return {std::string(prefix), prefix_end(prefix)}; }
 
 KeyRange whole_table(TableId table);
 // Those of all the users' tables.

@@ -12,6 +12,6 @@ function(gyre_test name)
   add_test(NAME ${name} COMMAND ${name}_test)
 endfunction()
 
-foreach(suite ring storage core sim cli process faults)
+foreach(suite ring storage core sim cli process faults documents client redis http fuzz)
   add_subdirectory(${suite})
 endforeach()

@@ -6,20 +6,6 @@
 namespace gyre::coding {
 namespace {
 
-void put_scan(schema::Request::Scan::Builder to, const Scan& scan) {
-  to.setFrom(blob(scan.from));
-  to.setTo(blob(scan.to));
-  to.setPrefix(blob(scan.prefix));
-  to.setCursor(blob(scan.cursor));
-  to.setLimit(scan.limit);
-  to.setLocal(scan.local);
-}
-
-Scan take_scan(schema::Request::Scan::Reader from) {
-  return {text(from.getFrom()),   text(from.getTo()), text(from.getPrefix()),
-          text(from.getCursor()), from.getLimit(),    from.getLocal()};
-}
-
 void put_configure(schema::Request::Configure::Builder to, const Configure& change) {
   if (change.replicas) to.setReplicas({*change.replicas});
   if (change.evict_after) to.setEvictAfter({change.evict_after->count()});
@@ -39,6 +25,7 @@ Configure take_configure(schema::Request::Configure::Reader from) {
 // The fields that several kinds of action have.
 void put_terms(schema::Request::Builder to, const auto& action) {
   if constexpr (requires { action.ttl; }) to.setTtl(micros(action.ttl));
+  if constexpr (requires { action.expires; }) to.setExpires(micros(action.expires));
   if constexpr (requires { action.condition; }) {
     if (action.condition.version) put(to.initIfVersion(), *action.condition.version);
     to.setIfAbsent(action.condition.absent);
@@ -50,20 +37,29 @@ Condition take_condition(schema::Request::Reader from) {
   return {from.hasIfVersion() ? std::optional(take(from.getIfVersion())) : std::nullopt, from.getIfAbsent()};
 }
 
-decltype(Request::action) take_action(schema::Request::Reader from) {
+Action take_action(schema::Request::Reader from) {
   const std::optional<Duration> ttl = duration(from.getTtl());
   switch (from.which()) {
     case schema::Request::GET:
       return Get{text(from.getGet().getKey()), from.getGet().getLocal()};
     case schema::Request::PUT:
-      return Put{text(from.getPut().getKey()), text(from.getPut().getValue()), ttl, take_condition(from),
-                 text(from.getContext())};
+      return Put{text(from.getPut().getKey()), text(from.getPut().getValue()), ttl,
+                 take_condition(from),         text(from.getContext()),        wall_time(from.getExpires())};
     case schema::Request::DELETE:
       return Delete{text(from.getDelete()), take_condition(from), text(from.getContext())};
     case schema::Request::INCREMENT:
       return Increment{text(from.getIncrement().getKey()), from.getIncrement().getBy(), ttl};
     case schema::Request::SCAN:
-      return take_scan(from.getScan());
+      return take(from.getScan());
+    case schema::Request::AGGREGATE:
+      return take(from.getAggregate());
+    case schema::Request::UPDATE:
+      return take(from.getUpdate());
+    case schema::Request::CREATE_INDEX:
+      return CreateIndex{text(from.getCreateIndex().getName()), text(from.getCreateIndex().getField()),
+                         from.getCreateIndex().getGlobal()};
+    case schema::Request::DROP_INDEX:
+      return DropIndex{text(from.getDropIndex())};
     case schema::Request::INSPECT:
       return Inspect{};
     case schema::Request::LEAVE:
@@ -74,7 +70,8 @@ decltype(Request::action) take_action(schema::Request::Reader from) {
     case schema::Request::CONFIGURE:
       return take_configure(from.getConfigure());
     case schema::Request::CREATE_TABLE:
-      return CreateTable{up_to(Conflicts::keep, from.getCreateTable()), ttl};
+      return CreateTable{up_to(Conflicts::keep, from.getCreateTable().getConflicts()), ttl,
+                         up_to(SortKey::number, from.getCreateTable().getSortKey())};
     case schema::Request::DROP_TABLE:
       return DropTable{};
     case schema::Request::AUDIT:
@@ -90,6 +87,7 @@ void put_entry(schema::Reply::Entry::Builder to, const Entry& entry) {
   to.setExpires(micros_of(entry.expires));
   set_each(to.initSiblings(count(entry.siblings)), entry.siblings, blob);
   to.setContext(blob(entry.context));
+  to.setSort(blob(entry.sort));
 }
 
 Entry take_entry(schema::Reply::Entry::Reader from) {
@@ -98,7 +96,8 @@ Entry take_entry(schema::Reply::Entry::Reader from) {
           take(from.getVersion()),
           wall_time_of(from.getExpires()),
           take_each(from.getSiblings(), text),
-          text(from.getContext())};
+          text(from.getContext()),
+          term(from.getSort())};
 }
 
 void put_findings(schema::Reply::Findings::Builder to, const Findings& findings) {
@@ -109,13 +108,14 @@ void put_findings(schema::Reply::Findings::Builder to, const Findings& findings)
   put_each(to.initExamples(count(findings.examples)), findings.examples, [](auto each, const auto& example) {
     each.setTable(blob(example.table));
     each.setKey(blob(example.key));
+    each.setIndex(blob(example.index));
   });
   set_each(to.initUnreachable(count(findings.unreachable)), findings.unreachable, blob);
 }
 
 Findings take_findings(schema::Reply::Findings::Reader from) {
   const auto take_example = [](auto each) {
-    return Findings::Example{text(each.getTable()), text(each.getKey())};
+    return Findings::Example{text(each.getTable()), text(each.getKey()), text(each.getIndex())};
   };
   return {from.getDone(),
           from.getProgress(),
@@ -152,7 +152,12 @@ decltype(Reply::result) take_result(schema::Reply::Reader from) {
     case schema::Reply::ENTRY:
       return take_entry(from.getEntry());
     case schema::Reply::PAGE:
-      return Page{take_each(from.getPage().getEntries(), take_entry), text(from.getPage().getCursor())};
+      return Page{take_each(from.getPage().getEntries(), take_entry), text(from.getPage().getCursor()),
+                  take(from.getPage().getPlan())};
+    case schema::Reply::SUBTOTALS:
+      return take(from.getSubtotals());
+    case schema::Reply::UPDATED:
+      return take(from.getUpdated());
     case schema::Reply::FINDINGS:
       return take_findings(from.getFindings());
     case schema::Reply::STATUS: {
@@ -174,6 +179,7 @@ void put(schema::Request::Builder to, const Request& request) {
   to.setConsistency(raw(request.consistency));
   to.setTimeout(request.timeout.count());
   to.setTrace(request.trace);
+  if (request.sort) to.setSort(blob(*request.sort));
   std::visit(Overloaded{
                  [&](const Get& get) {
                    to.initGet().setKey(blob(get.key));
@@ -188,7 +194,9 @@ void put(schema::Request::Builder to, const Request& request) {
                    to.initIncrement().setKey(blob(increment.key));
                    to.getIncrement().setBy(increment.by);
                  },
-                 [&](const Scan& scan) { put_scan(to.initScan(), scan); },
+                 [&](const Update& update) { put(to.initUpdate(), update); },
+                 [&](const Scan& scan) { put(to.initScan(), scan); },
+                 [&](const Aggregate& aggregate) { put(to.initAggregate(), aggregate); },
                  [&](const Inspect&) { to.setInspect(); },
                  [&](const Leave&) { to.setLeave(); },
                  [&](const Remove& remove) {
@@ -196,7 +204,16 @@ void put(schema::Request::Builder to, const Request& request) {
                    to.getRemove().setForce(remove.force);
                  },
                  [&](const Configure& change) { put_configure(to.initConfigure(), change); },
-                 [&](const CreateTable& create) { to.setCreateTable(raw(create.conflicts)); },
+                 [&](const CreateTable& create) {
+                   to.initCreateTable().setConflicts(raw(create.conflicts));
+                   to.getCreateTable().setSortKey(raw(create.sort_key));
+                 },
+                 [&](const CreateIndex& create) {
+                   to.initCreateIndex().setName(blob(create.name));
+                   to.getCreateIndex().setField(blob(create.field));
+                   to.getCreateIndex().setGlobal(create.global);
+                 },
+                 [&](const DropIndex& drop) { to.setDropIndex(blob(drop.name)); },
                  [&](const DropTable&) { to.setDropTable(); },
                  [&](const Audit& audit) {
                    to.initAudit().setId(audit.id);
@@ -208,8 +225,12 @@ void put(schema::Request::Builder to, const Request& request) {
 }
 
 Request take(schema::Request::Reader from) {
-  return {take_action(from), text(from.getTable()), up_to(Consistency::all, from.getConsistency()),
-          Duration(from.getTimeout()), from.getTrace()};
+  return {take_action(from),
+          text(from.getTable()),
+          up_to(Consistency::all, from.getConsistency()),
+          Duration(from.getTimeout()),
+          from.getTrace(),
+          from.hasSort() ? std::optional(text(from.getSort())) : std::nullopt};
 }
 
 void put(schema::Reply::Builder to, const Reply& reply) {
@@ -225,7 +246,10 @@ void put(schema::Reply::Builder to, const Reply& reply) {
                  [&](const Page& page) {
                    put_each(to.initPage().initEntries(count(page.entries)), page.entries, put_entry);
                    to.getPage().setCursor(blob(page.cursor));
+                   put(to.getPage().initPlan(), page.plan);
                  },
+                 [&](const Subtotals& subtotals) { put(to.initSubtotals(), subtotals); },
+                 [&](const Updated& updated) { put(to.initUpdated(), updated); },
                  [&](const Status& status) { put_status(to.initStatus(), status); },
                  [&](const Findings& findings) { put_findings(to.initFindings(), findings); },
              },

@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "wire/capnp.h"
-#include "wire/gyre.capnp.h"
+#include "wire/client.capnp.h"
 #include "wire/request.h"
 
 namespace gyre::coding {
@@ -58,6 +58,19 @@ inline std::optional<Duration> duration(int64_t micros) {
   return micros < 0 ? std::nullopt : std::optional(Duration(micros));
 }
 
+inline int64_t micros(std::optional<WallTime> time) {
+  return time ? static_cast<int64_t>(micros_of(*time)) : -1;
+}
+inline std::optional<WallTime> wall_time(int64_t micros) {
+  return micros < 0 ? std::nullopt : std::optional(WallTime(Duration(micros)));
+}
+
+// Empty, or one whole term.
+inline Term term(capnp::Data::Reader bytes) {
+  require(term_size(view(bytes)) == bytes.size());
+  return text(bytes);
+}
+
 inline unsigned count(const auto& items) { return static_cast<unsigned>(items.size()); }
 
 // For lists of structs.
@@ -84,6 +97,24 @@ void put(schema::Report::Builder to, const Report& report);
 void put(schema::ClusterState::Builder to, const ClusterState& state);
 void put(schema::Request::Builder to, const Request& request);
 void put(schema::Reply::Builder to, const Reply& reply);
+void put(schema::Selection::Builder to, const Selection& selection);
+void put(schema::Scan::Builder to, const Scan& scan);
+void put(schema::Aggregate::Builder to, const Aggregate& aggregate);
+void put(schema::Plan::Builder to, const Plan& plan);
+void put(schema::Totals::Builder to, const Totals& totals);
+void put(schema::Subtotals::Builder to, const Subtotals& subtotals);
+void put(schema::Update::Builder to, const Update& update);
+void put(schema::Updated::Builder to, const Updated& updated);
+void put(schema::Effect::Builder to, const Effect& effect);
+Selection take(schema::Selection::Reader from);
+Scan take(schema::Scan::Reader from);
+Aggregate take(schema::Aggregate::Reader from);
+Plan take(schema::Plan::Reader from);
+Totals take(schema::Totals::Reader from);
+Subtotals take(schema::Subtotals::Reader from);
+Update take(schema::Update::Reader from);
+Updated take(schema::Updated::Reader from);
+Effect take(schema::Effect::Reader from);
 Stamp take(schema::Stamp::Reader from);
 Report take(schema::Report::Reader from);
 SharedState take(schema::ClusterState::Reader from);

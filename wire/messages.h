@@ -81,14 +81,6 @@ struct Accept {
   Record proposal;
 };
 
-// What became of one conditional write.
-struct Effect {
-  enum class Verdict : uint8_t { applied, condition_failed, not_a_number, overflow };
-
-  Verdict verdict{};
-  Stamp version;
-  int64_t sum = 0;
-};
 // The value of a record of the kind `proposal`.
 struct Proposal {
   // With this, a proposer that is unsure of its batch finds out, and does not apply it twice.
@@ -103,7 +95,7 @@ struct Proposal {
   std::vector<Batch> last_batches;
 };
 
-// Range sync and scans.
+// Range sync.
 
 struct Compare {
   Ticket ticket;
@@ -156,6 +148,7 @@ struct Join {
   double weight = 1;
   std::string zone;
   PeerId replaces = PeerId::none;
+  bool router = false;
 };
 // I saw more of you than this life of yours began with: your directory was put back from an older copy.
 struct Disowned {

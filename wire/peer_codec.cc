@@ -6,6 +6,7 @@
 #include "base/overloaded.h"
 #include "wire/coding.h"
 #include "wire/framing.h"
+#include "wire/peer.capnp.h"
 
 namespace gyre::coding {
 namespace {
@@ -72,19 +73,13 @@ void put_batch(schema::Proposal::Batch::Builder to, const Proposal::Batch& batch
   to.setProposer(raw(batch.proposer));
   to.setId(batch.id);
   to.setEpoch(batch.epoch);
-  put_each(to.initEffects(count(batch.effects)), batch.effects, [](auto each, const Effect& effect) {
-    each.setVerdict(raw(effect.verdict));
-    put(each.initVersion(), effect.version);
-    each.setSum(effect.sum);
-  });
+  put_each(to.initEffects(count(batch.effects)), batch.effects,
+           [](auto each, const Effect& effect) { put(each, effect); });
 }
 
 Proposal::Batch take_batch(schema::Proposal::Batch::Reader from) {
   return {PeerId{from.getProposer()}, from.getId(), from.getEpoch(),
-          take_each(from.getEffects(), [](auto each) {
-            return Effect{up_to(Effect::Verdict::overflow, each.getVerdict()), take(each.getVersion()),
-                          each.getSum()};
-          })};
+          take_each(from.getEffects(), [](auto each) { return take(each); })};
 }
 
 void put_probe(schema::Probe::Builder to, const Probe& probe) {
@@ -188,6 +183,7 @@ void put_body(MessageBuilder to, const Join& join) {
   body.setWeight(join.weight);
   body.setZone(blob(join.zone));
   body.setReplaces(raw(join.replaces));
+  body.setRouter(join.router);
 }
 
 void put_body(MessageBuilder to, const Propose& propose) {
@@ -266,8 +262,8 @@ Message take_message(schema::Message::Reader from) {
     case schema::Message::JOIN: {
       const auto body = from.getJoin();
       require(is_weight(body.getWeight()));
-      return Join{ticket.epoch, address(body.getAddress()), body.getWeight(), text(body.getZone()),
-                  PeerId{body.getReplaces()}};
+      return Join{ticket.epoch,         address(body.getAddress()), body.getWeight(),
+                  text(body.getZone()), PeerId{body.getReplaces()}, body.getRouter()};
     }
     case schema::Message::NEWS:
       return News{take(from.getNews())};

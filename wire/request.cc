@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <stdexcept>
 
 #include "base/overloaded.h"
 #include "base/text.h"
@@ -13,18 +14,54 @@ using Fault = std::optional<std::string>;
 
 constexpr size_t kMaxContextBytes = 512 * kKiB;
 
-Fault fault_in_name(std::string_view table) {
+Fault fault_in_name(std::string_view name, std::string_view of_what) {
   const auto fits = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.'; };
-  if (!table.empty() && table.size() <= kMaxTableNameBytes && std::ranges::all_of(table, fits)) return {};
-  return fmt::format("'{}' cannot be a table's name, which is 1 to {} of A-Z, a-z, 0-9, '_', '-' and '.'",
-                     printable(table.substr(0, kMaxTableNameBytes)), kMaxTableNameBytes);
+  if (!name.empty() && name.size() <= kMaxNameBytes && std::ranges::all_of(name, fits)) return {};
+  return fmt::format("'{}' cannot be {}'s name, which is 1 to {} of A-Z, a-z, 0-9, '_', '-' and '.'",
+                     printable(name.substr(0, kMaxNameBytes)), of_what, kMaxNameBytes);
 }
+
+Fault fault_in_key(std::string_view key) {
+  if (!key.empty() && key.size() <= kMaxKeyBytes) return {};
+  return fmt::format("a key has 1 to {} bytes, and this one has {}", kMaxKeyBytes, key.size());
+}
+
+Fault fault_in_field(std::string_view field) {
+  if (!field.empty() && field.size() <= kMaxFieldBytes) return {};
+  return fmt::format("a field's name has 1 to {} bytes, and this one has {}", kMaxFieldBytes, field.size());
+}
+
+Fault fault_in_query(const Selection& selection, std::vector<std::string> fields,
+                     const std::string& one_more) {
+  if (std::max(fields.size(), selection.where.size()) > kMaxFields)
+    return fmt::format("a request has at most {0} fields and {0} conditions", kMaxFields);
+  if (!one_more.empty()) fields.push_back(one_more);
+  for (const Where& where : selection.where) {
+    fields.push_back(where.field);
+    if (where.value.size() > kMaxConditionBytes)
+      return fmt::format("the value in a condition has at most {} bytes", kMaxConditionBytes);
+  }
+  for (const std::string& field : fields) {
+    if (Fault fault = fault_in_field(field)) return fault;
+  }
+  if (std::max({selection.from.value_or("").size(), selection.to.value_or("").size(),
+                selection.prefix.size()}) > kMaxKeyBytes)
+    return fmt::format("a bound or a prefix has at most {} bytes", kMaxKeyBytes);
+  return selection.key ? fault_in_key(*selection.key) : std::nullopt;
+}
+
+Fault fault_in(const Scan& scan) { return fault_in_query(scan.selection, scan.fields, scan.order_by); }
+Fault fault_in(const Aggregate& sum) { return fault_in_query(sum.selection, sum.fields, sum.group_by); }
+
+Fault fault_in(const CreateIndex& create) {
+  const Fault fault = fault_in_name(create.name, "an index");
+  return fault ? fault : fault_in_field(create.field);
+}
+Fault fault_in(const DropIndex& drop) { return fault_in_name(drop.name, "an index"); }
 
 Fault fault_in(const auto& action) {
   if constexpr (requires { action.key; }) {
-    if (action.key.empty() || action.key.size() > kMaxKeyBytes) {
-      return fmt::format("a key has 1 to {} bytes, and this one has {}", kMaxKeyBytes, action.key.size());
-    }
+    if (Fault fault = fault_in_key(action.key)) return fault;
   }
   if constexpr (requires { action.value; }) {
     if (action.value.size() > kMaxValueBytes) {
@@ -55,6 +92,12 @@ const std::string* Request::key() const {
       action);
 }
 
+const Selection* Request::selection() const {
+  if (const Scan* scan = std::get_if<Scan>(&action)) return &scan->selection;
+  const Aggregate* aggregate = std::get_if<Aggregate>(&action);
+  return aggregate != nullptr ? &aggregate->selection : nullptr;
+}
+
 size_t Request::bytes() const {
   const Put* put = std::get_if<Put>(&action);
   return sizeof(Request) + (key() != nullptr ? key()->size() : 0) +
@@ -62,7 +105,7 @@ size_t Request::bytes() const {
 }
 
 bool Request::writes() const {
-  return !std::holds_alternative<Get>(action) && !std::holds_alternative<Scan>(action) &&
+  return !std::holds_alternative<Get>(action) && selection() == nullptr &&
          !std::holds_alternative<Inspect>(action) && !std::holds_alternative<Audit>(action);
 }
 
@@ -70,13 +113,17 @@ bool Request::conditional() const {
   return std::visit(
       [](const auto& what) {
         if constexpr (requires { what.condition; }) return static_cast<bool>(what.condition);
-        return requires { what.by; };
+        return requires { what.by; } || requires { what.steps; };
       },
       action);
 }
 
 Fault Request::fault() const {
-  if (Fault fault = fault_in_name(table)) return fault;
+  if (Fault fault = fault_in_name(table, "a table")) return fault;
+  if (sort && key() == nullptr) return "a sort key goes only with a request for one record";
+  if (sort && sort->size() > kMaxSortKeyBytes)
+    return fmt::format("a sort key has at most {} bytes, and this one has {}", kMaxSortKeyBytes,
+                       sort->size());
   if (timeout <= 0s || timeout > kMaxTimeout) {
     return fmt::format("a timeout must be above zero and at most {}", format_duration(kMaxTimeout));
   }
@@ -88,7 +135,8 @@ Fault Request::fault() const {
 
 size_t Reply::bytes() const {
   const auto size_of = [](const Entry& entry) {
-    size_t total = sizeof entry + entry.key.size() + entry.value.size() + entry.context.size();
+    size_t total =
+        sizeof entry + entry.key.size() + entry.value.size() + entry.context.size() + entry.sort.size();
     for (const std::string& sibling : entry.siblings) total += sizeof(std::string) + sibling.size();
     return total;
   };
@@ -99,9 +147,22 @@ size_t Reply::bytes() const {
                                          for (const Entry& entry : page.entries) total += size_of(entry);
                                          return total;
                                        },
+                                       [](const Subtotals& part) { return part.totals.bytes(); },
                                        [](const auto&) { return sizeof(Reply); },
                                    },
                                    result);
+}
+
+Term sort_term(const Table& table, const std::optional<std::string>& sort) {
+  if (sort.has_value() != (table.sort_key != SortKey::none)) {
+    throw std::invalid_argument(fmt::format(
+        "the table '{}' has {}", table.name,
+        sort ? "no sort keys. A table made with --sort-key has" : "sort keys, so give one with --sort"));
+  }
+  if (table.sort_key != SortKey::number) return sort ? text_term(*sort) : Term();
+  if (std::optional<Term> number = number_term(*sort)) return std::move(*number);
+  throw std::invalid_argument(fmt::format("the sort keys of the table '{}' are numbers, and '{}' is not one",
+                                          table.name, printable(*sort)));
 }
 
 }  // namespace gyre

@@ -12,14 +12,17 @@
 #include "base/bytes.h"
 #include "base/time.h"
 #include "storage/stamp.h"
+#include "wire/query.h"
 #include "wire/status.h"
+#include "wire/update.h"
 
 namespace gyre {
 
 inline constexpr size_t kMaxKeyBytes = 2048;
+inline constexpr size_t kMaxSortKeyBytes = 256;
 inline constexpr size_t kMaxValueBytes = 8 * kMiB;
-inline constexpr size_t kMaxSiblings = 64;  // Together they have at most kMaxValueBytes.
-inline constexpr size_t kMaxTableNameBytes = 64;
+inline constexpr size_t kMaxSiblings = 64;   // Together they have at most kMaxValueBytes.
+inline constexpr size_t kMaxNameBytes = 64;  // Of a table or an index.
 inline constexpr Duration kDefaultTimeout = 5s;
 inline constexpr Duration kMaxTimeout = 24h;
 
@@ -44,6 +47,7 @@ struct Put {
   std::optional<Duration> ttl;  // If not the table's.
   Condition condition;
   std::string context;  // In a table that keeps conflicts: from a Get, whose siblings this replaces.
+  std::optional<WallTime> expires;  // In place of any ttl. It may be kNeverExpires.
 };
 
 // In a table that keeps conflicts and with no context, it deletes the siblings that it finds.
@@ -60,17 +64,7 @@ struct Increment {
   std::optional<Duration> ttl;  // Only if this creates the key.
 };
 
-// One page of a table, in the order of the keys' tokens. The bounds filter keys; empty means none.
-struct Scan {
-  std::string from;  // Inclusive.
-  std::string to;    // Exclusive.
-  std::string prefix;
-  std::string cursor;  // From the previous Page.
-  uint32_t limit = 0;  // Zero for as many as fit in a page.
-  bool local = false;
-};
-
-// Answered with a Status. So are the five changes below, as soon as the cluster has agreed on them:
+// Answered with a Status. So are the changes below, as soon as the cluster has agreed on them:
 // any move that they cause comes afterwards.
 struct Inspect {};
 
@@ -88,12 +82,22 @@ struct Configure {
   std::optional<uint64_t> transfer_bytes_per_second;
 };
 
-// These two concern the request's table. Creating one that exists, in just this form, is done at once.
+// These four concern the request's table. Creating what exists, in just this form, is done at once.
 struct CreateTable {
   Conflicts conflicts = Conflicts::latest;
   std::optional<Duration> ttl;
+  SortKey sort_key = SortKey::none;
 };
 struct DropTable {};
+// The index is built afterwards, and a Status says when it is ready.
+struct CreateIndex {
+  std::string name;
+  std::string field;
+  bool global = false;
+};
+struct DropIndex {
+  std::string name;
+};
 
 // Has the peer that receives it check its own records, and compare them with every other replica's. The first
 // request with an id begins that, and each is answered at once with the Findings so far. It is given up if
@@ -103,17 +107,22 @@ struct Audit {
   bool repair = false;  // Fetch what is missing here, and don't only count it.
 };
 
+using Action = std::variant<Get, Put, Delete, Increment, Update, Scan, Aggregate, Inspect, Leave, Remove,
+                            Configure, CreateTable, DropTable, CreateIndex, DropIndex, Audit>;
+
 struct Request {
-  std::variant<Get, Put, Delete, Increment, Scan, Inspect, Leave, Remove, Configure, CreateTable, DropTable,
-               Audit>
-      action;
+  Action action;
   std::string table = "default";
   Consistency consistency = Consistency::quorum;
   Duration timeout = kDefaultTimeout;  // The peer answers by then, if only to say that it failed.
   bool trace = false;
+  std::optional<std::string>
+      sort;  // Goes with the key, in a table that has sort keys. A number is in decimal.
 
-  // The key of a Get, a Put, a Delete or an Increment, and otherwise null.
+  // The key of a request for one record, and otherwise null.
   const std::string* key() const;
+  // That of a Scan or an Aggregate, and otherwise null.
+  const Selection* selection() const;
   // Roughly the memory that it takes.
   size_t bytes() const;
   // Whether it changes anything, so that a lost reply leaves its outcome unknown.
@@ -145,16 +154,19 @@ struct Entry {
   // Only in a table that keeps conflicts. `value` is then the first of the siblings.
   std::vector<std::string> siblings;
   std::string context;
+  Term sort;  // Only in a table that has sort keys.
 };
 
 struct Findings {
   bool done = false;
   double progress = 0;
-  uint64_t records = 0;      // That this peer holds.
-  uint64_t differences = 0;  // Versions that another replica had and this peer lacked.
+  uint64_t records = 0;  // That this peer holds.
+  uint64_t differences =
+      0;  // Versions that another replica had and this peer lacked, and missing index entries.
   struct Example {
     std::string table;
     std::string key;
+    std::string index;  // If the key is missing from one.
   };
   std::vector<Example> examples;     // The first few of those.
   std::vector<Address> unreachable;  // Replicas that it could not compare with.
@@ -163,6 +175,7 @@ struct Findings {
 struct Page {
   std::vector<Entry> entries;  // May be empty before the end.
   std::string cursor;          // Opaque bytes, empty at the end.
+  Plan plan;
 };
 
 struct Hop {
@@ -175,7 +188,7 @@ struct Hop {
 struct Reply {
   Outcome outcome = Outcome::done;
   std::string error;  // The cause and the next step, as printable text on one line.
-  std::variant<std::monostate, Entry, Page, Status, Findings> result;
+  std::variant<std::monostate, Entry, Updated, Page, Subtotals, Status, Findings> result;
   std::vector<Hop> path;  // If the request asked for a trace.
 
   // Roughly the memory that it takes.
@@ -183,5 +196,9 @@ struct Reply {
 
   static Reply failure(Outcome outcome, std::string error) { return {outcome, std::move(error)}; }
 };
+
+// A sort key as the table stores it, which is empty if it has none. Throws std::invalid_argument if it does
+// not fit the table.
+Term sort_term(const Table& table, const std::optional<std::string>& sort);
 
 }  // namespace gyre

@@ -21,6 +21,39 @@ void put_ring(schema::Ring::Builder to, const Ring& ring) {
   });
 }
 
+void put_table(schema::ClusterState::Table::Builder to, const Table& table) {
+  to.setId(raw(table.id));
+  to.setName(blob(table.name));
+  to.setConflicts(raw(table.conflicts));
+  to.setTtl(micros(table.ttl));
+  to.setSortKey(raw(table.sort_key));
+  put_each(to.initIndexes(count(table.indexes)), table.indexes, [](auto each, const Index& index) {
+    each.setId(raw(index.id));
+    each.setName(blob(index.name));
+    each.setField(blob(index.field));
+    each.setGlobal(index.global);
+    each.setSince(index.since);
+    each.setReady(index.ready);
+  });
+}
+
+TableId shared_id(uint32_t id) {
+  require(is_shared(TableId{id}));
+  return TableId{id};
+}
+
+Table take_table(schema::ClusterState::Table::Reader from) {
+  return {shared_id(from.getId()),
+          text(from.getName()),
+          up_to(Conflicts::keep, from.getConflicts()),
+          duration(from.getTtl()),
+          up_to(SortKey::number, from.getSortKey()),
+          take_each(from.getIndexes(), [](auto each) {
+            return Index{shared_id(each.getId()), text(each.getName()), text(each.getField()),
+                         each.getGlobal(),        each.getSince(),      each.getReady()};
+          })};
+}
+
 bool strictly_rising(const auto& items, auto key) {
   return std::ranges::adjacent_find(items, std::greater_equal(), key) == items.end();
 }
@@ -59,12 +92,7 @@ void put(schema::ClusterState::Builder to, const ClusterState& state) {
     each.setRole(raw(member.role));
     each.setReplaces(raw(member.replaces));
   });
-  put_each(to.initTables(count(state.tables)), state.tables, [](auto each, const Table& table) {
-    each.setId(raw(table.id));
-    each.setName(blob(table.name));
-    each.setConflicts(raw(table.conflicts));
-    each.setTtl(micros(table.ttl));
-  });
+  put_each(to.initTables(count(state.tables)), state.tables, put_table);
   to.setLastTable(raw(state.last_table));
   set_each(to.initPurgeRounds(count(state.purge.rounds)), state.purge.rounds, std::identity());
   to.setPurgeRunning(state.purge.running);
@@ -84,19 +112,18 @@ SharedState take(schema::ClusterState::Reader from) {
   state->epoch = from.getEpoch();
   state->settings = {from.getReplicas(), Duration(from.getEvictAfter()), from.getTransferBytesPerSecond()};
   state->members = take_each(from.getMembers(), [](auto each) {
-    return Member{PeerId{each.getId()}, address(each.getAddress()),        each.getWeight(),
-                  text(each.getZone()), up_to(Role::lost, each.getRole()), PeerId{each.getReplaces()}};
+    return Member{PeerId{each.getId()}, address(each.getAddress()),          each.getWeight(),
+                  text(each.getZone()), up_to(Role::router, each.getRole()), PeerId{each.getReplaces()}};
   });
-  state->tables = take_each(from.getTables(), [](auto each) {
-    require(is_shared(TableId{each.getId()}));
-    return Table{TableId{each.getId()}, text(each.getName()), up_to(Conflicts::keep, each.getConflicts()),
-                 duration(each.getTtl())};
-  });
+  state->tables = take_each(from.getTables(), take_table);
   state->last_table = TableId{from.getLastTable()};
   state->purge = {take_each(from.getPurgeRounds(), [](Epoch epoch) { return epoch; }), from.getPurgeRunning(),
                   from.getPurgeFence(), from.getPurgeHorizon()};
   require(!state->tables.empty() && state->tables.size() <= kMaxTables &&
           strictly_rising(state->tables, &Table::id));
+  for (const Table& table : state->tables) {
+    for (const Index& index : table.indexes) require(index.global == (state->find(index.id) != nullptr));
+  }
   require(!state->purge.running || !state->purge.rounds.empty());
   require(!state->settings.fault() && strictly_rising(state->members, &Member::id));
   state->ring = take_ring(from.getRing(), *state);
@@ -119,16 +146,33 @@ void put(schema::Report::Builder to, const Report& report) {
   to.setPurgeRound(report.purge_round);
   to.setDiskFault(blob(report.disk_fault));
   to.setClock(micros_of(report.clock));
+  put_each(to.initBuilds(count(report.builds)), report.builds, [](auto each, const Report::Build& build) {
+    each.setIndex(raw(build.index));
+    each.setProgress(build.progress);
+  });
+  to.setMedianLatency(report.median_latency.count());
+  to.setP99Latency(report.p99_latency.count());
 }
 
 Report take(schema::Report::Reader from) {
-  return {text(from.getVersion()),     from.getEpoch(),
-          from.getRecords(),           from.getBytes(),
-          from.getRequestsPerSecond(), from.getMove(),
-          from.getProgress(),          from.getMovedBytes(),
-          from.getHasStrays(),         from.getHints(),
-          from.getRemains(),           from.getPurgeRound(),
-          text(from.getDiskFault()),   wall_time_of(from.getClock())};
+  return {text(from.getVersion()),
+          from.getEpoch(),
+          from.getRecords(),
+          from.getBytes(),
+          from.getRequestsPerSecond(),
+          from.getMove(),
+          from.getProgress(),
+          from.getMovedBytes(),
+          from.getHasStrays(),
+          from.getHints(),
+          from.getRemains(),
+          from.getPurgeRound(),
+          text(from.getDiskFault()),
+          wall_time_of(from.getClock()),
+          take_each(from.getBuilds(),
+                    [](auto each) { return Report::Build{TableId{each.getIndex()}, each.getProgress()}; }),
+          Duration(from.getMedianLatency()),
+          Duration(from.getP99Latency())};
 }
 
 }  // namespace gyre::coding

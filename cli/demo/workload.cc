@@ -8,7 +8,7 @@
 
 #include "base/random.h"
 #include "cli/failure.h"
-#include "cli/overview.h"
+#include "present/overview.h"
 
 namespace gyre::cli {
 namespace {

@@ -18,6 +18,7 @@ const char* news_of(Role role) {
     case Role::joining:
       return "is joining";
     case Role::member:
+    case Role::router:
       return "has its share, and is a member";
     case Role::leaving:
       return "is leaving";

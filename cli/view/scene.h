@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/overview.h"
 #include "cli/view/palette.h"
+#include "present/overview.h"
 
 namespace gyre::cli {
 

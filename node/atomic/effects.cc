@@ -7,8 +7,6 @@
 namespace gyre {
 namespace {
 
-using Verdict = Effect::Verdict;
-
 bool has_value(const Record& version) { return version && version.view().live(); }
 
 // A key with no version starts above every tombstone that has been purged, so that no version comes twice,
@@ -25,11 +23,6 @@ bool holds(const Condition& condition, const Record& version) {
   return condition.absent ? !has_value(version) : has_value(version) && condition.version == version.stamp();
 }
 
-WallTime expiry(std::optional<Duration> ttl, const Terms& terms) {
-  if (!ttl) ttl = terms.table_ttl;
-  return ttl ? terms.now + *ttl : kNeverExpires;
-}
-
 Effect add(Record& version, const Increment& increment, const Terms& terms) {
   int64_t sum = 0;
   if (has_value(version)) {
@@ -38,7 +31,8 @@ Effect add(Record& version, const Increment& increment, const Terms& terms) {
     if (error != std::errc() || end != digits.end()) return {Verdict::not_a_number};
   }
   if (__builtin_add_overflow(sum, increment.by, &sum)) return {Verdict::overflow};
-  const WallTime expires = has_value(version) ? version.view().expires() : expiry(increment.ttl, terms);
+  const WallTime expires =
+      has_value(version) ? version.view().expires() : terms.table.expiry(terms.now, increment.ttl);
   return {Verdict::applied, replace(version, RecordKind::value, std::to_string(sum), expires, terms).version,
           sum};
 }
@@ -54,8 +48,8 @@ Effect apply(Record& version, const Request& request, const Terms& terms) {
   return std::visit(Overloaded{
                         [&](const Put& put) -> Effect {
                           if (!holds(put.condition, version)) return {Verdict::condition_failed};
-                          return replace(version, RecordKind::value, put.value, expiry(put.ttl, terms),
-                                         terms);
+                          return replace(version, RecordKind::value, put.value,
+                                         put.expires.value_or(terms.table.expiry(terms.now, put.ttl)), terms);
                         },
                         [&](const Delete& erase) -> Effect {
                           if (!holds(erase.condition, version)) return {Verdict::condition_failed};
@@ -80,6 +74,8 @@ Reply reply_for(const Effect& effect, const Request& request) {
     case Verdict::not_a_number:
       return Reply::failure(Outcome::bad_request,
                             "not applied: the key's value is not a 64-bit decimal integer");
+    case Verdict::too_large:
+      return Reply::failure(Outcome::bad_request, "not applied: the value would be too large");
     case Verdict::overflow:
       return Reply::failure(Outcome::bad_request, "not applied: the sum would not fit in a 64-bit integer");
   }

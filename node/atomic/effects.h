@@ -14,7 +14,7 @@ namespace gyre {
 struct Terms {
   std::string_view key;
   WallTime now;
-  std::optional<Duration> table_ttl;
+  const Table& table;
   Epoch epoch = 0;
   Epoch horizon = 0;
 };

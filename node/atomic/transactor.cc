@@ -127,7 +127,7 @@ void Transactor::propose(Line& line) {
         !context_.clock.agreed()) {
       return fail_batch(line, "no other member's clock is known yet, to tell whether the key has expired.");
     }
-    const Terms terms{line.key, context_.clock.now(), state.find(table_at(line.key))->ttl, state.epoch,
+    const Terms terms{line.key, context_.clock.now(), *state.find(table_at(line.key)), state.epoch,
                       state.purge.horizon};
     expire(batch.version, terms);
     batch.effects.clear();
@@ -173,6 +173,7 @@ void Transactor::succeed(Line& line) {
     // Only a later proposal may find that the result has expired.
     Reply reply = caller.request.writes() ? reply_for(batch.effects[index], caller.request)
                                           : reply_to_get({.record = batch.version}, WallTime::min());
+    if (auto* entry = std::get_if<Entry>(&reply.result)) entry->sort = sort_part(line.key);
     if (caller.job.trace) reply.path = context_.path_through(batch.round.answered());
     answer(caller, std::move(reply));
   }

@@ -29,6 +29,7 @@ const char* fate(Role last_role) {
       return "has left";
     case Role::lost:
       return "was removed by force";
+    case Role::router:
     case Role::joining:
     case Role::member:
     case Role::evicted:

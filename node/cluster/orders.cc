@@ -22,12 +22,14 @@ bool forces(const Request& request) {
 std::optional<std::string> create_table(ClusterState& state, const std::string& name,
                                         const CreateTable& create) {
   if (const Table* table = state.table_named(name)) {
-    if (table->conflicts == create.conflicts && table->ttl == create.ttl) return std::nullopt;
+    if (table->conflicts == create.conflicts && table->ttl == create.ttl &&
+        table->sort_key == create.sort_key)
+      return std::nullopt;
     return fmt::format("the table '{}' exists, with other options. See `gyre table list`", name);
   }
   if (state.tables.size() == kMaxTables) return fmt::format("a cluster has at most {} tables", kMaxTables);
   state.last_table = TableId{static_cast<uint32_t>(state.last_table) + 1};
-  state.tables.push_back({state.last_table, name, create.conflicts, create.ttl});
+  state.tables.push_back({state.last_table, name, create.conflicts, create.ttl, create.sort_key});
   return std::nullopt;
 }
 

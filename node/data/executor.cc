@@ -13,7 +13,9 @@ void Executor::start(Job job, Request request, ReplyTo reply_to) {
                             "a table that keeps conflicts has no conditions and no counters. "
                             "Put with the --context of a get instead"));
   } else if (Put* put = std::get_if<Put>(&request.action)) {
-    Draft draft{RecordKind::value, std::move(put->value), expiry_for(context_, job.key, put->ttl)};
+    Draft draft{
+        RecordKind::value, std::move(put->value),
+        put->expires.value_or(context_.view.table_of(job.key).expiry(context_.clock.now(), put->ttl))};
     write(std::move(job), std::move(draft), put->context, std::move(reply_to));
   } else if (const Delete* erase = std::get_if<Delete>(&request.action)) {
     write(std::move(job), {}, erase->context, std::move(reply_to));
@@ -61,7 +63,7 @@ void Executor::write(Job job, Draft draft, const std::string& context, ReplyTo r
 }
 
 bool Executor::keeps_conflicts(const Job& job) const {
-  return context_.view.state().find(table_at(job.key))->conflicts == Conflicts::keep;
+  return context_.view.table_of(job.key).conflicts == Conflicts::keep;
 }
 
 }  // namespace gyre

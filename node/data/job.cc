@@ -37,6 +37,7 @@ Reply reply_to_get(Result result, WallTime now) {
   Reply reply{result.outcome, std::move(result.error), {}, std::move(result.path)};
   if (result.outcome != Outcome::done) return reply;
   if (std::optional<Entry> entry = result.record ? entry_of(result.record.view(), now) : std::nullopt) {
+    entry->sort = sort_part(result.record.key());
     reply.result = std::move(*entry);
   } else {
     reply.outcome = Outcome::not_found;
@@ -47,13 +48,9 @@ Reply reply_to_get(Result result, WallTime now) {
 
 Reply reply_to_write(Result result) {
   Reply reply{result.outcome, std::move(result.error), {}, std::move(result.path)};
-  if (result.outcome == Outcome::done) reply.result = Entry{.version = result.record.stamp()};
+  if (result.outcome == Outcome::done)
+    reply.result = Entry{.version = result.record.stamp(), .sort = Term(sort_part(result.record.key()))};
   return reply;
-}
-
-WallTime expiry_for(const Context& context, std::string_view key, std::optional<Duration> ttl) {
-  if (!ttl) ttl = context.view.state().find(table_at(key))->ttl;
-  return ttl ? context.clock.now() + *ttl : kNeverExpires;
 }
 
 }  // namespace gyre

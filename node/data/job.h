@@ -35,7 +35,4 @@ Result table_was_dropped();
 Reply reply_to_get(Result result, WallTime now);
 Reply reply_to_write(Result result);
 
-// When a value that is written now expires, given the request's ttl.
-WallTime expiry_for(const Context& context, std::string_view key, std::optional<Duration> ttl);
-
 }  // namespace gyre

@@ -1,5 +1,6 @@
 #include "node/data/router.h"
 
+#include <stdexcept>
 #include <utility>
 #include <vector>
 
@@ -12,7 +13,12 @@ constexpr Duration kFormerMemberPatience = 500ms;
 }  // namespace
 
 void Router::start(const Table& table, Request request, Instant deadline, bool forwarded, ReplyTo reply_to) {
-  Job job{stored_key(table.id, *request.key()), request.consistency, deadline, request.trace};
+  Job job{{}, request.consistency, deadline, request.trace};
+  try {
+    job.key = stored_key(table.id, *request.key(), sort_term(table, request.sort));
+  } catch (const std::invalid_argument& error) {
+    return reply_to(Reply::failure(Outcome::bad_request, error.what()));
+  }
   if (const Get* get = std::get_if<Get>(&request.action); get != nullptr && get->local) {
     Result own{.record = replica_.find({.key = std::move(job.key)}).record};
     if (job.trace) own.path.push_back({context_.name_of(context_.self()), Hop::Part::answered});

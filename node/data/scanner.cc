@@ -12,7 +12,9 @@ constexpr size_t kMaxExaminedBytes = 4 * kMiB;  // For one page.
 constexpr Duration kLongestPage = 200ms;
 
 bool selects(const Scan& scan, std::string_view key) {
-  return key.starts_with(scan.prefix) && key >= scan.from && (scan.to.empty() || key < scan.to);
+  const Selection& wanted = scan.selection;
+  return key.starts_with(wanted.prefix) && key >= wanted.from.value_or("") &&
+         (!wanted.to || key < *wanted.to);
 }
 
 }  // namespace

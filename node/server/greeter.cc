@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "node/doors/native.h"
-#include "node/doors/resp.h"
+#include "node/doors/redis/resp.h"
 #include "node/doors/session.h"
 #include "wire/framing.h"
 

@@ -31,11 +31,14 @@ PeerConfig peer_config(const ServerOptions& options, const HostAndPort& where) {
   }
   if (!options.replace.empty() && options.join.empty())
     throw std::invalid_argument("--replace needs --join, to find the cluster");
+  if (options.router && !options.replace.empty())
+    throw std::invalid_argument("a --router holds no data, and so cannot --replace a peer");
   return {.address = options.advertise.empty() ? where.address() : options.advertise,
           .join = options.join,
           .weight = options.weight,
           .zone = options.zone,
           .replace = options.replace,
+          .router = options.router,
           .settings = options.settings};
 }
 
@@ -133,6 +136,9 @@ class Server final : private Host {
     return std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now());
   }
   void send(const Address& to, Lane lane, std::string_view frame) override { links_->send(to, lane, frame); }
+  void wake() override {
+    network_.post([] {});
+  }
   void log(Severity severity, std::string_view line) override {
     logger_.log(severity == Severity::warning ? spdlog::level::warn : spdlog::level::info, line);
   }

@@ -20,6 +20,7 @@ struct ServerOptions {
   double weight = 1;
   std::string zone;
   std::string replace;  // A dead member whose place this peer takes: its address, or the start of its id.
+  bool router = false;  // It serves clients, and holds no data.
   Settings settings;    // Used only if this peer founds the cluster.
 };
 

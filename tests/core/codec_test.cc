@@ -59,20 +59,32 @@ TEST_CASE("every kind of message survives a round trip, and damaged frames are r
 }
 
 TEST_CASE("every kind of request survives a round trip") {
-  const std::vector<decltype(Request::action)> actions{
-      Get{std::string("k\0", 2), true},
-      Put{"k", "\xff", 3s, {.absent = true}, "context"},
-      Delete{"k", {Stamp{1, 2, 3, 4}}},
-      Increment{"k", -7, 1h},
-      CreateTable{Conflicts::keep, 2s},
-      DropTable{},
-      Audit{9, true},
-      Scan{"a", "b", "c", "d", 5, true},
-      Inspect{},
-      Leave{},
-      Remove{{PeerId{1}, PeerId{2}}, true},
-      Configure{.replicas = 0, .transfer_bytes_per_second = 7}};
-  REQUIRE(actions.size() == std::variant_size_v<decltype(Request::action)>);
+  const std::vector<Action> actions{Get{std::string("k\0", 2), true},
+                                    Put{"k", "\xff", 3s, {.absent = true}, "context"},
+                                    Delete{"k", {Stamp{1, 2, 3, 4}}},
+                                    Increment{"k", -7, 1h},
+                                    CreateTable{Conflicts::keep, 2s},
+                                    DropTable{},
+                                    Audit{9, true},
+                                    Scan{{"k", "", "b", "c", {{"f", Where::Test::less, "1", true}}},
+                                         "d",
+                                         5,
+                                         true,
+                                         true,
+                                         "o",
+                                         {"x", "y"},
+                                         true},
+                                    Aggregate{{.to = "b"}, "g", {"x"}, "c"},
+                                    Update{"k",
+                                           {{Step::Verb::set, "v", Step::absent, true, 1s},
+                                            {.expires = kNeverExpires, .keep_expiry = true}}},
+                                    CreateIndex{"i", "f", true},
+                                    DropIndex{"i"},
+                                    Inspect{},
+                                    Leave{},
+                                    Remove{{PeerId{1}, PeerId{2}}, true},
+                                    Configure{.replicas = 0, .transfer_bytes_per_second = 7}};
+  REQUIRE(actions.size() == std::variant_size_v<Action>);
   for (const auto& action : actions) {
     std::string frame;
     encode_request({action, "table", Consistency::all, 3s, true}, frame);

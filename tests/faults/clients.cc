@@ -115,7 +115,7 @@ std::string Clients::choose_key(std::string_view kind, Random& random) const {
   return fmt::format("{}-{}", kind, count - random.below(random.chance(0.8) ? kHotKeys : count));
 }
 
-Reply Clients::perform(Client& client, decltype(Request::action) action, Duration timeout) {
+Reply Clients::perform(Client& client, Action action, Duration timeout) {
   const Request request{.action = std::move(action), .timeout = timeout};
   const uint64_t called = ++clock_;
   Reply reply = client.send(request);

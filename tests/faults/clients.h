@@ -34,7 +34,7 @@ class Clients {
   void use_register(Client& client, Random& random);
   void use_counter(Client& client, Random& random);
   std::string choose_key(std::string_view kind, Random& random) const;
-  Reply perform(Client& client, decltype(Request::action) action, Duration timeout = 700ms);
+  Reply perform(Client& client, Action action, Duration timeout = 700ms);
   std::vector<Address> gateways();
 
   std::atomic<uint64_t> clock_;  // Orders all calls and returns, and makes each written value unique.

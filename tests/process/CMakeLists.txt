@@ -1,7 +1,5 @@
-find_package(nlohmann_json REQUIRED)
-
 add_library(gyre_harness harness.cc redis.cc socket.cc switchboard.cc)
-target_link_libraries(gyre_harness PUBLIC gyre_cli gyre_test_main PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(gyre_harness PUBLIC gyre_cli gyre_test_main)
 target_compile_definitions(gyre_harness PUBLIC GYRE_PROGRAM="$<TARGET_FILE:gyre>")
 add_dependencies(gyre_harness gyre)
 

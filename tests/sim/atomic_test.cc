@@ -227,7 +227,7 @@ TEST_CASE("past the limit of siblings a write is refused, while reads and resolv
 TEST_CASE("tables keep their keys apart, and a dropped one gives its space back and starts empty again") {
   for_some_seeds([](Cluster& cluster) {
     cluster.form(4);
-    const auto in_table = [&](size_t via, decltype(Request::action) action) {
+    const auto in_table = [&](size_t via, Action action) {
       return cluster.call(cluster[via], {std::move(action), "t"});
     };
     REQUIRE(in_table(0, CreateTable{}).outcome == Outcome::done);

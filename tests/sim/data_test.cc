@@ -137,7 +137,7 @@ TEST_CASE("a scan returns each selected key once, through any peer and across a 
 
     cluster.add({cluster[0].address()});
     std::map<std::string, std::string> seen;
-    Scan scan{.from = "even010", .to = "even150", .prefix = "ev", .limit = 7};
+    Scan scan{.selection = {.from = "even010", .to = "even150", .prefix = "ev"}, .limit = 7};
     do {
       const Page page = std::get<Page>(cluster.call(cluster.random.pick(cluster.machines), {scan}).result);
       CHECK(page.entries.size() <= 7);

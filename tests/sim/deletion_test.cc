@@ -138,7 +138,7 @@ TEST_CASE("a record is returned until it expires and never after, and its space 
     for_some_seeds([&](Cluster& cluster) {
       cluster.form(4);
       cluster.call(cluster[0], {CreateTable{conflicts, 10s}, "t"});
-      const auto call = [&](decltype(Request::action) action) {
+      const auto call = [&](Action action) {
         return cluster.call(cluster.random.pick(cluster.machines), {std::move(action), "t"});
       };
       for (int key = 0; key < 30; ++key) call(Put{std::to_string(key), "v"});

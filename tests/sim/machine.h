@@ -61,6 +61,9 @@ class Machine final : private Host {
   Instant now() const override;
   WallTime wall_time() const override;
   void send(const Address& to, Lane lane, std::string_view frame) override;
+  void wake() override {
+    later(0ms, [] {});
+  }
   void log(Severity severity, std::string_view line) override;
   void remember(PeerId, const SharedState&) override {}
   void retire(Ending ending, SharedState last) override;

@@ -237,7 +237,7 @@ class Storm {
     }
   }
 
-  void order(Machine& via, decltype(Request::action) action, std::string_view what) {
+  void order(Machine& via, Action action, std::string_view what) {
     tell(what, via);
     orders_end_ = cluster_.scheduler.now() + 2 * kDefaultTimeout;
     via.submit({std::move(action)}, [](Reply&&) {});

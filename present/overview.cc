@@ -1,4 +1,4 @@
-#include "cli/overview.h"
+#include "present/overview.h"
 
 #include <algorithm>
 #include <map>
@@ -9,7 +9,7 @@
 
 #include "base/text.h"
 
-namespace gyre::cli {
+namespace gyre {
 namespace {
 
 std::map<PeerId, double> incoming_shares(const ClusterState& state) {
@@ -89,6 +89,7 @@ std::string_view name_of(Liveness liveness) {
 }
 
 std::string_view name_of(Role role) {
+  if (role == Role::router) return "router";
   return role == Role::joining ? "joining" : role == Role::member ? "member" : "leaving";
 }
 
@@ -118,4 +119,4 @@ std::string format_countdown(Duration left) {
 
 std::string format_progress(double progress) { return fmt::format("{}%", static_cast<int>(progress * 100)); }
 
-}  // namespace gyre::cli
+}  // namespace gyre

@@ -1,4 +1,4 @@
-#include "node/doors/resp.h"
+#include "node/doors/redis/resp.h"
 
 #include <doctest/doctest.h>
 

@@ -11,7 +11,7 @@
 #include "ring/placement.h"
 #include "wire/request.h"
 
-namespace gyre::cli {
+namespace gyre {
 
 struct PeerRow : PeerStatus {
   Role role{};
@@ -59,4 +59,4 @@ std::string format_countdown(Duration left);
 // In whole percent, rounded down, so that 100% is the end.
 std::string format_progress(double progress);
 
-}  // namespace gyre::cli
+}  // namespace gyre

@@ -1,4 +1,4 @@
-#include "cli/json.h"
+#include "present/json.h"
 
 #include <algorithm>
 
@@ -6,30 +6,15 @@
 #include <kj/encoding.h>
 #include <nlohmann/json.hpp>
 
-#include "cli/overview.h"
+#include "present/overview.h"
 
-namespace gyre::cli {
+namespace gyre {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-// ASCII, because some control characters lie beyond it and JSON would let them through to a terminal.
-std::string line(const Json& object) {
-  return object.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
-}
 
 bool is_utf8(std::string_view bytes) { return !kj::encodeUtf16({bytes.data(), bytes.size()}).hadErrors; }
 
 std::string base64(std::string_view bytes) {
   return kj::encodeBase64(kj::arrayPtr(bytes.data(), bytes.size()).asBytes()).cStr();
-}
-
-void set_bytes(Json& object, const std::string& name, std::string_view bytes) {
-  if (is_utf8(bytes)) {
-    object[name] = bytes;
-  } else {
-    object[name + "_base64"] = base64(bytes);
-  }
 }
 
 void set_siblings(Json& object, const std::vector<std::string>& siblings) {
@@ -51,7 +36,7 @@ std::string with_version(Json object, const Entry& entry, std::span<const Hop> p
   if (entry.expires != kNeverExpires) object["expires"] = timestamp(entry.expires);
   if (!entry.context.empty()) object["context"] = entry.context;
   for (const Hop& hop : path) object["trace"].push_back({{"peer", hop.peer}, {"part", name_of(hop.part)}});
-  return line(object);
+  return json_line(object);
 }
 
 void set_replicas(Json& object, const Span& span, const Status& status) {
@@ -90,6 +75,19 @@ Json cluster_json(const Status& status) {
 
 }  // namespace
 
+// ASCII, because some control characters lie beyond it and JSON would let them through to a terminal.
+std::string json_line(const Json& object) {
+  return object.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
+}
+
+void set_bytes(Json& object, const std::string& name, std::string_view bytes) {
+  if (is_utf8(bytes)) {
+    object[name] = bytes;
+  } else {
+    object[name + "_base64"] = base64(bytes);
+  }
+}
+
 std::string entry_json(std::string_view key, const Entry& entry, std::span<const Hop> path) {
   Json object;
   set_bytes(object, "key", key);
@@ -109,7 +107,7 @@ std::string status_json(const Status& status) {
   object["share_without_quorum"] = status.share_without_quorum;
   object["purge"] = {{"running", status.state->purge.running}, {"horizon", status.state->purge.horizon}};
   object["notes"] = status.notes;
-  return line(object);
+  return json_line(object);
 }
 
 std::string ring_json(const Status& status) {
@@ -120,38 +118,25 @@ std::string ring_json(const Status& status) {
     set_replicas(arc, span, status);
     object["arcs"].push_back(std::move(arc));
   }
-  return line(object);
+  return json_line(object);
 }
 
 std::string location_json(const Status& status, std::string_view stored) {
   Json object = {{"token", format_token(token_at(stored))}};
   set_replicas(object, Placement(*status.state).span_at(stored), status);
-  return line(object);
+  return json_line(object);
 }
 
 std::string settings_json(const Settings& settings) {
-  return line({{"replicas", settings.replicas},
-               {"evict_after_seconds", seconds(settings.evict_after)},
-               {"transfer_bytes_per_second", settings.transfer_bytes_per_second}});
+  return json_line({{"replicas", settings.replicas},
+                    {"evict_after_seconds", seconds(settings.evict_after)},
+                    {"transfer_bytes_per_second", settings.transfer_bytes_per_second}});
 }
 
 std::string table_json(const Table& table) {
   Json object = {{"name", table.name}, {"conflicts", name_of(table.conflicts)}};
   if (table.ttl) object["ttl_seconds"] = seconds(*table.ttl);
-  return line(object);
+  return json_line(object);
 }
 
-std::string audit_json(const AuditSummary& summary) {
-  Json object = {{"peers", summary.peers},
-                 {"records", summary.records},
-                 {"differences", summary.differences},
-                 {"examples", Json::array()},
-                 {"unreachable", Json::array()}};
-  for (const auto& [table, key] : summary.examples) {
-    set_bytes(object["examples"].emplace_back(Json{{"table", table}}), "key", key);
-  }
-  for (const auto& [address, why] : summary.unreachable) object["unreachable"].push_back(address);
-  return line(object);
-}
-
-}  // namespace gyre::cli
+}  // namespace gyre

@@ -1,0 +1,1 @@
+add_library(gyre_http INTERFACE)

@@ -1,0 +1,1 @@
+gyre_test(resp SOURCES resp_test.cc LIBRARIES gyre_doors gyre_sim)

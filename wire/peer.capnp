@@ -1,0 +1,86 @@
+@0xf2b7904ce61a5d39;
+# Between peers, and what they store. The C++ types of the same names say what the fields mean.
+# Only ever append fields. Durations are in microseconds, and -1 stands for none.
+
+using Cxx = import "/capnp/c++.capnp";
+$Cxx.namespace("gyre::schema");
+using import "client.capnp".Reply;
+using import "client.capnp".Request;
+using import "state.capnp".ClusterState;
+using import "state.capnp".Report;
+using import "state.capnp".Stamp;
+using import "update.capnp".Effect;
+
+struct Envelope {
+  cluster @0 :UInt64;
+  epoch @1 :UInt32;
+  from @2 :UInt64;
+  to @3 :UInt64;
+  fromBoot @4 :UInt32;
+  toBoot @5 :UInt32;
+  sequence @6 :UInt64;
+  messages @7 :List(Message);
+  lifeNonce @8 :UInt64;
+  lifeBeganAt @9 :UInt64;
+  lifeReached @10 :UInt64;
+}
+
+struct Message {
+  # A ticket, or the part of one that the message has.
+  id @0 :UInt64;
+  epoch @1 :UInt32;
+  union {
+    refused @2 :Void;
+    read :group { key @3 :Data; known @4 :Stamp; toWrite @26 :Bool; }
+    found :group { record @5 :Data; stamp @6 :Stamp; }
+    write @7 :Data;
+    written @8 :Void;
+    forward @9 :Request;
+    forwarded @10 :Reply;
+    compare @11 :Part;
+    compared @12 :List(Part);
+    fetch @13 :Fetch;
+    fetched :group { records @14 :List(Data); end @15 :Data; }
+    offer @16 :Void;
+    taken @17 :Void;
+    seek @18 :UInt32;
+    vacant @19 :UInt32;  # The circle is in `id`.
+    join @20 :Join;
+    news @21 :ClusterState;
+    propose :group { ballot @22 :Ballot; value @23 :ClusterState; }
+    vote @24 :Vote;
+    probe @25 :Probe;
+    prepare :group { key @27 :Data; ballot @28 :Stamp; }
+    promise @29 :Promise;
+    accept @30 :Data;
+    disowned @31 :Void;  # The life is in `id`.
+  }
+
+  struct Part { begin @0 :Data; end @1 :Data; hash @2 :UInt64; entries @3 :UInt64; values @4 :UInt64; bytes @5 :UInt64; }
+  struct Fetch { begin @0 :Data; end @1 :Data; except @2 :List(UInt64); pageBytes @3 :UInt32; }
+  struct Join { address @0 :Data; weight @1 :Float64; zone @2 :Data; replaces @3 :UInt64; router @4 :Bool; }
+  struct Promise { ballot @0 :Stamp; version @1 :Data; accepted @2 :Data; }
+}
+
+struct Ballot { round @0 :UInt64; nonce @1 :UInt64; }
+struct Vote { epoch @0 :UInt32; promised @1 :Ballot; accepted @2 :Ballot; value @3 :ClusterState; }
+
+struct Probe {
+  struct Rumor { peer @0 :UInt64; incarnation @1 :UInt64; suspected @2 :Bool; address @3 :Data; }
+  kind @0 :UInt8;
+  sequence @1 :UInt64;
+  asker @2 :UInt64;
+  subject @3 :UInt64;
+  rumors @4 :List(Rumor);
+  report @5 :Report;
+}
+
+# Stored, like Vote
+
+struct Identity { id @0 :UInt64; boot @1 :UInt32; standing @2 :UInt8; state @3 :ClusterState; layout @4 :UInt32; unvouchedSince @5 :Int64 = -1; }
+
+struct Proposal {
+  struct Batch { proposer @0 :UInt64; id @1 :UInt64; epoch @2 :UInt32; effects @3 :List(Effect); }
+  version @0 :Data;
+  lastBatches @1 :List(Batch);
+}

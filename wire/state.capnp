@@ -1,0 +1,61 @@
+@0xd3f1c9a27b5e8a41;
+# The cluster's state. The C++ types of the same names say what the fields mean.
+# Only ever append fields. Durations are in microseconds, and -1 stands for none.
+
+using Cxx = import "/capnp/c++.capnp";
+$Cxx.namespace("gyre::schema");
+
+struct Ring {
+  struct Holder { id @0 :UInt64; weight @1 :Float64; zone @2 :Data; }
+  struct Node { token @0 :UInt64; peer @1 :UInt64; }
+  replicas @0 :UInt32;
+  tokensPerWeight @1 :UInt32;
+  holders @2 :List(Holder);
+  nodes @3 :List(Node);
+}
+
+struct ClusterState {
+  struct Member { id @0 :UInt64; address @1 :Data; weight @2 :Float64; zone @3 :Data; role @4 :UInt8; replaces @5 :UInt64; }
+  struct Table { id @0 :UInt32; name @1 :Data; conflicts @2 :UInt8; ttl @3 :Int64 = -1; sortKey @4 :UInt8; indexes @5 :List(Index); }
+  struct Index { id @0 :UInt32; name @1 :Data; field @2 :Data; global @3 :Bool; since @4 :UInt32; ready @5 :Bool; }
+  cluster @0 :UInt64;
+  ancestors @1 :List(UInt64);
+  epoch @2 :UInt32;
+  replicas @3 :UInt32;
+  evictAfter @4 :Int64;
+  transferBytesPerSecond @5 :UInt64;
+  members @6 :List(Member);
+  ring @7 :Ring;
+  moveSince @8 :UInt32;
+  moveTarget @9 :Ring;
+  tables @10 :List(Table);
+  lastTable @11 :UInt32;
+  purgeRounds @12 :List(UInt32);
+  purgeRunning @13 :Bool;
+  purgeFence @14 :UInt32;
+  purgeHorizon @15 :UInt32;
+}
+
+struct Report {
+  version @0 :Data;
+  epoch @1 :UInt32;
+  records @2 :UInt64;
+  bytes @3 :UInt64;
+  requestsPerSecond @4 :UInt32;
+  move @5 :UInt32;
+  progress @6 :Float64;
+  movedBytes @7 :UInt64;
+  hasStrays @8 :Bool;
+  hints @9 :UInt64;
+  remains @10 :UInt64;
+  purgeRound @11 :UInt32;
+  diskFault @12 :Data;
+  clock @13 :UInt64;
+  builds @14 :List(Build);
+  medianLatency @15 :Int64;
+  p99Latency @16 :Int64;
+
+  struct Build { index @0 :UInt32; progress @1 :Float64; }
+}
+
+struct Stamp { epoch @0 :UInt32; time @1 :UInt64; origin @2 :UInt64; step @3 :UInt64; }
