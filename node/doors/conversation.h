@@ -2,11 +2,22 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
 
 namespace gyre {
+
+// Why a peer gives up on a client. Whatever request the client was sending is not applied.
+enum class Refusal : uint8_t { too_slow, no_memory, too_many_clients };
+
+constexpr std::string_view explain(Refusal refusal) {
+  if (refusal == Refusal::too_slow) return "the rest of the request did not arrive in time";
+  if (refusal == Refusal::no_memory)
+    return "this peer has no more memory for its clients' requests. Try again, or try another peer";
+  return "this peer has as many clients as it can take. Close some, or try another peer";
+}
 
 class Conversation {
  public:
@@ -19,6 +30,16 @@ class Conversation {
   // While it does, it is kept, even if the connection has closed.
   virtual bool owes_replies() const { return false; }
   virtual void closed() {}
+
+  // A link to another peer is exempt from the limits on clients, which the rest of these serve.
+  virtual bool is_link() const { return false; }
+  // Roughly the memory that it holds: parts of requests, and replies that are not yet output. Must be quick.
+  virtual size_t held_bytes() const { return 0; }
+  // Whether `hear` has used a part of a request, and the rest is still to come.
+  virtual bool mid_request() const { return false; }
+  // Its last words, as a reply in its protocol. Asked for only when it owes no replies, perhaps before it
+  // has heard anything.
+  virtual std::string refusal(Refusal) const { return {}; }
 };
 
 class Connection {
