@@ -73,8 +73,7 @@ std::string status_report(const Status& status) {
 
 std::string ring_report(const Status& status) {
   std::vector<Row> arcs = {{"FIRST TOKEN", "LAST TOKEN", "REPLICAS, SUCCESSOR FIRST"}};
-  const Placement placement(*status.state);
-  for (const Span& span : placement.spans()) {
+  for (const Span& span : arcs_of(*status.state)) {
     arcs.push_back({format_token(first_token(span)), format_token(last_token(span)),
                     joined(span.current.peers, status),
                     span.moving() ? "moving to " + joined(span.next.peers, status) : ""});

@@ -1,43 +1,12 @@
 #include "present/json.h"
 
-#include <algorithm>
-
-#include <fmt/chrono.h>
-#include <kj/encoding.h>
 #include <nlohmann/json.hpp>
 
 #include "present/overview.h"
+#include "present/spelling.h"
 
 namespace gyre {
 namespace {
-
-bool is_utf8(std::string_view bytes) { return !kj::encodeUtf16({bytes.data(), bytes.size()}).hadErrors; }
-
-std::string base64(std::string_view bytes) {
-  return kj::encodeBase64(kj::arrayPtr(bytes.data(), bytes.size()).asBytes()).cStr();
-}
-
-void set_siblings(Json& object, const std::vector<std::string>& siblings) {
-  if (std::ranges::all_of(siblings, is_utf8)) {
-    object["siblings"] = siblings;
-  } else {
-    for (const std::string& sibling : siblings) object["siblings_base64"].push_back(base64(sibling));
-  }
-}
-
-// RFC 3339, to the millisecond.
-std::string timestamp(WallTime time) {
-  return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(time.time_since_epoch() / 1s),
-                     time.time_since_epoch() % 1s / 1ms);
-}
-
-std::string with_version(Json object, const Entry& entry, std::span<const Hop> path) {
-  object["version"] = to_string(entry.version);
-  if (entry.expires != kNeverExpires) object["expires"] = timestamp(entry.expires);
-  if (!entry.context.empty()) object["context"] = entry.context;
-  for (const Hop& hop : path) object["trace"].push_back({{"peer", hop.peer}, {"part", name_of(hop.part)}});
-  return json_line(object);
-}
 
 void set_replicas(Json& object, const Span& span, const Status& status) {
   object["replicas"] = addresses_of(span.current.peers, status);
@@ -84,22 +53,8 @@ void set_bytes(Json& object, const std::string& name, std::string_view bytes) {
   if (is_utf8(bytes)) {
     object[name] = bytes;
   } else {
-    object[name + "_base64"] = base64(bytes);
+    object[name + "_base64"] = to_base64(bytes);
   }
-}
-
-std::string entry_json(std::string_view key, const Entry& entry, std::span<const Hop> path) {
-  Json object;
-  set_bytes(object, "key", key);
-  set_bytes(object, "value", entry.value);
-  if (!entry.siblings.empty()) set_siblings(object, entry.siblings);
-  return with_version(std::move(object), entry, path);
-}
-
-std::string write_json(std::string_view key, const Entry& written, std::span<const Hop> path) {
-  Json object;
-  set_bytes(object, "key", key);
-  return with_version(std::move(object), written, path);
 }
 
 std::string status_json(const Status& status) {
@@ -112,8 +67,7 @@ std::string status_json(const Status& status) {
 
 std::string ring_json(const Status& status) {
   Json object = cluster_json(status);
-  const Placement placement(*status.state);
-  for (const Span& span : placement.spans()) {
+  for (const Span& span : arcs_of(*status.state)) {
     Json arc = {{"first", format_token(first_token(span))}, {"last", format_token(last_token(span))}};
     set_replicas(arc, span, status);
     object["arcs"].push_back(std::move(arc));
@@ -135,7 +89,34 @@ std::string settings_json(const Settings& settings) {
 
 std::string table_json(const Table& table) {
   Json object = {{"name", table.name}, {"conflicts", name_of(table.conflicts)}};
+  if (table.sort_key != SortKey::none) object["sort_key"] = name_of(table.sort_key);
   if (table.ttl) object["ttl_seconds"] = seconds(*table.ttl);
+  for (const Index& index : table.indexes) object["indexes"].push_back(index.name);
+  return json_line(object);
+}
+
+std::string index_json(const Status& status, const Table& table, const Index& index,
+                       const std::optional<Coverage>& coverage) {
+  Json object = {{"name", index.name}, {"table", table.name}};
+  set_bytes(object, "field", index.field);
+  object["global"] = index.global;
+  object["ready"] = index.ready;
+  if (!index.ready) object["progress"] = build_progress(status, index);
+  if (coverage) {
+    object["records"] = coverage->records;
+    object["lacking"] = coverage->lacking;
+    object["not_json"] = coverage->not_json;
+  }
+  return json_line(object);
+}
+
+std::string plan_json(const Plan& plan, std::span<const Hop> path) {
+  Json object = {{"access", name_of(plan.access)}};
+  if (!plan.index.empty()) object["index"] = plan.index;
+  object["sorts"] = plan.sorts;
+  object["examined"] = plan.examined;
+  if (!plan.building.empty()) object["building"] = plan.building;
+  if (!path.empty()) object["peers"] = peers_asked(path);
   return json_line(object);
 }
 

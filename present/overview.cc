@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <stdexcept>
 #include <tuple>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -14,8 +16,7 @@ namespace {
 
 std::map<PeerId, double> incoming_shares(const ClusterState& state) {
   std::map<PeerId, double> incoming;
-  const Placement placement(state);
-  for (const Span& span : placement.spans()) {
+  for (const Span& span : arcs_of(state)) {
     for (const PeerId peer : span.next.peers) {
       if (!contains(span.current.peers, peer)) incoming[peer] += width(span.range);
     }
@@ -73,10 +74,50 @@ std::vector<Address> addresses_to_ask(const Status& status, std::span<const Peer
   return addresses;
 }
 
+std::vector<Table> users_tables(const ClusterState& state) {
+  std::vector<Table> tables = state.tables;
+  std::erase_if(tables, [](const Table& table) { return table.hidden(); });
+  return tables;
+}
+
 const Table& find_table(const Status& status, std::string_view name) {
   if (const Table* table = status.state->table_named(name)) return *table;
   throw std::invalid_argument(
       fmt::format("there is no table '{}'. `gyre table list` shows them.", printable(name)));
+}
+
+double build_progress(const Status& status, const Index& index) {
+  if (index.ready) return 1;
+  double done = 0;
+  double builders = 0;
+  for (const PeerStatus& peer : status.peers) {
+    if (peer.liveness == Liveness::dead || status.state->find(peer.id)->role == Role::router) continue;
+    ++builders;
+    if (peer.report.epoch < index.since) continue;
+    const auto build = std::ranges::find(peer.report.builds, index.id, &Report::Build::index);
+    done += build == peer.report.builds.end() ? 1 : build->progress;
+  }
+  return builders > 0 ? done / builders : 0;
+}
+
+void add_plan(Plan& whole, const Plan& page) {
+  const Plan before = std::exchange(whole, page);
+  whole.examined += before.examined;
+  if (whole.building.empty()) whole.building = before.building;
+}
+
+std::vector<Address> peers_asked(std::span<const Hop> path) {
+  std::set<Address> peers;
+  for (const Hop& hop : path) {
+    if (hop.part != Hop::Part::forwarded) peers.insert(hop.peer);
+  }
+  return {peers.begin(), peers.end()};
+}
+
+std::vector<Span> arcs_of(const ClusterState& state) {
+  ClusterState one_table = state;
+  one_table.tables.resize(1);
+  return Placement(one_table).spans();
 }
 
 Token first_token(const Span& span) { return token_at(span.range.begin); }
@@ -100,6 +141,17 @@ std::string_view name_of(Hop::Part part) {
 }
 
 std::string_view name_of(Conflicts conflicts) { return conflicts == Conflicts::keep ? "keep" : "latest"; }
+
+std::string_view name_of(SortKey sort_key) {
+  return sort_key == SortKey::text ? "string" : sort_key == SortKey::number ? "number" : "none";
+}
+
+std::string_view name_of(Plan::Access access) {
+  if (access == Plan::Access::table) return "table";
+  return access == Plan::Access::key           ? "key"
+         : access == Plan::Access::local_index ? "local_index"
+                                               : "global_index";
+}
 
 std::string short_id(PeerId id) { return to_string(id).substr(0, 8); }
 

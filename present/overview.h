@@ -35,9 +35,21 @@ std::vector<Address> addresses_of(const Peers& peers, const Status& status);
 // All members but `except`, with those that are alive first.
 std::vector<Address> addresses_to_ask(const Status& status, std::span<const PeerId> except = {});
 
+// All but the hidden ones.
+std::vector<Table> users_tables(const ClusterState& state);
 // Throws std::invalid_argument if there is none.
 const Table& find_table(const Status& status, std::string_view name);
 
+// How far the peers that hold data and are not dead have come with it, from 0 to 1.
+double build_progress(const Status& status, const Index& index);
+
+// Adds one page's plan to that of the pages before it.
+void add_plan(Plan& whole, const Plan& page);
+// Those of a trace that did more than forward, in order and each once.
+std::vector<Address> peers_asked(std::span<const Hop> path);
+
+// The ring's spans, which are the same for every table.
+std::vector<Span> arcs_of(const ClusterState& state);
 // The first and the last token of a span.
 Token first_token(const Span& span);
 Token last_token(const Span& span);
@@ -47,6 +59,8 @@ std::string_view name_of(Liveness liveness);
 std::string_view name_of(Role role);
 std::string_view name_of(Hop::Part part);
 std::string_view name_of(Conflicts conflicts);
+std::string_view name_of(SortKey sort_key);
+std::string_view name_of(Plan::Access access);
 
 std::string short_id(PeerId id);
 std::string format_token(Token token);

@@ -1,0 +1,185 @@
+#include "present/entry_json.h"
+
+#include <algorithm>
+#include <optional>
+#include <stdexcept>
+#include <utility>
+
+#include <fmt/core.h>
+#include <simdjson.h>
+
+#include "base/text.h"
+#include "present/overview.h"
+#include "present/spelling.h"
+
+namespace gyre {
+namespace {
+
+constexpr std::string_view kBase64 = "_base64";
+
+void append_name(std::string& json, std::string_view name, bool as_text = true) {
+  json.append(1, '"').append(name).append(as_text ? "" : kBase64).append("\":");
+}
+
+void append_bytes(std::string& json, std::string_view bytes, bool as_text) {
+  as_text ? append_ascii_string(json, bytes) : append_ascii_string(json, to_base64(bytes));
+}
+
+void append_member(std::string& json, std::string_view name, std::string_view bytes) {
+  const bool as_text = is_utf8(bytes);
+  append_name(json, name, as_text);
+  append_bytes(json, bytes, as_text);
+}
+
+void append_head(std::string& json, std::string_view key, const Entry& entry) {
+  append_member(json += '{', "key", key);
+  if (!entry.sort.empty()) append_term_member(json += ',', "sort", entry.sort);
+}
+
+void append_siblings(std::string& json, const std::vector<std::string>& siblings) {
+  const bool as_text = std::ranges::all_of(siblings, is_utf8);
+  append_name(json += ',', "siblings", as_text);
+  for (char before = '['; const std::string& sibling : siblings)
+    append_bytes(json += std::exchange(before, ','), sibling, as_text);
+  json += ']';
+}
+
+void append_tail(std::string& json, const Entry& entry, std::span<const Hop> path) {
+  append_member(json += ',', "version", to_string(entry.version));
+  if (entry.expires != kNeverExpires) append_member(json += ',', "expires", format_timestamp(entry.expires));
+  if (!entry.context.empty()) append_member(json += ',', "context", entry.context);
+  for (const char* before = R"(,"trace":[{)"; const Hop& hop : path) {
+    append_member(json += std::exchange(before, "},{"), "peer", hop.peer);
+    append_member(json += ',', "part", name_of(hop.part));
+  }
+  json += path.empty() ? "}\n" : "}]}\n";
+}
+
+template <class Value>
+Value checked(simdjson::simdjson_result<Value>&& result, std::string_view expected) {
+  Value value{};
+  const simdjson::error_code error = std::move(result).get(value);
+  if (error == simdjson::SUCCESS) return value;
+  if (error == simdjson::INCORRECT_TYPE) throw std::invalid_argument(std::string(expected));
+  throw std::invalid_argument(fmt::format("it is not valid JSON. {}", simdjson::error_message(error)));
+}
+
+std::string read_bytes(simdjson::ondemand::value value, bool as_text) {
+  const std::string_view text =
+      checked(value.get_string(), "a key, a value, a version and an expiry time are each a JSON string");
+  if (as_text) return std::string(text);
+  if (std::optional<std::string> bytes = from_base64(text)) return std::move(*bytes);
+  throw std::invalid_argument(fmt::format("'{}' is not base64", printable(text.substr(0, 40))));
+}
+
+std::string read_sort(simdjson::ondemand::value value, bool as_text) {
+  const std::string_view token = value.raw_json_token();
+  if (token.starts_with('"')) return read_bytes(value, as_text);
+  std::string number(token.substr(0, token.find_first_of(" \t\r\n")));
+  if (!as_text || !number_term(number))
+    throw std::invalid_argument("a sort key is a JSON string or a number");
+  return number;
+}
+
+WallTime read_expiry(const std::string& text) {
+  if (const auto time = parse_timestamp(text)) return *time;
+  throw std::invalid_argument(
+      fmt::format("'{}' is not a time like 2030-01-31T12:00:00Z", printable(text.substr(0, 40))));
+}
+
+struct EntryLine {
+  std::optional<std::string> key;
+  std::optional<std::string> sort;
+  std::optional<std::string> value;
+  std::vector<std::string> siblings;
+  std::optional<WallTime> expires;
+
+  void take(std::string_view name, simdjson::ondemand::value member) {
+    const bool as_text = !name.ends_with(kBase64);
+    const std::string_view stem = name.substr(0, name.size() - (as_text ? 0 : kBase64.size()));
+    if (stem == "key") {
+      key = read_bytes(member, as_text);
+    } else if (stem == "sort") {
+      sort = read_sort(member, as_text);
+    } else if (stem == "value") {
+      value = read_bytes(member, as_text);
+    } else if (stem == "siblings") {
+      for (auto sibling : checked(member.get_array(), "siblings are a JSON array"))
+        siblings.push_back(read_bytes(checked(std::move(sibling), ""), as_text));
+    } else if (name == "expires") {
+      expires = read_expiry(read_bytes(member, true));
+    } else if (name == "version") {
+      read_bytes(member, true);
+      expires = expires.value_or(kNeverExpires);
+    } else if (name != "context" && name != "trace") {
+      throw std::invalid_argument(fmt::format(
+          "a record has `key`, `sort`, `value` and `expires`, but no '{}'", printable(name.substr(0, 40))));
+    }
+  }
+};
+
+}  // namespace
+
+void append_term_member(std::string& json, std::string_view name, std::string_view term) {
+  if (tag_of(term) == Tag::text) return append_member(json, name, spelling(term));
+  append_name(json, name);
+  json += spelling(term);
+}
+
+void append_entry_json(std::string& json, std::string_view key, const Entry& entry,
+                       std::span<const Hop> path) {
+  append_head(json, key, entry);
+  append_member(json += ',', "value", entry.value);
+  if (!entry.siblings.empty()) append_siblings(json, entry.siblings);
+  append_tail(json, entry, path);
+}
+
+std::string entry_json(std::string_view key, const Entry& entry, std::span<const Hop> path) {
+  std::string json;
+  append_entry_json(json, key, entry, path);
+  return json;
+}
+
+std::string write_json(std::string_view key, const Entry& written, std::span<const Hop> path) {
+  std::string json;
+  append_head(json, key, written);
+  append_tail(json, written, path);
+  return json;
+}
+
+struct EntryReader::Parser {
+  simdjson::ondemand::parser json;
+  std::string padded;
+};
+
+EntryReader::EntryReader() : parser_(std::make_unique<Parser>()) {}
+EntryReader::~EntryReader() = default;
+
+std::vector<Request> EntryReader::read(std::string_view line) {
+  std::string& padded = parser_->padded;
+  padded.reserve(line.size() + simdjson::SIMDJSON_PADDING);
+  padded = line;
+  auto document = checked(parser_->json.iterate(padded.data(), padded.size(), padded.capacity()), "");
+  EntryLine entry;
+  for (auto member : checked(document.get_object(), "a record is a JSON object")) {
+    auto field = checked(std::move(member), "");
+    const std::string_view name = checked(field.unescaped_key(), "");
+    entry.take(name, field.value());
+  }
+  if (document.current_location().error() != simdjson::OUT_OF_BOUNDS)
+    throw std::invalid_argument("more follows the record on its line");
+  if (!entry.key) throw std::invalid_argument("the record has no `key`");
+  if (entry.siblings.empty()) {
+    if (!entry.value) throw std::invalid_argument("the record has no `value`");
+    entry.siblings.push_back(std::move(*entry.value));
+  }
+
+  std::vector<Request> puts;
+  for (std::string& value : entry.siblings) {
+    puts.push_back({.action = Put{.key = *entry.key, .value = std::move(value), .expires = entry.expires},
+                    .sort = entry.sort});
+  }
+  return puts;
+}
+
+}  // namespace gyre

@@ -1,0 +1,43 @@
+// The format `gyre`: one record as one object on one line of ASCII, with its newline.
+//
+//     {"key":"k","sort":7,"value":"v","version":"...","expires":"2030-01-01T00:00:00.000Z"}
+//
+// Bytes that are not UTF-8 come as `key_base64`, `sort_base64`, `value_base64` or `siblings_base64`.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "wire/request.h"
+
+namespace gyre {
+
+void append_entry_json(std::string& json, std::string_view key, const Entry& entry,
+                       std::span<const Hop> path = {});
+std::string entry_json(std::string_view key, const Entry& entry, std::span<const Hop> path = {});
+// With no value.
+std::string write_json(std::string_view key, const Entry& written, std::span<const Hop> path = {});
+
+// Appends `"name":TERM`. Numbers are exact, and text that is not UTF-8 comes as `name_base64`.
+void append_term_member(std::string& json, std::string_view name, std::string_view term);
+
+// Keeps its buffers from one line to the next.
+class EntryReader {
+ public:
+  EntryReader();
+  ~EntryReader();
+
+  // The Puts that restore the line's record: one, or one for each sibling. Each Request has only its action
+  // and its sort key. With no `expires`, a record that has a `version` never expires, and any other gets its
+  // table's ttl. Throws std::invalid_argument, which names the cause.
+  std::vector<Request> read(std::string_view line);
+
+ private:
+  struct Parser;
+  std::unique_ptr<Parser> parser_;
+};
+
+}  // namespace gyre

@@ -1,0 +1,32 @@
+// How bytes, times and cursors are spelt as text, and read back.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/time.h"
+
+namespace gyre {
+
+bool is_utf8(std::string_view bytes);
+
+// Appends UTF-8 as a JSON string, in ASCII: some control characters lie beyond it, and JSON would let them
+// through to a terminal.
+void append_ascii_string(std::string& json, std::string_view utf8);
+// Escapes only what JSON must.
+void append_utf8_string(std::string& json, std::string_view utf8);
+
+std::string to_base64(std::string_view bytes);
+std::optional<std::string> from_base64(std::string_view text);
+
+// RFC 3339 in UTC, to the millisecond if that is exact and otherwise to the microsecond.
+std::string format_timestamp(WallTime time);
+std::optional<WallTime> parse_timestamp(std::string_view text);
+
+// Needs no quoting in a shell or a URL.
+std::string cursor_text(std::string_view cursor);
+// Throws std::invalid_argument.
+std::string parse_cursor(std::string_view text);
+
+}  // namespace gyre
