@@ -152,7 +152,8 @@ struct EntryReader::Parser {
   std::string padded;
 };
 
-EntryReader::EntryReader() : parser_(std::make_unique<Parser>()) {}
+EntryReader::EntryReader(std::vector<std::string> foreign)
+    : parser_(std::make_unique<Parser>()), foreign_(std::move(foreign)) {}
 EntryReader::~EntryReader() = default;
 
 std::vector<Request> EntryReader::read(std::string_view line) {
@@ -164,7 +165,7 @@ std::vector<Request> EntryReader::read(std::string_view line) {
   for (auto member : checked(document.get_object(), "a record is a JSON object")) {
     auto field = checked(std::move(member), "");
     const std::string_view name = checked(field.unescaped_key(), "");
-    entry.take(name, field.value());
+    if (std::ranges::find(foreign_, name) == foreign_.end()) entry.take(name, field.value());
   }
   if (document.current_location().error() != simdjson::OUT_OF_BOUNDS)
     throw std::invalid_argument("more follows the record on its line");

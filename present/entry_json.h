@@ -27,7 +27,8 @@ void append_term_member(std::string& json, std::string_view name, std::string_vi
 // Keeps its buffers from one line to the next.
 class EntryReader {
  public:
-  EntryReader();
+  // Members with these names are passed over. Any other that a record does not have is refused.
+  explicit EntryReader(std::vector<std::string> foreign = {});
   ~EntryReader();
 
   // The Puts that restore the line's record: one, or one for each sibling. Each Request has only its action
@@ -38,6 +39,7 @@ class EntryReader {
  private:
   struct Parser;
   std::unique_ptr<Parser> parser_;
+  std::vector<std::string> foreign_;
 };
 
 }  // namespace gyre

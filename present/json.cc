@@ -25,6 +25,10 @@ Json peer_json(const PeerRow& row) {
                {"tombstones", row.report.remains},
                {"hints", row.report.hints},
                {"requests_per_second", row.report.requests_per_second},
+               {"median_latency_seconds", seconds(row.report.median_latency)},
+               {"p99_latency_seconds", seconds(row.report.p99_latency)},
+               {"next_share", row.next_share},
+               {"received_bytes", row.received_bytes},
                {"tokens", row.tokens},
                {"weight", row.weight},
                {"zone", row.zone}};
@@ -59,6 +63,9 @@ void set_bytes(Json& object, const std::string& name, std::string_view bytes) {
 
 std::string status_json(const Status& status) {
   Json object = cluster_json(status);
+  object["self"] = to_string(status.self);
+  object["replicas"] = status.state->settings.replicas;
+  if (status.state->move) object["move"] = {{"progress", move_progress(peer_rows(status))}};
   object["share_without_quorum"] = status.share_without_quorum;
   object["purge"] = {{"running", status.state->purge.running}, {"horizon", status.state->purge.horizon}};
   object["notes"] = status.notes;
