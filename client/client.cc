@@ -1,90 +1,135 @@
 #include "client/client.h"
 
-#include <algorithm>
-#include <string>
+#include <exception>
 #include <utility>
 
-#include <fmt/format.h>
+#include <boost/asio/io_context.hpp>
 
-#include "wire/client_codec.h"
+#include "client/engine.h"
+#include "client/series.h"
 
 namespace gyre {
 namespace {
 
-// A peer answers by the timeout, and its own account of a failure is worth a short wait.
-constexpr Duration kGrace = 1s;
-// However many peers are left to try, each gets this long to accept a connection.
-constexpr Duration kLeastTimeToConnect = 1s;
+constexpr size_t kSubmittedTogether = 128;
 
-Reply unreachable(std::vector<std::string> causes) {
-  constexpr size_t kMostCauses = 3;
-  if (causes.empty()) causes.emplace_back("any peer");
-  if (const size_t count = causes.size(); count > kMostCauses + 1) {
-    causes.resize(kMostCauses);
-    causes.push_back(fmt::format("{} more", count - kMostCauses));
-  }
-  return Reply::failure(Outcome::unavailable,
-                        fmt::format("cannot reach {}. Start a peer with `gyre node`, or give the address of "
-                                    "one that is running.",
-                                    fmt::join(causes, " or ")));
+template <class Result>
+auto store_in(Result& result) {
+  return [&result](Result&& given) { result = std::move(given); };
 }
 
 }  // namespace
 
-Client::Client(std::vector<Address> peers) : peers_(std::move(peers)) {}
+// The user's code runs between Asio's handlers and never inside one, so it may call the client again.
+class Client::Loop {
+ public:
+  Loop(const std::vector<Address>& peers, Routing routing)
+      : engine_(std::make_shared<client::Engine>(io_.get_executor(), peers, routing)) {}
 
-Reply Client::send(const Request& request) {
-  if (auto fault = request.fault()) return Reply::failure(Outcome::bad_request, std::move(*fault));
-  if (connection_ && connection_->closed()) connection_.reset();
-  std::string frame;
-  encode_request(request, frame);
+  client::Dispatcher& dispatcher() { return engine_->dispatcher(); }
 
-  const Instant deadline = steady_now() + request.timeout + kGrace;
-  std::vector<std::string> causes;
-  for (size_t left = peers_.size(); left > 0 && steady_now() < deadline; --left) {
-    const Address peer = peers_.front();
-    bool sent = false;
-    try {
-      if (!connection_) {
-        const Duration fair = (deadline - steady_now()) / static_cast<int64_t>(left);
-        const Instant connected_by = std::min(deadline, steady_now() + std::max(fair, kLeastTimeToConnect));
-        connection_ = std::make_unique<Connection>(peer, connected_by);
+  void note_submitted() {
+    if (++unsent_ < kSubmittedTogether && !dispatcher().full()) return;
+    unsent_ = 0;
+    io_.restart();
+    io_.poll();
+    engine_->advance();
+    run_while([this] { return dispatcher().has_replies() || dispatcher().full(); });
+  }
+
+  void wait() {
+    run_while([this] { return dispatcher().pending() > 0; });
+  }
+
+ private:
+  // Pending calls may point into the frames that an exception would unwind, so it waits for them all.
+  void run_while(const auto& needed) {
+    std::exception_ptr thrown;
+    while (thrown ? dispatcher().pending() > 0 : needed()) {
+      try {
+        if (!dispatcher().deliver()) await_event();
+      } catch (...) {
+        if (!thrown) thrown = std::current_exception();
       }
-      connection_->write_frame(frame, deadline);
-      sent = true;
-      if (auto reply = decode_reply(connection_->read_frame(deadline))) return std::move(*reply);
-      throw ConnectionError("its reply is malformed");
-    } catch (const ConnectionError& error) {
-      move_on();
-      causes.push_back(fmt::format("{} ({})", peer, error.what()));
     }
-    if (sent && request.writes()) {
-      return Reply::failure(Outcome::unknown,
-                            fmt::format("the request went to {}, so it may or may not be applied. Look "
-                                        "before you repeat it.",
-                                        causes.back()));
-    }
+    if (thrown) std::rethrow_exception(thrown);
   }
-  return unreachable(std::move(causes));
-}
 
-std::optional<Address> Client::peer() const {
-  return connection_ ? std::optional(peers_.front()) : std::nullopt;
-}
-
-void Client::set_peers(std::vector<Address> peers) {
-  const auto kept = connection_ ? std::ranges::find(peers, peers_.front()) : peers.end();
-  if (kept == peers.end()) {
-    connection_.reset();
-  } else {
-    std::rotate(peers.begin(), kept, kept + 1);
+  void await_event() {
+    unsent_ = 0;
+    engine_->advance();
+    if (dispatcher().has_replies()) return;
+    io_.restart();
+    io_.run_one();
   }
-  peers_ = std::move(peers);
+
+  boost::asio::io_context io_{1};
+  std::shared_ptr<client::Engine> engine_;
+  size_t unsent_ = 0;
+};
+
+Client::Client(const std::vector<Address>& peers, Routing routing)
+    : loop_(std::make_unique<Loop>(peers, routing)) {}
+Client::Client(Client&&) noexcept = default;
+Client& Client::operator=(Client&&) noexcept = default;
+Client::~Client() = default;
+
+Reply Client::send(Request request) {
+  Reply reply;
+  loop_->dispatcher().submit(std::move(request), store_in(reply));
+  wait();
+  return reply;
 }
 
-void Client::move_on() {
-  connection_.reset();
-  if (!peers_.empty()) std::ranges::rotate(peers_, peers_.begin() + 1);
+Reply Client::get(std::string key, const RequestOptions& options) {
+  return send(options.request(Get{std::move(key)}));
 }
+
+Reply Client::put(std::string key, std::string value, const RequestOptions& options) {
+  return send(options.request(Put{std::move(key), std::move(value)}));
+}
+
+Reply Client::erase(std::string key, const RequestOptions& options) {
+  return send(options.request(Delete{std::move(key)}));
+}
+
+Reply Client::increment(std::string key, int64_t by, const RequestOptions& options) {
+  return send(options.request(Increment{std::move(key), by}));
+}
+
+std::vector<Reply> Client::batch(std::vector<Request> requests) {
+  std::vector<Reply> replies;
+  client::send_batch(loop_->dispatcher(), std::move(requests), store_in(replies));
+  wait();
+  return replies;
+}
+
+Reply Client::scan(Scan scan, OnEntry visit, const RequestOptions& options) {
+  Reply reply;
+  client::scan_pages(loop_->dispatcher(), options.request(std::move(scan)), std::move(visit),
+                     store_in(reply));
+  wait();
+  return reply;
+}
+
+Reply Client::aggregate(Aggregate aggregate, const RequestOptions& options) {
+  Reply reply;
+  client::add_up(loop_->dispatcher(), options.request(std::move(aggregate)), store_in(reply));
+  wait();
+  return reply;
+}
+
+void Client::submit(Request request, OnReply on_reply) {
+  loop_->dispatcher().submit(std::move(request), std::move(on_reply));
+  loop_->note_submitted();
+}
+
+void Client::wait() { loop_->wait(); }
+
+std::optional<Address> Client::peer() const { return loop_->dispatcher().peer(); }
+
+void Client::set_peers(const std::vector<Address>& peers) { loop_->dispatcher().set_peers(peers); }
+
+void Client::move_on() { loop_->dispatcher().move_on(); }
 
 }  // namespace gyre
