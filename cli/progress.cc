@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "cli/output.h"
 #include "cli/reports.h"
-#include "client/connection.h"
+#include "client/clock.h"
 #include "present/overview.h"
 
 namespace gyre::cli {

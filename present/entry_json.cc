@@ -72,10 +72,17 @@ std::string read_bytes(simdjson::ondemand::value value, bool as_text) {
   throw std::invalid_argument(fmt::format("'{}' is not base64", printable(text.substr(0, 40))));
 }
 
-std::string read_sort(simdjson::ondemand::value value, bool as_text) {
+bool is_string(simdjson::ondemand::value value) { return value.raw_json_token().starts_with('"'); }
+
+std::string read_scalar(simdjson::ondemand::value value) {
+  if (is_string(value)) return read_bytes(value, true);
   const std::string_view token = value.raw_json_token();
-  if (token.starts_with('"')) return read_bytes(value, as_text);
-  std::string number(token.substr(0, token.find_first_of(" \t\r\n")));
+  return std::string(token.substr(0, token.find_first_of(" \t\r\n")));
+}
+
+std::string read_sort(simdjson::ondemand::value value, bool as_text) {
+  if (is_string(value)) return read_bytes(value, as_text);
+  std::string number = read_scalar(value);
   if (!as_text || !number_term(number))
     throw std::invalid_argument("a sort key is a JSON string or a number");
   return number;
@@ -87,36 +94,28 @@ WallTime read_expiry(const std::string& text) {
       fmt::format("'{}' is not a time like 2030-01-31T12:00:00Z", printable(text.substr(0, 40))));
 }
 
-struct EntryLine {
-  std::optional<std::string> key;
-  std::optional<std::string> sort;
-  std::optional<std::string> value;
-  std::vector<std::string> siblings;
-  std::optional<WallTime> expires;
-
-  void take(std::string_view name, simdjson::ondemand::value member) {
-    const bool as_text = !name.ends_with(kBase64);
-    const std::string_view stem = name.substr(0, name.size() - (as_text ? 0 : kBase64.size()));
-    if (stem == "key") {
-      key = read_bytes(member, as_text);
-    } else if (stem == "sort") {
-      sort = read_sort(member, as_text);
-    } else if (stem == "value") {
-      value = read_bytes(member, as_text);
-    } else if (stem == "siblings") {
-      for (auto sibling : checked(member.get_array(), "siblings are a JSON array"))
-        siblings.push_back(read_bytes(checked(std::move(sibling), ""), as_text));
-    } else if (name == "expires") {
-      expires = read_expiry(read_bytes(member, true));
-    } else if (name == "version") {
-      read_bytes(member, true);
-      expires = expires.value_or(kNeverExpires);
-    } else if (name != "context" && name != "trace") {
-      throw std::invalid_argument(fmt::format(
-          "a record has `key`, `sort`, `value` and `expires`, but no '{}'", printable(name.substr(0, 40))));
-    }
+void take_member(EntryLine& line, std::string_view name, simdjson::ondemand::value member) {
+  const bool as_text = !name.ends_with(kBase64);
+  const std::string_view stem = name.substr(0, name.size() - (as_text ? 0 : kBase64.size()));
+  if (stem == "key") {
+    line.key = read_bytes(member, as_text);
+  } else if (stem == "sort") {
+    line.sort = read_sort(member, as_text);
+  } else if (stem == "value") {
+    line.value = read_bytes(member, as_text);
+  } else if (stem == "siblings") {
+    for (auto sibling : checked(member.get_array(), "siblings are a JSON array"))
+      line.siblings.push_back(read_bytes(checked(std::move(sibling), ""), as_text));
+  } else if (name == "expires") {
+    line.expires = read_expiry(read_bytes(member, true));
+  } else if (name == "version") {
+    read_bytes(member, true);
+    line.expires = line.expires.value_or(kNeverExpires);
+  } else if (name != "context" && name != "trace") {
+    throw std::invalid_argument(fmt::format("a record has `key`, `sort`, `value` and `expires`, but no '{}'",
+                                            printable(name.substr(0, 40))));
   }
-};
+}
 
 }  // namespace
 
@@ -156,7 +155,7 @@ EntryReader::EntryReader(std::vector<std::string> foreign)
     : parser_(std::make_unique<Parser>()), foreign_(std::move(foreign)) {}
 EntryReader::~EntryReader() = default;
 
-std::vector<Request> EntryReader::read(std::string_view line) {
+EntryLine EntryReader::parse(std::string_view line) {
   std::string& padded = parser_->padded;
   padded.reserve(line.size() + simdjson::SIMDJSON_PADDING);
   padded = line;
@@ -165,20 +164,29 @@ std::vector<Request> EntryReader::read(std::string_view line) {
   for (auto member : checked(document.get_object(), "a record is a JSON object")) {
     auto field = checked(std::move(member), "");
     const std::string_view name = checked(field.unescaped_key(), "");
-    if (std::ranges::find(foreign_, name) == foreign_.end()) entry.take(name, field.value());
+    if (std::ranges::find(foreign_, name) == foreign_.end()) {
+      take_member(entry, name, field.value());
+    } else {
+      entry.foreign.emplace_back(name, read_scalar(field.value()));
+    }
   }
   if (document.current_location().error() != simdjson::OUT_OF_BOUNDS)
     throw std::invalid_argument("more follows the record on its line");
   if (!entry.key) throw std::invalid_argument("the record has no `key`");
-  if (entry.siblings.empty()) {
-    if (!entry.value) throw std::invalid_argument("the record has no `value`");
-    entry.siblings.push_back(std::move(*entry.value));
+  return entry;
+}
+
+std::vector<Request> puts_of(EntryLine line) {
+  if (line.siblings.empty()) {
+    if (!line.value) throw std::invalid_argument("the record has no `value`");
+    line.siblings.push_back(std::move(*line.value));
   }
 
   std::vector<Request> puts;
-  for (std::string& value : entry.siblings) {
-    puts.push_back({.action = Put{.key = *entry.key, .value = std::move(value), .expires = entry.expires},
-                    .sort = entry.sort});
+  for (std::string& value : line.siblings) {
+    puts.push_back(
+        {.action = Put{.key = line.key.value(), .value = std::move(value), .expires = line.expires},
+         .sort = line.sort});
   }
   return puts;
 }

@@ -6,9 +6,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "wire/request.h"
@@ -24,17 +26,31 @@ std::string write_json(std::string_view key, const Entry& written, std::span<con
 // Appends `"name":TERM`. Numbers are exact, and text that is not UTF-8 comes as `name_base64`.
 void append_term_member(std::string& json, std::string_view name, std::string_view term);
 
+struct EntryLine {
+  std::optional<std::string> key;
+  std::optional<std::string> sort;
+  std::optional<std::string> value;
+  std::vector<std::string> siblings;
+  // With no `expires`, a record that has a `version` never expires, and any other gets its table's ttl.
+  std::optional<WallTime> expires;
+  // Names, each with a string's text or with another scalar as it was written.
+  std::vector<std::pair<std::string, std::string>> foreign;
+};
+
+// The Puts that restore the record: one, or one for each sibling. Each Request has only its action and its
+// sort key. Throws std::invalid_argument.
+std::vector<Request> puts_of(EntryLine line);
+
 // Keeps its buffers from one line to the next.
 class EntryReader {
  public:
-  // Members with these names are passed over. Any other that a record does not have is refused.
+  // Members with these names go to EntryLine::foreign. Any other that a record does not have is refused.
   explicit EntryReader(std::vector<std::string> foreign = {});
   ~EntryReader();
 
-  // The Puts that restore the line's record: one, or one for each sibling. Each Request has only its action
-  // and its sort key. With no `expires`, a record that has a `version` never expires, and any other gets its
-  // table's ttl. Throws std::invalid_argument, which names the cause.
-  std::vector<Request> read(std::string_view line);
+  // The line has a key. Both throw std::invalid_argument, which names the cause.
+  EntryLine parse(std::string_view line);
+  std::vector<Request> read(std::string_view line) { return puts_of(parse(line)); }
 
  private:
   struct Parser;

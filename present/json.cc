@@ -2,11 +2,27 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
 #include "present/overview.h"
 #include "present/spelling.h"
 
 namespace gyre {
 namespace {
+
+constexpr size_t kMostCauseBytes = 300;
+
+struct FaultFinder final : nlohmann::detail::json_sax_acceptor<Json> {
+  // The library's message has its own numbers before the cause, and after it a token of any length.
+  bool parse_error(size_t bytes_read, const std::string& /*token*/, const Json::exception& error) {
+    std::string_view cause = error.what();
+    cause = cause.substr(0, std::min(cause.find("; last read"), kMostCauseBytes));
+    if (const size_t dash = cause.find(" - "); dash != std::string_view::npos) cause.remove_prefix(dash + 3);
+    fault = {bytes_read - 1, printable(cause)};
+    return false;
+  }
+
+  std::optional<JsonFault> fault;
+};
 
 void set_replicas(Json& object, const Span& span, const Status& status) {
   object["replicas"] = addresses_of(span.current.peers, status);
@@ -59,6 +75,12 @@ void set_bytes(Json& object, const std::string& name, std::string_view bytes) {
   } else {
     object[name + "_base64"] = to_base64(bytes);
   }
+}
+
+std::optional<JsonFault> find_json_fault(std::string_view text) {
+  FaultFinder finder;
+  Json::sax_parse(text, &finder);
+  return finder.fault;
 }
 
 std::string status_json(const Status& status) {

@@ -20,6 +20,13 @@ std::string json_line(const Json& object);
 // Sets `name`, or `name_base64` if the bytes are not UTF-8.
 void set_bytes(Json& object, const std::string& name, std::string_view bytes);
 
+struct JsonFault {
+  size_t offset = 0;
+  std::string cause;  // Printable.
+};
+// The first place at which a text is not JSON. It is slow, and meant for a text that was already refused.
+std::optional<JsonFault> find_json_fault(std::string_view text);
+
 std::string status_json(const Status& status);
 std::string ring_json(const Status& status);
 std::string location_json(const Status& status, std::string_view stored);

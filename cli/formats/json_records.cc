@@ -1,0 +1,219 @@
+#include "cli/formats/json_records.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "cli/formats/json_splitter.h"
+#include "document/document.h"
+#include "present/entry_json.h"
+#include "present/json.h"
+
+namespace gyre::cli {
+namespace {
+
+// A byte may take six as an escape, and the first sibling comes twice.
+constexpr size_t kMaxExportedBytes = 13 * kMaxValueBytes;
+
+// Throws for a text that is known not to be JSON.
+[[noreturn]] void refuse_json(std::string_view text, uint64_t line) {
+  const std::optional<JsonFault> fault = find_json_fault(text);
+  if (!fault)
+    throw BadInput(line, fmt::format("JSON nests up to {} deep, and this nests deeper", kMaxJsonDepth));
+  const uint64_t faulty_line = line + count_line_ends(text.substr(0, fault->offset));
+  require_utf8(text.substr(0, text.find('\n', fault->offset)), faulty_line);
+  if (faulty_line == line) throw BadInput(line, "this is not valid JSON: " + fault->cause);
+  throw BadInput(line, fmt::format("the record that starts here is not valid JSON. On line {}: {}",
+                                   faulty_line, fault->cause));
+}
+
+// The object at the start of the input, which is not consumed.
+std::string_view peek_object(Input& input, size_t most_bytes) {
+  if (next_token(input) != '{') {
+    const std::string_view ahead = input.peek(1);
+    if (ahead.empty()) throw BadInput(input.line(), "the file ends too soon");
+    throw BadInput(input.line(), fmt::format("a record is a JSON object, and this is {}",
+                                             excerpt(ahead.substr(0, ahead.find_first_of("\r\n")))));
+  }
+  JsonCursor cursor(input, most_bytes);
+  if (const std::optional<std::string_view> object = cursor.value()) return *object;
+  const std::string_view seen = input.peek(0).substr(0, cursor.passed());
+  if (seen.size() == most_bytes && find_json_fault(seen).value().offset + kKiB > most_bytes)
+    throw BadInput(input.line(), "a value has at most 8 MiB, and this record has more");
+  refuse_json(seen, input.line());
+}
+
+// Passes an object's members up to one that is an array of objects, and returns its name.
+std::optional<std::string> find_records(JsonCursor& cursor) {
+  for (bool first = true; first || cursor.accept(','); first = false) {
+    std::string name(cursor.value().value_or(""));
+    if (!name.starts_with('"') || !cursor.accept(':')) break;
+    const size_t value_start = cursor.passed();
+    const bool found =
+        cursor.accept('[') && (cursor.accept('{') || (first && cursor.accept(']') && cursor.accept('}')));
+    cursor.go_back(value_start);
+    if (found) return name;
+    if (!cursor.value()) break;
+  }
+  return std::nullopt;
+}
+
+class DocumentReader {
+ public:
+  DocumentReader(Input& input, const Table& table, const Reading& how, const RecordSink& sink)
+      : input_(input),
+        sink_(sink),
+        key_field_(how.key_field),
+        sort_field_(how.sort_field),
+        sorted_(table.sort_key != SortKey::none) {}
+
+  void read(bool may_be_wrapped) {
+    if (may_be_wrapped && next_token(input_) == '{' && !starts_with_record() && enter_wrapper()) {
+      read_array();
+      return leave_wrapper();
+    }
+    while (const std::optional<char> token = next_token(input_)) token == '[' ? read_array() : read_record();
+  }
+
+ private:
+  bool accept(char wanted) {
+    const bool found = next_token(input_) == wanted;
+    input_.skip(found ? 1 : 0);
+    return found;
+  }
+
+  // It does if the first object has a key, is not alone, or is broken.
+  bool starts_with_record() {
+    JsonCursor cursor(input_, kMaxValueBytes);
+    const std::optional<std::string_view> first = cursor.value();
+    if (!first) return cursor.passed() < kMaxValueBytes;
+    const std::string_view named = key_field_;
+    return first_present(*first, named.empty() ? std::span<const std::string_view>(kUsualKeyFields)
+                                               : std::span(&named, 1)) ||
+           cursor.token();
+  }
+
+  bool enter_wrapper() {
+    JsonCursor cursor(input_, kMaxValueBytes);
+    cursor.accept('{');
+    const std::optional<std::string> name = find_records(cursor);
+    if (!name) return false;
+    sink_.note(fmt::format("Records come from the array {}.", excerpt(name->substr(1, name->size() - 2))));
+    input_.skip(cursor.passed());
+    return true;
+  }
+
+  void leave_wrapper() {
+    JsonCursor cursor(input_, kMaxValueBytes);
+    const std::optional<std::string> second = cursor.accept(',') ? find_records(cursor) : std::nullopt;
+    input_.skip(cursor.passed());
+    if (second) {
+      throw BadInput(input_.line(), fmt::format("{} is a second array of objects. Pick one, as with `jq`",
+                                                excerpt(second->substr(1, second->size() - 2))));
+    }
+    if (!accept('}') || next_token(input_))
+      throw BadInput(input_.line(), "the file should end with the object that wraps the records");
+  }
+
+  void read_array() {
+    accept('[');
+    while (!accept(']')) {
+      read_record();
+      if (accept(',') || next_token(input_) == ']') continue;
+      throw BadInput(input_.line(), next_token(input_) ? "a comma is missing between two records"
+                                                       : "the file ends within an array");
+    }
+  }
+
+  void read_record() {
+    const std::string_view object = peek_object(input_, kMaxValueBytes);
+    const uint64_t line = input_.line();
+    if (!document_.watches_any()) choose_fields(object);
+    if (!document_.read(object)) refuse_json(object, line);
+    Request put{Put{scalar(key_field_, "key"), std::string(object)}};
+    if (sorted_) put.sort = scalar(sort_field_, "sort key");
+    input_.skip(object.size());
+    sink_.take(line, {&put, 1});
+  }
+
+  std::optional<std::string> first_present(std::string_view object,
+                                           std::span<const std::string_view> fields) const {
+    Document document;
+    for (const std::string_view field : fields) document.watch(field);
+    if (!document.read(object)) return std::nullopt;
+    for (const std::string_view field : fields) {
+      if (!document[document.watch(field)].empty()) return std::string(field);
+    }
+    return std::nullopt;
+  }
+
+  void choose_fields(std::string_view first) {
+    if (!Document().read(first)) refuse_json(first, input_.line());
+    const auto choose = [&](std::span<const std::string_view> usual, std::string_view option) {
+      if (std::optional<std::string> field = first_present(first, usual)) return std::move(*field);
+      throw BadInput(input_.line(),
+                     fmt::format("give {}, with a field of records like {}", option, excerpt(first)));
+    };
+    if (key_field_.empty()) {
+      key_field_ = choose(kUsualKeyFields, "--key-field");
+      sink_.note(fmt::format("Keys come from the field {}.", excerpt(key_field_)));
+    }
+    document_.watch(key_field_);
+    if (sorted_ && sort_field_.empty()) sort_field_ = choose(kUsualSortFields, "--sort-field");
+    if (sorted_) document_.watch(sort_field_);
+  }
+
+  std::string scalar(const std::string& field, std::string_view what) {
+    const std::vector<Term>& terms = document_[document_.watch(field)];
+    if (terms.size() == 1 && tag_of(terms[0]) >= Tag::negative) return spelling(terms[0]);
+    const std::string fault = terms.empty()      ? "is missing"
+                              : terms.size() > 1 ? "has several values"
+                                                 : "is " + spelling(terms[0]);
+    throw BadInput(input_.line(), fmt::format("the field {} {}, and a {} is one text or number",
+                                              excerpt(field), fault, what));
+  }
+
+  Input& input_;
+  const RecordSink& sink_;
+  std::string key_field_;
+  std::string sort_field_;
+  bool sorted_;
+  Document document_;
+};
+
+}  // namespace
+
+bool looks_like_json(Input& input) {
+  JsonCursor cursor(input, kMaxValueBytes);
+  return cursor.accept('{') || (cursor.accept('[') && (cursor.accept('{') || cursor.accept(']')));
+}
+
+bool looks_like_export(Input& input) {
+  JsonCursor start(input, kMaxValueBytes);
+  const std::string_view name = start.accept('{') ? start.value().value_or("") : "";
+  if (name != R"("key")" && name != R"("key_base64")") return false;
+  try {
+    EntryReader().read(JsonCursor(input, kMaxExportedBytes).value().value_or(""));
+    return true;
+  } catch (const std::invalid_argument&) {
+    return false;
+  }
+}
+
+void read_documents(Input& input, Format format, const Table& table, const Reading& how,
+                    const RecordSink& sink) {
+  DocumentReader(input, table, how, sink).read(/*may_be_wrapped=*/format != Format::jsonl);
+}
+
+void read_export(Input& input, const RecordSink& sink) {
+  EntryReader reader;
+  while (next_token(input)) {
+    const std::string_view object = peek_object(input, kMaxExportedBytes);
+    const uint64_t line = input.line();
+    std::vector<Request> puts = blaming_line(line, [&] { return reader.read(object); });
+    input.skip(object.size());
+    sink.take(line, puts);
+  }
+}
+
+}  // namespace gyre::cli
