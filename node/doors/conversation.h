@@ -49,6 +49,8 @@ class Connection {
   // What is appended here is sent at the end of the loop's turn, in one call.
   virtual std::string& output() = 0;
   virtual size_t unsent_bytes() const = 0;
+  // Whether clients' buffers are nearly out of memory, so that a large reply should be put off or refused.
+  virtual bool crowded() { return false; }
   // Has `hear` called as soon as the conversation is listening, whether or not anything arrives.
   virtual void pause() = 0;
   // Closes once all that is owed has been sent. Nothing more is heard.

@@ -35,6 +35,8 @@ class Links::Link final : public Conversation {
     return offered - input.size();
   }
 
+  bool is_link() const override { return true; }
+
   void closed() override {
     Route& route = links_.route(address_, lane_);
     if (route.connection != &connection_) return;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <deque>
 #include <stdexcept>
 #include <utility>
 
@@ -20,16 +21,20 @@ namespace asio = boost::asio;
 using boost::system::error_code;
 using Tcp = Socket::Tcp;
 
-constexpr size_t kReservedDescriptors = 256;  // For storage, and for calling other peers.
-constexpr size_t kMaxConnections = 10'000;
+// How long a caller past the limit has to say that it is a peer: when others are waiting, and at most.
+constexpr Duration kLeastProbation = 50ms;
+constexpr Duration kMostProbation = 1s;
 
-size_t connection_limit() {
+rlimit descriptor_limit() {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
+  return limit;
+}
+
+void raise_descriptor_limit() {
+  rlimit limit = descriptor_limit();
   limit.rlim_cur = limit.rlim_max;
   setrlimit(RLIMIT_NOFILE, &limit);
-  return std::min<size_t>(limit.rlim_cur - std::min(limit.rlim_cur / 2, kReservedDescriptors),
-                          kMaxConnections);
 }
 
 Tcp::endpoint loopback_endpoint(asio::io_context& io, const HostAndPort& where) {
@@ -51,7 +56,10 @@ Tcp::endpoint loopback_endpoint(asio::io_context& io, const HostAndPort& where) 
 
 class Network::Loop {
  public:
-  Loop(const HostAndPort& where, Duration tick_interval) : tick_interval(tick_interval) {
+  Loop(const HostAndPort& where, Duration tick_interval, const ClientLimits& limits)
+      : tick_interval(tick_interval) {
+    sockets.limits = limits;
+    raise_descriptor_limit();
     const Tcp::endpoint endpoint = loopback_endpoint(io, where);
     try {
       acceptor = Tcp::acceptor(io, endpoint);
@@ -69,7 +77,10 @@ class Network::Loop {
     timer.expires_after(tick_interval);
     timer.async_wait([this](error_code) {
       tick_due = true;
-      if (std::exchange(accept_failed, false)) await_caller();
+      sockets.read_clock();
+      clear_lobby();
+      if (std::exchange(accept_put_off, false)) await_caller();
+      if (sockets.now >= next_review) review();
       await_tick();
     });
   }
@@ -77,11 +88,57 @@ class Network::Loop {
   void await_caller() {
     acceptor.async_accept([this](error_code error, Tcp::socket caller) {
       // With no descriptor left, accepting fails at once. It is tried again at the next tick.
-      accept_failed = error.failed();
-      if (accept_failed) return;
-      if (sockets.all.size() < max_connections) add(std::move(caller), greet).opened();
-      await_caller();
+      accept_put_off = error.failed() || !let_in(std::move(caller));
+      if (!accept_put_off) await_caller();
     });
+  }
+
+  // Returns whether there is room for another.
+  bool let_in(Tcp::socket caller) {
+    const Seats seats = seats_for(descriptor_limit().rlim_cur, sockets.limits);
+    if (sockets.open >= seats.sockets) return true;
+    std::erase_if(lobby, [](const Guest& guest) { return !guest.socket->on_probation(); });
+    const bool excess = sockets.open - lobby.size() >= seats.clients;
+    Socket& socket = add(std::move(caller), greet);
+    if (excess) {
+      socket.put_on_probation();
+      sockets.read_clock();
+      lobby.push_back({socket.shared_from_this(), sockets.now});
+    }
+    socket.opened();
+    return lobby.size() < seats.lobby;
+  }
+
+  void clear_lobby() {
+    const Instant came_by = sockets.now - (accept_put_off ? kLeastProbation : kMostProbation);
+    for (; !lobby.empty() && lobby.front().since <= came_by; lobby.pop_front()) {
+      if (lobby.front().socket->on_probation()) lobby.front().socket->dismiss(Refusal::too_many_clients);
+    }
+  }
+
+  void review() {
+    next_review = sockets.now + sockets.limits.review_interval;
+    for (const auto& socket : sockets.all) socket->review();
+    if (sockets.client_bytes > sockets.limits.crowded_bytes()) free_memory();
+  }
+
+  void free_memory() {
+    std::vector<Socket*> holders;
+    std::vector<Holding> holdings;
+    for (const auto& socket : sockets.all) {
+      holders.push_back(socket.get());
+      holdings.push_back(socket->holding());
+    }
+    for (const size_t victim : choose_victims(holdings, sockets.client_bytes, sockets.limits))
+      holders[victim]->refuse(Refusal::no_memory);
+  }
+
+  void send() {
+    sockets.account_for_last_to_ask();
+    // Sending can close a socket, which lists it again.
+    std::vector<std::shared_ptr<Socket>>& due = sockets.to_send;
+    for (size_t next = 0; next != due.size();) std::shared_ptr<Socket>(due[next++])->send();
+    due.clear();
   }
 
   Socket& add(Tcp::socket tcp, const Begin& begin) {
@@ -90,25 +147,32 @@ class Network::Loop {
     return socket;
   }
 
+  struct Guest {
+    std::shared_ptr<Socket> socket;
+    Instant since;
+  };
+
   asio::io_context io{1};
   Sockets sockets;
   Tcp::acceptor acceptor{io};
   asio::steady_timer timer{io};
   asio::signal_set signals{io, SIGINT, SIGTERM};
   const Duration tick_interval;
-  const size_t max_connections = connection_limit();
+  std::deque<Guest> lobby;
+  Instant next_review;
   Begin greet;
   bool tick_due = false;
-  bool accept_failed = false;
+  bool accept_put_off = false;
   bool interrupted = false;
 };
 
-Network::Network(const HostAndPort& where, Duration tick_interval)
-    : loop_(std::make_unique<Loop>(where, tick_interval)) {}
+Network::Network(const HostAndPort& where, Duration tick_interval, const ClientLimits& limits)
+    : loop_(std::make_unique<Loop>(where, tick_interval, limits)) {}
 
 Network::~Network() = default;
 
-void Network::accept(Begin begin) {
+void Network::accept(Begin begin, std::function<void(Refusal)> on_refusal) {
+  loop_->sockets.on_refusal = std::move(on_refusal);
   loop_->greet = std::move(begin);
   loop_->await_caller();
 }
@@ -131,10 +195,10 @@ bool Network::wait() {
 }
 
 void Network::send() {
-  // Sending can close a socket, which lists it again.
-  std::vector<std::shared_ptr<Socket>>& due = loop_->sockets.to_send;
-  for (size_t next = 0; next != due.size();) std::shared_ptr<Socket>(due[next++])->send();
-  due.clear();
+  loop_->send();
+  if (client_bytes() <= loop_->sockets.limits.memory_bytes) return;
+  loop_->free_memory();
+  loop_->send();
 }
 
 bool Network::resume() {
@@ -151,8 +215,11 @@ bool Network::resume() {
 }
 
 void Network::drop_all_connections() {
+  loop_->sockets.account_for_last_to_ask();
   for (const auto& socket : std::exchange(loop_->sockets.all, {})) socket->abandon();
 }
+
+size_t Network::client_bytes() const { return loop_->sockets.client_bytes; }
 
 bool Network::interrupted() const { return loop_->interrupted; }
 

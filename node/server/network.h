@@ -9,6 +9,7 @@
 #include "base/address.h"
 #include "base/time.h"
 #include "node/doors/conversation.h"
+#include "node/server/limits.h"
 
 namespace gyre {
 
@@ -17,10 +18,11 @@ class Network {
   using Begin = std::function<std::unique_ptr<Conversation>(Connection&)>;
 
   // Listens at once. Throws std::invalid_argument for a host beyond loopback.
-  Network(const HostAndPort& where, Duration tick_interval);
+  Network(const HostAndPort& where, Duration tick_interval, const ClientLimits& limits = {});
   ~Network();
 
-  void accept(Begin begin);
+  // Callers are held to the limits unless they prove to be peers.
+  void accept(Begin begin, std::function<void(Refusal)> on_refusal);
   // Output may be given straight away. If the call fails, the conversation is told that it has closed.
   Connection& dial(const Address& address, const Begin& begin);
   // From any thread. The task runs within `wait`.
@@ -34,6 +36,8 @@ class Network {
   // Conversations are destroyed without being told.
   void drop_all_connections();
 
+  // What clients' connections hold.
+  size_t client_bytes() const;
   // By SIGINT or SIGTERM.
   bool interrupted() const;
   // As of the event that is being handled.

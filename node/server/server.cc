@@ -66,7 +66,8 @@ class Server final : private Host {
     log(Severity::info, fmt::format("gyre {} is listening on {}, with its data in {}", GYRE_VERSION,
                                     where.address(), printable(options.data.string())));
     network_.accept(
-        [this](Connection& connection) { return std::make_unique<Greeter>(connection, *peer_, *links_); });
+        [this](Connection& connection) { return std::make_unique<Greeter>(connection, *peer_, *links_); },
+        [this](Refusal why) { note(why); });
     if (config_.join.empty()) config_.former = directory_.former().state;
   }
 
@@ -131,6 +132,14 @@ class Server final : private Host {
     }
   }
 
+  void note(Refusal why) {
+    if (why == Refusal::too_slow || now() < next_refusal_note_) return;
+    next_refusal_note_ = now() + 1min;
+    log(Severity::warning, why == Refusal::no_memory
+                               ? "is refusing the clients that hold most memory, as their buffers are full"
+                               : "is refusing new clients, as it has all that it can take. See `ulimit -n`");
+  }
+
   Instant now() const override { return network_.now(); }
   WallTime wall_time() const override {
     return std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now());
@@ -163,6 +172,7 @@ class Server final : private Host {
   std::unique_ptr<Disk> disk_;  // Goes before the peer, since its threads read records that the peer owns.
   std::optional<Links> links_;
   std::optional<Ending> ending_;
+  Instant next_refusal_note_{};
 };
 
 }  // namespace

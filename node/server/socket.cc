@@ -15,6 +15,13 @@ using boost::system::error_code;
 
 constexpr size_t kFirstBufferBytes = 4 * kKiB;
 constexpr size_t kKeptBufferBytes = 512 * kKiB;  // A larger buffer is given back once it is empty.
+constexpr size_t kTightBufferBytes = 16 * kKiB;  // In its place, when memory is short.
+
+// What is left of a conversation that has been refused.
+class Deaf final : public Conversation {
+ public:
+  size_t hear(std::string_view input) override { return input.size(); }
+};
 
 }  // namespace
 
@@ -46,15 +53,17 @@ void Socket::read() {
   make_room();
   socket_.async_read_some(asio::buffer(input_.data() + filled_, input_.size() - filled_),
                           [this, self = shared_from_this()](error_code error, size_t bytes) {
-                            if (state_ == State::closed) return;
                             reading_ = false;
+                            if (state_ == State::closed) return void(output());
                             sockets_.read_clock();
                             if (error == asio::error::eof) {
                               input_ended_ = true;
                               return hang_up();
                             }
-                            if (error) return close();
+                            if (error && error != asio::error::operation_aborted) return close();
                             filled_ += bytes;
+                            has_spoken_ = has_spoken_ || bytes > 0;
+                            vigil_.received(bytes);
                             offer_input();
                           });
 }
@@ -66,11 +75,24 @@ void Socket::make_room() {
   if (heard_ > 0) std::memmove(input_.data(), input_.data() + heard_, held);
   heard_ = 0;
   filled_ = held;
-  if (held == 0 && input_.size() > kKeptBufferBytes) {
-    input_ = std::vector<char>(kKeptBufferBytes);
-  } else if (was_full && (held == input_.size() || input_.size() < kKeptBufferBytes)) {
-    input_.resize(std::max(2 * input_.size(), kFirstBufferBytes));
+  size_t size = input_.size();
+  if (std::exchange(trimming_, false) && held < kFirstBufferBytes) {
+    size = kFirstBufferBytes;
+  } else if (held == 0 && size > kept_buffer_bytes()) {
+    size = kept_buffer_bytes();
+  } else if (was_full && (held == size || size < kept_buffer_bytes())) {
+    size = std::max(size + (size < kKeptBufferBytes ? size : size / 2), kFirstBufferBytes);
   }
+  if (size == input_.size()) return;
+  std::vector<char> resized(size);
+  std::copy_n(input_.begin(), held, resized.begin());
+  input_ = std::move(resized);
+  account();
+}
+
+size_t Socket::kept_buffer_bytes() const {
+  const bool tight = sockets_.client_bytes > sockets_.limits.tight_bytes() && is_client();
+  return tight ? kTightBufferBytes : kKeptBufferBytes;
 }
 
 void Socket::offer_input() {
@@ -79,7 +101,10 @@ void Socket::offer_input() {
     heard_ += conversation_->hear({input_.data() + heard_, hanging_up_ ? 0 : filled_ - heard_});
     if (!next_) break;
     conversation_ = std::move(next_);
+    on_probation_ = on_probation_ && is_client();
+    if (on_probation_) refuse(Refusal::too_many_clients);
   }
+  account();
   // Closing with input unread would reset the connection, and the other end could lose our last words.
   if (hanging_up_) heard_ = filled_;
   if (!conversation_->listening()) return pause();
@@ -108,13 +133,14 @@ void Socket::hang_up() {
 void Socket::send() {
   listed_to_send_ = false;
   if (state_ == State::closed) {
-    output_.clear();
+    std::string().swap(output_);
     sent_ = 0;
+    if (!reading_) input_ = std::vector<char>();
     if (!conversation_ || !conversation_->owes_replies()) sockets_.all.erase(shared_from_this());
     return;
   }
-  if (state_ == State::dialling || awaiting_room_) return;
-  if (unsent_bytes() > 0) write_some();
+  if (state_ == State::open && !awaiting_room_ && unsent_bytes() > 0) write_some();
+  account();
   if (state_ == State::open && hanging_up_ && unsent_bytes() == 0 && !conversation_->owes_replies()) {
     error_code error;
     if (input_ended_ || socket_.shutdown(Tcp::socket::shutdown_send, error)) close();
@@ -123,14 +149,19 @@ void Socket::send() {
 
 void Socket::write_some() {
   error_code error;
-  sent_ += socket_.write_some(asio::buffer(output_.data() + sent_, unsent_bytes()), error);
+  const size_t written = socket_.write_some(asio::buffer(output_.data() + sent_, unsent_bytes()), error);
+  sent_ += written;
+  vigil_.sent(written);
+  output_peak_ = std::max(output_peak_, output_.size());
   if (error && error != asio::error::would_block) return close();
   if (sent_ >= unsent_bytes()) output_.erase(0, std::exchange(sent_, 0));
   if (output_.empty()) {
-    if (output_.capacity() > kKeptBufferBytes) output_.shrink_to_fit();
+    if (output_.capacity() <= kept_buffer_bytes()) return;
+    output_.shrink_to_fit();
+    output_peak_ = 0;
     return;
   }
-  awaiting_room_ = true;
+  if (std::exchange(awaiting_room_, true)) return;
   socket_.async_wait(Tcp::socket::wait_write, [this, self = shared_from_this()](error_code) {
     awaiting_room_ = false;
     output();
@@ -141,8 +172,89 @@ void Socket::close() {
   if (std::exchange(state_, State::closed) == State::closed) return;
   error_code ignored;
   std::ignore = socket_.close(ignored);
+  --sockets_.open;
+  account();
   output();
   if (conversation_) conversation_->closed();
+}
+
+void Socket::account() {
+  size_t bytes = 0;
+  if (is_client()) {
+    bytes = (trimming_ ? 0 : input_.size()) + std::max(output_peak_, output_.size()) +
+            conversation_->held_bytes();
+  }
+  sockets_.client_bytes += bytes - std::exchange(accounted_bytes_, bytes);
+}
+
+// Many large replies can be made in one turn, and each must count before the next is allowed.
+bool Socket::crowded() {
+  sockets_.account_for_last_to_ask();
+  sockets_.last_to_ask = shared_from_this();
+  found_crowded_ = sockets_.client_bytes > sockets_.limits.crowded_bytes();
+  return found_crowded_;
+}
+
+void Sockets::account_for_last_to_ask() {
+  if (const auto socket = std::exchange(last_to_ask, nullptr)) socket->account();
+}
+
+Awaited Socket::awaited() const {
+  if (awaiting_room_) return Awaited::taking_of_replies;
+  if (conversation_->owes_replies()) return found_crowded_ && paused_ ? Awaited::memory : Awaited::nothing;
+  if (hanging_up_) return Awaited::goodbye;
+  if (paused_) return Awaited::nothing;
+  if (!has_spoken_) return Awaited::first_word;
+  return heard_ < filled_ || conversation_->mid_request() ? Awaited::rest_of_request : Awaited::next_request;
+}
+
+void Socket::review() {
+  if (state_ != State::open || (!is_client() && !hanging_up_)) return;
+  // The system reports room only once there is much of it, which would hide a slow reader's progress.
+  if (awaiting_room_ && unsent_bytes() > 0) write_some();
+  if (state_ != State::open) return;
+  if (vigil_.quiet()) trim();
+  if (vigil_.review(awaited(), sockets_.limits)) refuse(Refusal::too_slow);
+  account();
+}
+
+// The buffer of a read is not ours until that has ended, so it is `make_room` that replaces it.
+void Socket::trim() {
+  if (unsent_bytes() > 0) return;
+  output_.shrink_to_fit();
+  output_peak_ = 0;
+  if (input_.size() <= kFirstBufferBytes || filled_ - heard_ >= kFirstBufferBytes || !reading_) return;
+  trimming_ = true;
+  error_code ignored;
+  std::ignore = socket_.cancel(ignored);
+}
+
+Holding Socket::holding() const {
+  if (!is_client()) return {};
+  const size_t spare_input = heard_ == filled_ ? input_.size() : 0;
+  const size_t spare_output = unsent_bytes() == 0 ? output_peak_ : 0;
+  return {accounted_bytes_ - std::min(accounted_bytes_, spare_input + spare_output), vigil_.lag()};
+}
+
+void Socket::refuse(Refusal why) {
+  if (hanging_up_) return close();
+  sockets_.on_refusal(why);
+  if (awaiting_room_ || conversation_->owes_replies()) return close();
+  output() += conversation_->refusal(why);
+  conversation_->closed();
+  conversation_ = std::make_unique<Deaf>();
+  hang_up();
+  heard_ = filled_;
+  trimming_ = true;
+  error_code ignored;
+  std::ignore = socket_.cancel(ignored);
+  account();
+}
+
+void Socket::dismiss(Refusal why) {
+  refuse(why);
+  if (state_ == State::open) write_some();
+  close();
 }
 
 void Socket::abandon() {

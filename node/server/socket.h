@@ -1,6 +1,7 @@
 // One TCP connection, with its buffers.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <unordered_set>
@@ -13,6 +14,7 @@
 #include "base/address.h"
 #include "base/time.h"
 #include "node/doors/conversation.h"
+#include "node/server/limits.h"
 
 namespace gyre {
 
@@ -26,6 +28,13 @@ struct Sockets {
   std::vector<std::shared_ptr<Socket>> paused;
   Instant now;
 
+  ClientLimits limits;
+  std::function<void(Refusal)> on_refusal;
+  size_t open = 0;
+  size_t client_bytes = 0;
+  std::shared_ptr<Socket> last_to_ask;  // Whether it is crowded. It may have grown since.
+
+  void account_for_last_to_ask();
   void read_clock() { now = std::chrono::time_point_cast<Duration>(std::chrono::steady_clock::now()); }
 };
 
@@ -33,10 +42,13 @@ class Socket final : public Connection, public std::enable_shared_from_this<Sock
  public:
   using Tcp = boost::asio::ip::tcp;
 
-  Socket(Sockets& sockets, Tcp::socket socket) : sockets_(sockets), socket_(std::move(socket)) {}
+  Socket(Sockets& sockets, Tcp::socket socket) : sockets_(sockets), socket_(std::move(socket)) {
+    ++sockets_.open;
+  }
 
   std::string& output() override;
   size_t unsent_bytes() const override { return output_.size() - sent_; }
+  bool crowded() override;
   void pause() override;
   void hang_up() override;
   void converse(std::unique_ptr<Conversation> next) override { next_ = std::move(next); }
@@ -52,9 +64,26 @@ class Socket final : public Connection, public std::enable_shared_from_this<Sock
   void read();
   void abandon();
 
+  // It is refused as soon as it proves to be a client, and let off if it proves to be a peer.
+  void put_on_probation() { on_probation_ = true; }
+  bool on_probation() const { return on_probation_ && state_ != State::closed; }
+  // Applies the time limits, and gives back the buffers of a connection that has gone quiet.
+  void review();
+  // Brings its part of `client_bytes` up to date.
+  void account();
+  Holding holding() const;
+  // Says why, if a reply can be given at this point, and lets go of all that the client sent or is owed.
+  void refuse(Refusal why);
+  // The same, and closes without waiting for the client to.
+  void dismiss(Refusal why);
+
  private:
   enum class State : uint8_t { dialling, open, closed };
 
+  bool is_client() const { return state_ == State::open && conversation_ && !conversation_->is_link(); }
+  size_t kept_buffer_bytes() const;
+  Awaited awaited() const;
+  void trim();
   void offer_input();
   void make_room();
   void write_some();
@@ -73,11 +102,19 @@ class Socket final : public Connection, public std::enable_shared_from_this<Sock
   bool paused_ = false;
   bool input_ended_ = false;
   bool hanging_up_ = false;
+  bool trimming_ = false;
+  bool has_spoken_ = false;
 
   std::string output_;
   size_t sent_ = 0;
   bool listed_to_send_ = false;
   bool awaiting_room_ = false;
+  size_t output_peak_ = 0;  // How much of its capacity has been touched, and so takes memory.
+
+  Vigil vigil_;
+  size_t accounted_bytes_ = 0;
+  bool found_crowded_ = false;
+  bool on_probation_ = false;
 };
 
 }  // namespace gyre
