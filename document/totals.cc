@@ -78,14 +78,15 @@ std::string Measure::average_json() const {
   return numbers == 0 ? "null" : double_json(approximate(sum) / static_cast<long double>(numbers));
 }
 
+void Group::add(const Group& other) {
+  count += other.count;
+  measures.resize(std::max(measures.size(), other.measures.size()));
+  for (size_t index = 0; const Measure& measure : other.measures) measures[index++].add(measure);
+}
+
 void Totals::add(const Totals& other) {
   not_json += other.not_json;
-  for (const auto& [term, part] : other.groups) {
-    Group& group = groups[term];
-    group.count += part.count;
-    group.measures.resize(std::max(group.measures.size(), part.measures.size()));
-    for (size_t index = 0; const Measure& measure : part.measures) group.measures[index++].add(measure);
-  }
+  for (const auto& [term, group] : other.groups) groups[term].add(group);
 }
 
 size_t Totals::bytes() const {

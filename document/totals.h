@@ -44,6 +44,7 @@ struct Group {
   uint64_t count = 0;
   std::vector<Measure> measures;  // One for each field that was asked for.
 
+  void add(const Group& other);
   bool operator==(const Group&) const = default;
 };
 

@@ -57,6 +57,21 @@ struct Context {
     for (const PeerId peer : replicas) path.push_back({name_of(peer), Hop::Part::answered});
     return path;
   }
+  // Those that this peer holds, without the entries of global indexes.
+  uint64_t users_records() const {
+    uint64_t records = 0;
+    for (const auto& [id, digest] : store.summaries().tables()) {
+      const Table* table = view.state().find(id);
+      records += is_shared(id) && (table == nullptr || !table->hidden()) ? digest.values : 0;
+    }
+    return records;
+  }
+  // Whether this peer is the first of the key's replicas that is alive.
+  bool leads(std::string_view key) const {
+    const Peers& replicas = view.placement().span_at(key).current.peers;
+    const auto first = std::ranges::find_if(replicas, [this](PeerId peer) { return !gossip.dead(peer); });
+    return first != replicas.end() && *first == self();
+  }
   // As a predicate for quorums.
   auto not_dead() const {
     return [this](PeerId peer) { return !gossip.dead(peer); };

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/overloaded.h"
+#include "node/cluster/advice.h"
 #include "node/cluster/announcements.h"
 #include "wire/peer_codec.h"
 
@@ -31,6 +32,11 @@ Peer::Peer(PeerConfig config, Host& host, Disk& disk, uint64_t seed)
   } else if (config_.former) {
     learn(config_.former);
   }
+}
+
+bool Peer::ready() const {
+  return view_.shared_state() && witness_.cleared() && view_.standing() == Identity::Standing::admitted &&
+         (majority_is_alive(context_) || share_without_quorum(context_) == 0);
 }
 
 void Peer::receive(const Address& from, std::string_view frame) {
@@ -71,14 +77,17 @@ void Peer::dispatch(const Sender& from, Message&& message) {
                    coordinator_.on(from.id, refused);
                    transactor_.on(from.id, refused);
                    scanner_.on(from.id, refused);
+ aggregator_.on(refused);
                    syncs_.on(refused);
                  },
                  [&](Forward& forward) { reception_.on(from.id, std::move(forward), from.first_arrival); },
                  [&](Forwarded& answer) { router_.on(std::move(answer)); },
                  [&](const Compared& answer) { syncs_.on(answer); },
-                 [&](Fetched& page) {
-                   if (!scanner_.on(from.id, page)) syncs_.on(std::move(page));
-                 },
+                 [&](Fetched& page) { syncs_.on(std::move(page)); },
+[&](Search& search) { searcher_.on(from.id, std::move(search)); },
+[&](Tally& tally) { searcher_.on(from.id, std::move(tally)); },
+[&](Nominees& page) { scanner_.on(from.id, std::move(page)); },
+[&](Tallied& answer) { aggregator_.on(from.id, std::move(answer)); },
                  [&](const Offer& offer) { handover_.on(from.id, offer); },
                  [&](const Taken& taken) { handover_.on(from.id, taken); },
                  [&](const Seek& seek) { seeker_.on(from.id, seek); },
@@ -124,6 +133,8 @@ void Peer::follow_state() {
   agenda_.epoch_changed();
   purge_agenda_.epoch_changed();
   steward_.epoch_changed();
+  builder_.epoch_changed();
+  aggregator_.epoch_changed();
   scanner_.epoch_changed();
   transactor_.epoch_changed();
   coordinator_.epoch_changed();
@@ -154,6 +165,9 @@ void Peer::tick() {
   coordinator_.tick();
   transactor_.tick();
   scanner_.tick();
+  aggregator_.tick();
+  builder_.tick();
+  weeder_.tick();
   hints_.tick();
   syncs_.tick(reception_.traffic().quiet_for(now()) < kClientsCountAsWaitingFor);
   repair_.tick();
@@ -175,6 +189,7 @@ void Peer::flush() {
     advance();
     own = post_.take_own();
   } while (!own.empty());
+  searcher_.end_turn();
   store_.flush();
   post_.flush();
   leave_if_done();
@@ -189,7 +204,9 @@ void Peer::advance() {
   reception_.advance();
   if (!view_.shared_state() || !witness_.cleared()) return;
   waiters_.advance(store_.synced(), now());
+  searcher_.advance();
   scanner_.advance();
+  aggregator_.advance();
   syncs_.advance();
   mover_.advance();
   handover_.advance();
@@ -199,7 +216,8 @@ void Peer::advance() {
 
 void Peer::publish_report() {
   const bool has_news = view_.saved() && std::exchange(report_.epoch, view_.epoch()) != view_.epoch();
-  report_.records = store_.total().values;
+  report_.records = context_.users_records();
+  report_.builds = builder_.builds();
   report_.bytes = store_.total().bytes;
   report_.requests_per_second = reception_.traffic().per_second();
   mover_.describe(report_);

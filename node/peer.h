@@ -8,6 +8,9 @@
 #include "gossip/gossip.h"
 #include "node/atomic/acceptor.h"
 #include "node/cluster/steward.h"
+#include "node/index/builder.h"
+#include "node/index/weeder.h"
+#include "node/query/searcher.h"
 #include "node/reception.h"
 #include "node/sync/mover.h"
 #include "node/sync/repair.h"
@@ -28,6 +31,10 @@ class Peer final : private Gossip::Outlet {
   }
   // While it is, no more should be submitted.
   bool busy() const { return reception_.busy(); }
+
+  // Whether clients do well to come here: it is a member that is not leaving, and is not cut off from the rest.
+  bool ready() const;
+  const Traffic& traffic() const { return reception_.traffic(); }
 
   // `frame` has no length in front. `from` is the address that its sender gives as its own.
   void receive(const Address& from, std::string_view frame);
@@ -77,11 +84,16 @@ class Peer final : private Gossip::Outlet {
   Replica replica_{context_};
   Coordinator coordinator_{context_, replica_};
   Acceptor acceptor_{context_, replica_};
-  Transactor transactor_{context_};
+  Transactor transactor_{context_, coordinator_.poster()};
   Hints hints_{context_, coordinator_};
   Executor executor_{context_, coordinator_, transactor_, hints_};
   Router router_{context_, replica_, executor_};
-  Scanner scanner_{context_, replica_, executor_};
+  
+  Searcher searcher_{context_};
+  Scanner scanner_{context_, executor_};
+  Aggregator aggregator_{context_, scanner_};
+  Builder builder_{context_, coordinator_.poster()};
+  Weeder weeder_{context_, coordinator_};
 
   Syncs syncs_{context_};
   Mover mover_{context_, syncs_};
@@ -89,7 +101,7 @@ class Peer final : private Gossip::Outlet {
   Handover handover_{context_, syncs_};
   Purger purger_{context_, syncs_, transactor_, hints_, handover_};
   Sweeper sweeper_{context_, transactor_};
-  Audits audits_{context_, syncs_};
+  Audits audits_{context_, syncs_, coordinator_};
 
   Witness witness_{context_, view_};
   Seeker seeker_{context_, config_};
@@ -99,7 +111,7 @@ class Peer final : private Gossip::Outlet {
   Steward steward_{context_, agenda_, purge_agenda_, agreement_};
   Orders orders_{context_, agenda_, agreement_};
 
-  Reception reception_{context_, seeker_, witness_, {router_, scanner_, orders_, audits_}};
+  Reception reception_{context_, seeker_, witness_, {router_, scanner_, aggregator_, orders_, audits_}};
   Report report_{.version = GYRE_VERSION};
   Instant installed_at_{};
   bool retired_ = false;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "node/cluster/schema.h"
+
 namespace gyre {
 namespace {
 
@@ -14,7 +16,7 @@ constexpr Duration kTimeForNews = 300ms;
 }  // namespace
 
 size_t Reception::bytes_in_flight() const {
-  return waiting_bytes_ + flows_.router.bytes_in_flight() + flows_.scanner.bytes_in_flight();
+  return waiting_bytes_ + flows_.router.bytes_in_flight() + flows_.scanner.bytes_in_flight() + flows_.aggregator.bytes_in_flight();
 }
 
 bool Reception::busy() const { return bytes_in_flight() >= kBusyBytes; }
@@ -66,7 +68,7 @@ bool Reception::try_to_start(Arrival& arrival) {
     reply_to(flows_.audits.answer(*audit));
     return true;
   }
-  if (request.key() == nullptr && !std::holds_alternative<Scan>(request.action)) {
+  if (request.key() == nullptr && request.selection() == nullptr) {
     flows_.orders.start(std::move(request), deadline, std::move(reply_to));
     return true;
   }
@@ -80,8 +82,10 @@ bool Reception::try_to_start(Arrival& arrival) {
     reply_to(Reply::failure(Outcome::bad_request, no_such_table(request.table)));
   } else if (request.key() != nullptr) {
     flows_.router.start(*table, std::move(request), deadline, forwarded, std::move(reply_to));
-  } else {
+  } else if (std::holds_alternative<Scan>(request.action)) {
     flows_.scanner.start(*table, std::move(request), deadline, std::move(reply_to));
+  } else {
+    flows_.aggregator.start(*table, std::move(request), deadline, std::move(reply_to));
   }
   return true;
 }

@@ -9,7 +9,7 @@
 #include "node/cluster/seeker.h"
 #include "node/cluster/witness.h"
 #include "node/data/router.h"
-#include "node/data/scanner.h"
+#include "node/query/aggregator.h"
 #include "node/traffic.h"
 #include "node/upkeep/audits.h"
 
@@ -20,6 +20,7 @@ class Reception {
   struct Flows {
     Router& router;
     Scanner& scanner;
+    Aggregator& aggregator;
     Orders& orders;
     Audits& audits;
   };

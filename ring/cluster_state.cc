@@ -16,6 +16,11 @@ std::optional<std::string> Settings::fault() const {
   return std::nullopt;
 }
 
+const Index* Table::find(TableId index) const {
+  const auto found = std::ranges::find(indexes, index, &Index::id);
+  return found != indexes.end() ? &*found : nullptr;
+}
+
 const Index* Table::index_named(std::string_view wanted) const {
   const auto found = std::ranges::find(indexes, wanted, &Index::name);
   return found != indexes.end() ? &*found : nullptr;
@@ -56,6 +61,8 @@ const Table* ClusterState::find(TableId id) const {
   return found != tables.end() && found->id == id ? &*found : nullptr;
 }
 
+Table* ClusterState::find(TableId id) { return const_cast<Table*>(std::as_const(*this).find(id)); }
+
 const Table* ClusterState::table_named(std::string_view name) const {
   const auto found = std::ranges::find(tables, name, &Table::name);
   return found != tables.end() ? &*found : nullptr;
@@ -77,6 +84,7 @@ bool ClusterState::supersedes(ClusterId other_cluster, Epoch other_epoch) const 
 void ClusterState::settle_move() {
   ring = std::move(move->target);
   move.reset();
+  rebuild_global_indexes(false);
   for (Member& member : members) {
     if (member.role != Role::joining || !ring.holds(member.id)) continue;
     member.role = Role::member;
@@ -86,8 +94,19 @@ void ClusterState::settle_move() {
 
 void ClusterState::cancel_move() {
   move.reset();
+  rebuild_global_indexes(false);
   for (Member& member : members) {
     if (member.role == Role::evicted) member.role = Role::member;
+  }
+}
+
+void ClusterState::rebuild_global_indexes(bool even_if_ready) {
+  for (Table& table : tables) {
+    for (Index& index : table.indexes) {
+      if (!index.global || (index.ready && !even_if_ready)) continue;
+      index.since = epoch + 1;
+      index.ready = false;
+    }
   }
 }
 

@@ -89,6 +89,7 @@ struct Table {
 
   bool hidden() const { return name.empty(); }
   bool has_global_index() const { return std::ranges::any_of(indexes, &Index::global); }
+  const Index* find(TableId index) const;
   const Index* index_named(std::string_view wanted) const;
   // When a value that is written now expires, given the ttl of its request.
   WallTime expiry(WallTime now, std::optional<Duration> requested) const;
@@ -123,6 +124,7 @@ struct ClusterState {
   const Member* find(PeerId id) const;
   Member* find(PeerId id);
   const Table* find(TableId id) const;
+  Table* find(TableId id);
   const Table* table_named(std::string_view name) const;
   // The holders of `ring` that are not lost.
   std::vector<PeerId> voters() const;
@@ -133,6 +135,8 @@ struct ClusterState {
   // The two ends of a move. Both are safe for the data, since it had a quorum in both rings throughout.
   void settle_move();
   void cancel_move();
+  // Has the next epoch begin their builds again: those that are not ready, or all.
+  void rebuild_global_indexes(bool even_if_ready);
 
   bool operator==(const ClusterState&) const = default;
 };

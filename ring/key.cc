@@ -53,9 +53,14 @@ std::string_view subject_of_proposal(std::string_view proposal_key) {
   return proposal_key.substr(0, proposal_key.size() - 1);
 }
 
+std::string table_prefix(TableId table) {
+  std::string prefix;
+  append_big(prefix, static_cast<uint32_t>(table));
+  return prefix;
+}
+
 std::string position(TableId table, Token token) {
-  std::string place;
-  append_big(place, static_cast<uint32_t>(table));
+  std::string place = table_prefix(table);
   append_big(place, token);
   return place;
 }

@@ -33,6 +33,9 @@ std::string_view sort_part(std::string_view stored);
 std::string proposal_key(std::string_view stored);
 std::string_view subject_of_proposal(std::string_view proposal_key);
 
+std::string table_prefix(TableId table);
+inline std::string_view without_table(std::string_view stored) { return stored.substr(sizeof(TableId)); }
+
 // The place just before every key of `table` with this token or a higher one.
 std::string position(TableId table, Token token);
 // The first place after `stored`.
@@ -41,6 +44,8 @@ std::string position_after(std::string_view stored);
 // The table and the token of a stored key, or of any position: missing bytes count as zero.
 TableId table_at(std::string_view position);
 Token token_at(std::string_view position);
+
+enum class Direction : uint8_t { forward, backward };
 
 struct KeyRange {
   std::string begin;

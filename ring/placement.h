@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <concepts>
 #include <cstddef>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -54,6 +55,8 @@ class Placement {
   const std::vector<Span>& spans() const { return spans_; }
   // The position must lie in one of the state's tables.
   const Span& span_at(std::string_view position) const;
+  // Those that meet a range within one of them.
+  std::span<const Span> spans_in(const KeyRange& range) const;
 
   // The ranges of the spans that pass `test`, with neighbours in one table joined.
   std::vector<KeyRange> ranges_where(const std::predicate<Span> auto& test) const {

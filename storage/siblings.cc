@@ -101,6 +101,14 @@ size_t Siblings::bytes() const {
   return sum;
 }
 
+Values values_of(RecordView record) {
+  Values values;
+  if (record.kind() == RecordKind::value) values.push_back(record.value());
+  if (record.kind() != RecordKind::siblings) return values;
+  for (const auto& [dot, value] : Siblings::of(record).values) values.push_back(value.bytes);
+  return values;
+}
+
 Record merge(const Record& a, const Record& b) {
   if (!b) return a;
   if (b.view().kind() != RecordKind::siblings) return a.stamp() >= b.stamp() ? a : b;

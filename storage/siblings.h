@@ -13,6 +13,8 @@
 #include <string>
 #include <string_view>
 
+#include <absl/container/inlined_vector.h>
+
 #include "base/time.h"
 #include "storage/record.h"
 
@@ -52,6 +54,10 @@ struct Siblings {
   void drop_expired(WallTime now);
   size_t bytes() const;
 };
+
+using Values = absl::InlinedVector<std::string_view, 1>;
+// Its value, or its siblings, whether or not they have expired.
+Values values_of(RecordView record);
 
 // What a replica holds after it has seen both versions of a key. Either may be no record.
 Record merge(const Record& a, const Record& b);

@@ -17,6 +17,8 @@ constexpr size_t kBytesScrubbedAtStart =
 constexpr size_t kHighestPile = 128;
 constexpr size_t kFiledEachBusyTick = 128;
 constexpr size_t kFiledEachQuietTick = 16384;
+constexpr size_t kWholeLeafBytes = 2 * kMiB;
+constexpr std::string_view kIndexesNote = "indexes";
 constexpr Token kNotes = 0;  // In the local table.
 
 std::string note_key(std::string_view name) {
@@ -30,12 +32,19 @@ std::string note_key(std::string_view name) {
 Store::Store(Disk& disk, const StoreLimits& limits)
     : disk_(disk), limits_(limits), summaries_(disk), ceiling_(summaries_.highest()) {
   scrub(0, kBytesScrubbedAtStart);
-  written_ = synced_ = disk_.replay([&](LogPosition start, std::span<const Record> batch) {
+  load_indexes();
+  const LogPosition end = disk_.replay([&](LogPosition start, std::span<const Record> batch) {
+    synced_ = start;
     for (const Record& record : batch) {
       const Summary* summary = summaries_.find(leaf_at(record.key()));
-      if (summary == nullptr || start >= summary->checkpointed) apply(record, start);
+      if (summary == nullptr || start >= summary->checkpointed) {
+        apply(record);
+      } else if (indexers_.contains(table_at(record.key()))) {
+        change_entries({}, find(record.key()));  // They may have been checkpointed later than the record.
+      }
     }
   });
+  written_ = synced_ = end;
 }
 
 void Store::write(Record record) {
@@ -93,36 +102,35 @@ void Store::append() {
   append_.under_way = true;
   disk_.append(batch_, [this](const Disk::Failure& failure) {
     if (!append_.end(failure)) return;
-    const LogPosition start = synced_;
     for (const Record& record : batch_) buffer_.prefetch(record.key());
-    for (const Record& record : batch_) {
-      apply(record, start);
-      synced_ += record.bytes().size();
-    }
+    for (const Record& record : batch_) apply(record);
+    for (const Record& record : batch_) synced_ += record.bytes().size();
     batch_.clear();
   });
 }
 
-void Store::apply(const Record& record, LogPosition logged_at) {
+// Until a batch has been applied, `synced_` is where it begins.
+void Store::apply(const Record& record) {
   const RecordView incoming = record.view();
   const LeafId leaf = leaf_at(incoming.key());
   if (incoming.kind() <= RecordKind::tombstone && is_shared(table_of(leaf))) {
     const Stamp stamp = incoming.stamp();
     const bool newest = ceiling_.is_below(incoming.key(), stamp);
     ceiling_.raise(incoming.key(), stamp);
-    if (newest) {
-      if (buffer_.pile(record, logged_at) >= kHighestPile) file_pile(leaf);
+    if (newest && !indexers_.contains(table_of(leaf))) {
+ if (buffer_.pile(record, synced_) >= kHighestPile) file_pile(leaf);
       return;
     }
   }
   // The versions of a key are filed in the order of their coming.
   if (buffer_.piles(incoming.key())) file_pile(leaf);
-  file(record, logged_at);
+  file(record);
+  if (table_of(leaf) == TableId::local && user_key(incoming.key()) == kIndexesNote) load_indexes();
 }
 
 size_t Store::file_pile(LeafId leaf) {
   const std::vector<Record> pile = buffer_.take_pile(leaf);
-  for (const Record& record : pile) file(record, synced_);
+  for (const Record& record : pile) file(record);
   return pile.size();
 }
 
@@ -133,13 +141,14 @@ void Store::file_piles(const KeyRange& range) {
   }
 }
 
-void Store::file(const Record& record, LogPosition logged_at) {
+void Store::file(const Record& record) {
   const RecordView incoming = record.view();
   const std::optional<RecordView> held = find(incoming.key());
   const auto change = [&](const Record& to) {
-    summaries_.replace(held,
-                       incoming.kind() == RecordKind::dropped ? std::nullopt : std::optional(to.view()));
-    buffer_.file(to, logged_at);
+    const auto after = incoming.kind() == RecordKind::dropped ? std::nullopt : std::optional(to.view());
+    summaries_.replace(held, after);
+    change_entries(held, after);
+    buffer_.file(to, synced_);
   };
   if (incoming.kind() == RecordKind::dropped) {
     if (held && held->stamp() == incoming.stamp()) change(record);
@@ -151,9 +160,42 @@ void Store::file(const Record& record, LogPosition logged_at) {
   }
 }
 
+void Store::keep_indexes(const std::vector<HeldIndex>& indexes) { write_note(kIndexesNote, encode_indexes(indexes)); }
+
+void Store::load_indexes() {
+  indexes_ = decode_indexes(find_note(kIndexesNote).value_or(""));
+  indexers_.clear();
+  for (const HeldIndex& index : indexes_) {
+    if (!index.global) indexers_[index.table].add(index);
+  }
+}
+
+bool Store::has_built(const Index& index) const {
+  return std::ranges::any_of(indexes_, [&](const HeldIndex& held) { return held.id == index.id && held.since == index.since && held.built; });
+}
+
+void Store::change_entries(std::optional<RecordView> before, std::optional<RecordView> after) {
+  if (indexers_.empty() || (!before && !after)) return;
+  const auto indexer = indexers_.find(table_at((after ? after : before)->key()));
+  if (indexer == indexers_.end()) return;
+  const std::vector<std::string> had = indexer->second.entries_of(before);
+  const std::vector<std::string> has = indexer->second.entries_of(after);
+  for (const std::string& entry : had) {
+    if (!std::ranges::binary_search(has, entry)) erase_entry(entry);
+  }
+  for (const std::string& entry : has) {
+    if (!std::ranges::binary_search(had, entry)) add_entry(entry);
+  }
+}
+
+bool Store::hasten_checkpoint(LogPosition through) {
+  hastened_ = std::max(hastened_.value_or(0), through);
+  return needed_from_ > through || buffer_.bytes() == 0;
+}
+
 bool Store::checkpoint_is_due() const {
   const std::optional<LogPosition> oldest = buffer_.oldest();
-  return oldest && (draining_ || buffer_.bytes() >= limits_.buffer_bytes / 8 * 7 ||
+  return oldest && (draining_ || oldest <= hastened_ || buffer_.bytes() >= limits_.buffer_bytes / 8 * 7 ||
                     synced_ - *oldest >= limits_.log_bytes);
 }
 
@@ -164,7 +206,11 @@ void Store::gather_slice() {
     const std::optional<LeafId> leaf = buffer_.next_for(*slice_);
     if (!leaf) break;
     file_pile(*leaf);
-    buffer_.add_to(*slice_, *leaf);
+    if (table_of(*leaf) < TableId::entries) {
+      buffer_.add_to(*slice_, *leaf);
+    } else {
+      buffer_.add_some_to(*slice_, *leaf, limits_.slice_records - slice_->records.size(), synced_);
+    }
   }
   needed_after_slice_ = buffer_.oldest().value_or(synced_);
   std::vector<Record> summaries;
@@ -183,6 +229,7 @@ void Store::checkpoint() {
   disk_.checkpoint(slice_->records, needed_after_slice_, [this](const Disk::Failure& failure) {
     if (!checkpoint_.end(failure)) return;
     buffer_.release(*slice_);
+    needed_from_ = needed_after_slice_;
     slice_.reset();
   });
 }
@@ -203,40 +250,52 @@ Record Store::copy_of(std::string_view key) const {
   return held ? Record(*held) : Record();
 }
 
-void Store::scan(const KeyRange& range, const std::function<bool(RecordView)>& visit) {
+void Store::scan(const KeyRange& range, const std::function<bool(RecordView)>& visit, Direction direction) {
+  const bool forward = direction == Direction::forward;
+  const auto reaches = [&](const auto& place, const auto& other) { return forward ? place >= other : place <= other; };
   // Only as many piles are filed as the scan reaches.
   const auto first_run = [&](const KeyRange& rest) {
     while (true) {
-      std::vector<RecordView> run = buffer_.first_run(rest);
-      const std::optional<LeafId> piled = buffer_.next_pile(leaf_at(rest.begin));
-      if (!piled || *piled > leaf_at(run.empty() ? rest.end : run.front().key())) return run;
+      std::vector<RecordView> run = buffer_.first_run(rest, direction);
+      const std::optional<LeafId> piled = buffer_.next_pile(leaf_at(forward ? rest.begin : rest.end), direction);
+      if (!piled || !reaches(leaf_at(!run.empty() ? run.front().key() : forward ? rest.end : rest.begin), *piled)) return run;
       file_pile(*piled);
     }
   };
   std::vector<RecordView> run = first_run(range);
   size_t next = 0;
   bool wanted = true;
-  const auto buffered_through = [&](std::string_view key) {
-    return next < run.size() && run[next].key() <= key;
-  };
   // Returns the key that it passed.
   const auto visit_buffered = [&] {
     const RecordView record = run[next];
     if (record.kind() != RecordKind::dropped) wanted = visit(record);
-    if (++next == run.size()) {
-      run = first_run({position_after(record.key()), range.end});
+    if (++next == run.size() && wanted) {
+      run = first_run(forward ? KeyRange{position_after(record.key()), range.end} : KeyRange{range.begin, std::string(record.key())});
       next = 0;
     }
     return record.key();
   };
-
-  disk_.scan(range, [&](RecordView stored) {
+  const auto visit_stored = [&](RecordView stored) {
     bool replaced = false;
-    while (wanted && buffered_through(stored.key())) replaced = visit_buffered() == stored.key();
+    while (wanted && next < run.size() && reaches(stored.key(), run[next].key())) replaced = visit_buffered() == stored.key();
     if (wanted && !replaced) wanted = visit(verified(stored));
     return wanted;
+  };
+
+  disk_.scan(range, visit_stored, direction);
+  while (wanted && next < run.size()) visit_buffered();
+}
+
+void Store::scan_some(KeyRange& rest, size_t bytes, const std::function<void(RecordView)>& visit) {
+  std::string reached = rest.end;
+  size_t read = 0;
+  scan(rest, [&](RecordView record) {
+    visit(record);
+    read += record.key().size() + record.body().size();
+    if (read >= bytes) reached = position_after(record.key());
+    return read < bytes;
   });
-  while (wanted && buffered_through(range.end)) visit_buffered();
+  rest.begin = std::move(reached);
 }
 
 Digest Store::digest_by_scan(const KeyRange& range) {
@@ -297,6 +356,26 @@ std::vector<KeyRange> Store::split(const KeyRange& range, size_t parts) {
     return true;
   });
   return pieces;
+}
+
+std::string Store::reach(const KeyRange& range, size_t bytes) {
+  const LeafId first = leaf_at(range.begin);
+  const LeafId last = leaf_at(range.end);
+  uint64_t sum = 0;
+  for (LeafId leaf = first; leaf <= last; ++leaf) {
+    const std::optional<LeafId> held = summaries_.next(leaf, [](LeafId, const Summary&) { return true; });
+    leaf = std::min(held.value_or(last + 1), buffer_.next_pile(leaf).value_or(last + 1));
+    if (leaf > last || leaf_start(leaf) >= range.end) break;
+    file_pile(leaf);
+    const uint64_t in_leaf = summaries_.find(leaf)->digest.bytes;
+    if (sum > 0 && sum + in_leaf > bytes) return leaf_start(leaf);
+    sum += in_leaf;
+    if (in_leaf <= kWholeLeafBytes) continue;
+    KeyRange rest = intersection(range, leaf_range(leaf));
+    scan_some(rest, bytes, [](RecordView) {});
+    return rest.begin;
+  }
+  return range.end;
 }
 
 }  // namespace gyre

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <deque>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,6 +18,8 @@
 #include "storage/ceiling.h"
 #include "storage/digest.h"
 #include "storage/disk.h"
+#include "ring/cluster_state.h"
+#include "storage/indexes.h"
 #include "storage/leaves.h"
 #include "storage/summaries.h"
 #include "storage/write_buffer.h"
@@ -57,7 +60,9 @@ class Store {
   // Views last until the disk next completes some work. `visit` returns false to stop.
   std::optional<RecordView> find(std::string_view key) const;
   Record copy_of(std::string_view key) const;
-  void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit);
+  void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit, Direction direction = Direction::forward);
+  // Takes about so many bytes off the front of the range.
+  void scan_some(KeyRange& rest, size_t bytes, const std::function<void(RecordView)>& visit);
   // True only if every version of the key here is older. It is quick, and may be false all the same.
   bool is_surely_newer(std::string_view key, const Stamp& stamp) const {
     return ceiling_.is_below(key, stamp);
@@ -76,6 +81,21 @@ class Store {
   // records always gets smaller.
   std::vector<KeyRange> split(const KeyRange& range, size_t parts);
 
+  // Where about so many bytes of the range end. That is between leaves, unless one is far larger.
+  std::string reach(const KeyRange& range, size_t bytes);
+
+  // From when this is synced, a record's entries in the local indexes change with it. They are read like
+  // records, but are not logged, since a replay makes them again. A crash may leave some that are stale.
+  void keep_indexes(const std::vector<HeldIndex>& indexes);
+  const std::vector<HeldIndex>& indexes() const { return indexes_; }
+  bool has_built(const Index& index) const;
+  // For building and clearing an index, while there is room.
+  void add_entry(std::string_view entry) { buffer_.file({entry, RecordKind::value, {}}, synced_); }
+  void erase_entry(std::string_view entry) { buffer_.file({entry, RecordKind::dropped, {}}, synced_); }
+  bool has_room() const { return buffer_.bytes() < limits_.buffer_bytes; }
+  // Returns whether the map has all that was buffered while the log was synced to there.
+  bool hasten_checkpoint(LogPosition through);
+
   // Small named values that belong to this peer alone. They take the same path as any write, in order.
   void write_note(std::string_view name, std::string_view value);
   std::optional<std::string_view> find_note(std::string_view name) const;
@@ -91,8 +111,10 @@ class Store {
     bool end(const Disk::Failure& result);
   };
 
-  void apply(const Record& record, LogPosition logged_at);
-  void file(const Record& record, LogPosition logged_at);
+  void apply(const Record& record);
+  void file(const Record& record);
+  void load_indexes();
+  void change_entries(std::optional<RecordView> before, std::optional<RecordView> after);
   size_t file_pile(LeafId leaf);
   void file_piles(const KeyRange& range);
   void gather_batch();
@@ -108,12 +130,16 @@ class Store {
   Summaries summaries_;
   Ceiling ceiling_;
   LeafId filing_ = 0;
+  std::vector<HeldIndex> indexes_;
+  std::map<TableId, Indexer> indexers_;
 
   std::deque<Record> queued_;
   std::vector<Record> batch_;
   Work append_;
   std::optional<WriteBuffer::Slice> slice_;
   LogPosition needed_after_slice_ = 0;
+  LogPosition needed_from_ = 0;
+  std::optional<LogPosition> hastened_;
   Work checkpoint_;
   Instant next_retry_{};
   LogPosition written_ = 0;

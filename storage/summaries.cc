@@ -32,8 +32,7 @@ Summaries::Summaries(Disk& disk) {
               set_first_expiry(leaf, wall_time_of(field(4)));
               highest_ = std::max(highest_, stored.stamp());
               add(leaf, {field(0), field(1), field(2), field(3)});
-              return true;
-            });
+              return true; }, Direction::forward);
 }
 
 Record Summaries::to_record(LeafId leaf, LogPosition now, const Stamp& highest) const {

@@ -8,6 +8,17 @@
 namespace gyre {
 namespace {
 
+constexpr size_t kLongestRun = 64;
+
+std::optional<LeafId> nearest(const absl::btree_set<LeafId>& ids, LeafId from, Direction direction) {
+  if (direction == Direction::forward) {
+    const auto id = ids.lower_bound(from);
+    return id == ids.end() ? std::nullopt : std::optional(*id);
+  }
+  const auto id = ids.upper_bound(from);
+  return id == ids.begin() ? std::nullopt : std::optional(*std::prev(id));
+}
+
 size_t cost(const Record& record) {
   constexpr size_t kAllocationAndEntryBytes = 48;
   return record.bytes().size() + kAllocationAndEntryBytes;
@@ -38,12 +49,15 @@ const Record* WriteBuffer::find(std::string_view key) const {
   return nullptr;
 }
 
+void WriteBuffer::set_oldest(Leaf& leaf, std::optional<LogPosition> oldest) {
+  if (leaf.oldest) oldest_of_leaves_.erase(oldest_of_leaves_.find(*leaf.oldest));
+  if (oldest) oldest_of_leaves_.insert(*oldest);
+  leaf.oldest = oldest;
+}
+
 WriteBuffer::Leaf& WriteBuffer::leaf_to_fill(const Record& record, LogPosition logged_at) {
   Leaf& leaf = leaves_[leaf_at(record.key())];
-  if (!leaf.oldest) {
-    leaf.oldest = logged_at;
-    oldest_of_leaves_.insert(logged_at);
-  }
+  if (!leaf.oldest) set_oldest(leaf, logged_at);
   bytes_ += cost(record);
   return leaf;
 }
@@ -74,10 +88,7 @@ std::vector<Record> WriteBuffer::take_pile(LeafId leaf) {
   return records;
 }
 
-std::optional<LeafId> WriteBuffer::next_pile(LeafId from) const {
-  const auto leaf = piled_.lower_bound(from);
-  return leaf == piled_.end() ? std::nullopt : std::optional(*leaf);
-}
+std::optional<LeafId> WriteBuffer::next_pile(LeafId from, Direction direction) const { return nearest(piled_, from, direction); }
 
 void WriteBuffer::file(Record record, LogPosition logged_at) {
   Leaf& leaf = leaf_to_fill(record, logged_at);
@@ -88,24 +99,25 @@ void WriteBuffer::file(Record record, LogPosition logged_at) {
   }
 }
 
-std::vector<RecordView> WriteBuffer::first_run(const KeyRange& range) const {
+std::vector<RecordView> WriteBuffer::first_run(const KeyRange& range, Direction direction) const {
+  const bool forward = direction == Direction::forward;
   const LeafId first = leaf_at(range.begin);
   const LeafId last = leaf_at(range.end);
+  const auto in_order = [&](std::string_view a, std::string_view b) { return forward ? a < b : b < a; };
   std::vector<RecordView> run;
-  for (auto id = leaves_.ids().lower_bound(first); run.empty() && id != leaves_.ids().end() && *id <= last;
-       ++id) {
+  for (auto id = nearest(leaves_.ids(), forward ? first : last, direction); !range.empty() && run.empty() && id && *id >= first && *id <= last;
+       id = *id == 0 && !forward ? std::nullopt : nearest(leaves_.ids(), forward ? *id + 1 : *id - 1, direction)) {
     const auto within = [&](const Entries& entries) {
+      auto begin = *id == first ? entries.lower_bound(Sought{token_at(range.begin), range.begin}) : entries.begin();
+      auto end = *id == last ? entries.lower_bound(Sought{token_at(range.end), range.end}) : entries.end();
       std::vector<RecordView> views;
-      auto entry =
-          *id == first ? entries.lower_bound(Sought{token_at(range.begin), range.begin}) : entries.begin();
-      for (; entry != entries.end() && entry->key() < range.end; ++entry)
-        views.push_back(entry->record.view());
+      while (begin != end && views.size() < kLongestRun) views.push_back((forward ? begin++ : --end)->record.view());
       return views;
     };
     const Leaf& leaf = *leaves_.find(*id);
-    std::ranges::set_union(within(leaf.fresh), within(leaf.taken), std::back_inserter(run), {},
-                           &RecordView::key, &RecordView::key);
+    std::ranges::set_union(within(leaf.fresh), within(leaf.taken), std::back_inserter(run), in_order, &RecordView::key, &RecordView::key);
   }
+  if (run.size() > kLongestRun) run.erase(run.begin() + kLongestRun, run.end());
   return run;
 }
 
@@ -118,10 +130,26 @@ std::optional<LeafId> WriteBuffer::next_for(const Slice& slice) const {
 void WriteBuffer::add_to(Slice& slice, LeafId id) {
   Leaf& leaf = leaves_[id];
   leaf.taken.swap(leaf.fresh);
-  oldest_of_leaves_.erase(oldest_of_leaves_.find(*std::exchange(leaf.oldest, std::nullopt)));
+  set_oldest(leaf, std::nullopt);
   for (const Entry& entry : leaf.taken) slice.bytes += cost(slice.records.emplace_back(entry.record));
   slice.leaves.push_back(id);
   sweep_ = id + 1;
+}
+
+void WriteBuffer::add_some_to(Slice& slice, LeafId id, size_t most, LogPosition now) {
+  Leaf& leaf = leaves_[id];
+  if (sweep_key_.empty()) entered_at_ = now;
+  const auto first = leaf.fresh.lower_bound(Sought{token_at(sweep_key_), sweep_key_});
+  auto end = first;
+  for (; end != leaf.fresh.end() && leaf.taken.size() < most; ++end) {
+    leaf.taken.insert(leaf.taken.end(), *end);
+    slice.bytes += cost(slice.records.emplace_back(end->record));
+  }
+  sweep_key_ = end != leaf.fresh.end() ? end->key() : "";
+  leaf.fresh.erase(first, end);
+  slice.leaves.push_back(id);
+  sweep_ = sweep_key_.empty() ? id + 1 : id;
+  if (sweep_key_.empty()) set_oldest(leaf, leaf.fresh.empty() ? std::nullopt : std::optional(entered_at_));
 }
 
 void WriteBuffer::release(const Slice& slice) {

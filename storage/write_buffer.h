@@ -26,7 +26,7 @@ class WriteBuffer {
  public:
   struct Slice {
     std::vector<LeafId> leaves;
-    std::vector<Record> records;  // All that those leaves held, sorted.
+    std::vector<Record> records;  // Sorted.
     size_t bytes = 0;
   };
 
@@ -44,14 +44,16 @@ class WriteBuffer {
   // In the order of their coming. They must be filed at once.
   std::vector<Record> take_pile(LeafId leaf);
   // The first leaf from `from` on that has a pile.
-  std::optional<LeafId> next_pile(LeafId from) const;
-  // The filed records of the first leaf that has any in `range`, in order.
-  std::vector<RecordView> first_run(const KeyRange& range) const;
+  std::optional<LeafId> next_pile(LeafId from, Direction direction = Direction::forward) const;
+  // The first few filed records in `range`, all of one leaf, in the order of the walk.
+  std::vector<RecordView> first_run(const KeyRange& range, Direction direction) const;
 
   // The leaf that the sweep has reached, or nothing if that would take `slice` round the end.
   std::optional<LeafId> next_for(const Slice& slice) const;
   // Its pile must be empty. Its records stay readable until they are released. Only one slice may be out.
   void add_to(Slice& slice, LeafId id);
+  // For a leaf with no digest, which need not go whole. The sweep stays until it has been through the leaf.
+  void add_some_to(Slice& slice, LeafId id, size_t most, LogPosition now);
   void release(const Slice& slice);
   // The oldest place in the log that holds a record which no slice has taken.
   std::optional<LogPosition> oldest() const;
@@ -86,12 +88,16 @@ class WriteBuffer {
     Entries taken;
   };
 
+  void set_oldest(Leaf& leaf, std::optional<LogPosition> oldest);
   Leaf& leaf_to_fill(const Record& record, LogPosition logged_at);
 
   LeafMap<Leaf> leaves_;
   absl::btree_multiset<LogPosition> oldest_of_leaves_;
   absl::btree_set<LeafId> piled_;
   LeafId sweep_ = 0;
+  // While the sweep is within a leaf.
+  std::string sweep_key_;
+  LogPosition entered_at_ = 0;
   size_t bytes_ = 0;
 };
 

@@ -131,6 +131,51 @@ struct Taken {
   Epoch epoch = 0;
 };
 
+// Scans, queries and aggregates. node/query/route.h says what positions and ranks are.
+
+struct Query {
+  TableId table{};
+  TableId index{};  // TableId::local for none.
+  Selection selection;
+  std::string order_by;
+  Direction direction{};
+};
+struct SearchTerms {
+  std::shared_ptr<const Query> query;
+  KeyRange rest;
+  KeyRange ranks;
+  uint32_t limit = 0;  // Of live nominees. Zero for none.
+  uint32_t page_bytes = 0;
+};
+struct Search {
+  Ticket ticket;
+  std::shared_ptr<const SearchTerms> terms;
+};
+struct Nominee {
+  std::string position;
+  uint32_t bytes = 0;  // Of its record, which is left out if it is large or lies elsewhere.
+  Record record;
+};
+struct Nominees {
+  Ticket ticket;
+  std::string reached;
+  std::vector<Nominee> nominees;
+  uint64_t examined = 0;
+};
+// With no parts, the replica cuts some from the front of the range. With an aggregate, it adds them up.
+struct Tally {
+  Ticket ticket;
+  KeyRange range;
+  std::vector<Part> parts;
+  std::shared_ptr<const Aggregate> aggregate;
+};
+struct Tallied {
+  Ticket ticket;
+  std::vector<Part> parts;         // Those that it holds just so.
+  std::vector<KeyRange> disputed;  // The others, and what it left out of the totals.
+  std::shared_ptr<const Totals> totals;
+};
+
 // Finding a cluster and keeping up with it.
 
 // Answered with News, or with Vacant by a peer that has no cluster either.
@@ -141,6 +186,7 @@ struct Vacant {
   uint32_t seed = 0;
   uint64_t circle =
       0;  // Sums its own id and all that its --join list leads to. Zero until all have answered.
+  bool router = false;  // And so will found nothing.
 };
 struct Join {
   Epoch epoch = 0;  // In which the sender knows that it is no member. A late copy must not bring it back.
@@ -182,7 +228,7 @@ struct Vote {
 
 // Probes are boxed to keep the messages of reads and writes small.
 using Message = std::variant<Refused, Read, Found, Write, Written, Forward, Forwarded, Prepare, Promise,
-                             Accept, Compare, Compared, Fetch, Fetched, Offer, Taken, Seek, Vacant, Join,
+                             Accept, Compare, Compared, Fetch, Fetched, Offer, Taken, Search, Nominees, Tally, Tallied, Seek, Vacant, Join,
                              Disowned, News, Propose, Vote, std::unique_ptr<Probe>>;
 
 template <class... Kinds>

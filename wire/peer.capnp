@@ -6,6 +6,9 @@ using Cxx = import "/capnp/c++.capnp";
 $Cxx.namespace("gyre::schema");
 using import "client.capnp".Reply;
 using import "client.capnp".Request;
+using import "query.capnp".Aggregate;
+using import "query.capnp".Selection;
+using import "query.capnp".Totals;
 using import "state.capnp".ClusterState;
 using import "state.capnp".Report;
 using import "state.capnp".Stamp;
@@ -44,7 +47,7 @@ struct Message {
     offer @16 :Void;
     taken @17 :Void;
     seek @18 :UInt32;
-    vacant @19 :UInt32;  # The circle is in `id`.
+    vacant :group { seed @19 :UInt32; router @36 :Bool; }  # The circle is in `id`.
     join @20 :Join;
     news @21 :ClusterState;
     propose :group { ballot @22 :Ballot; value @23 :ClusterState; }
@@ -54,10 +57,30 @@ struct Message {
     promise @29 :Promise;
     accept @30 :Data;
     disowned @31 :Void;  # The life is in `id`.
+    search @32 :Search;
+    nominees @33 :Nominees;
+    tally @34 :Tally;
+    tallied @35 :Tallied;
   }
 
   struct Part { begin @0 :Data; end @1 :Data; hash @2 :UInt64; entries @3 :UInt64; values @4 :UInt64; bytes @5 :UInt64; }
   struct Fetch { begin @0 :Data; end @1 :Data; except @2 :List(UInt64); pageBytes @3 :UInt32; }
+  struct Range { begin @0 :Data; end @1 :Data; }
+  struct Search {
+    table @0 :UInt32;
+    index @1 :UInt32;
+    selection @2 :Selection;
+    orderBy @3 :Data;
+    direction @4 :UInt8;
+    rest @5 :Range;
+    ranks @6 :Range;
+    limit @7 :UInt32;
+    pageBytes @8 :UInt32;
+  }
+  struct Nominee { position @0 :Data; bytes @1 :UInt32; record @2 :Data; }
+  struct Nominees { reached @0 :Data; nominees @1 :List(Nominee); examined @2 :UInt64; }
+  struct Tally { range @0 :Range; parts @1 :List(Part); aggregate @2 :Aggregate; }
+  struct Tallied { parts @0 :List(Part); disputed @1 :List(Range); totals @2 :Totals; }
   struct Join { address @0 :Data; weight @1 :Float64; zone @2 :Data; replaces @3 :UInt64; router @4 :Bool; }
   struct Promise { ballot @0 :Stamp; version @1 :Data; accepted @2 :Data; }
 }

@@ -32,8 +32,10 @@ void put_range(auto to, const KeyRange& range) {
   to.setEnd(blob(range.end));
 }
 
+KeyRange take_any_range(auto from) { return {text(from.getBegin()), text(from.getEnd())}; }
+
 KeyRange take_range(auto from) {
-  KeyRange range{text(from.getBegin()), text(from.getEnd())};
+  KeyRange range = take_any_range(from);
   require(!range.empty() && is_shared(table_at(range.begin)));
   return range;
 }
@@ -173,7 +175,8 @@ void put_body(MessageBuilder to, const Fetched& page) {
 }
 
 void put_body(MessageBuilder to, const Vacant& vacant) {
-  to.setVacant(vacant.seed);
+  to.initVacant().setSeed(vacant.seed);
+  to.getVacant().setRouter(vacant.router);
   to.setId(vacant.circle);
 }
 
@@ -190,6 +193,55 @@ void put_body(MessageBuilder to, const Propose& propose) {
   auto body = to.initPropose();
   put_ballot(body.initBallot(), propose.ballot);
   if (propose.value) put(body.initValue(), *propose.value);
+}
+
+void put_body(MessageBuilder to, const Search& search) {
+  auto body = to.initSearch();
+  const auto& [query, rest, ranks, limit, page_bytes] = *search.terms;
+  body.setTable(raw(query->table));
+  body.setIndex(raw(query->index));
+  put(body.initSelection(), query->selection);
+  body.setOrderBy(blob(query->order_by));
+  body.setDirection(raw(query->direction));
+  put_range(body.initRest(), rest);
+  put_range(body.initRanks(), ranks);
+  body.setLimit(limit);
+  body.setPageBytes(page_bytes);
+}
+
+std::shared_ptr<SearchTerms> take_search(schema::Message::Search::Reader from) {
+  auto query = std::make_shared<Query>(TableId{from.getTable()}, TableId{from.getIndex()}, take(from.getSelection()), text(from.getOrderBy()), up_to(Direction::backward, from.getDirection()));
+  return std::make_shared<SearchTerms>(std::move(query), take_any_range(from.getRest()), take_any_range(from.getRanks()), from.getLimit(), from.getPageBytes());
+}
+
+void put_body(MessageBuilder to, const Nominees& page) {
+  auto body = to.initNominees();
+  body.setReached(blob(page.reached));
+  put_each(body.initNominees(count(page.nominees)), page.nominees, [](auto each, const Nominee& nominee) {
+    each.setPosition(blob(nominee.position));
+    each.setBytes(nominee.bytes);
+    each.setRecord(blob_of(nominee.record));
+  });
+  body.setExamined(page.examined);
+}
+
+Nominee take_nominee(schema::Message::Nominee::Reader from) {
+  require(from.getPosition().size() >= kStoredKeyHeaderBytes);
+  return {text(from.getPosition()), from.getBytes(), take_any_record(from.getRecord())};
+}
+
+void put_body(MessageBuilder to, const Tally& tally) {
+  auto body = to.initTally();
+  put_range(body.initRange(), tally.range);
+  put_each(body.initParts(count(tally.parts)), tally.parts, put_part);
+  if (tally.aggregate) put(body.initAggregate(), *tally.aggregate);
+}
+
+void put_body(MessageBuilder to, const Tallied& answer) {
+  auto body = to.initTallied();
+  put_each(body.initParts(count(answer.parts)), answer.parts, put_part);
+  put_each(body.initDisputed(count(answer.disputed)), answer.disputed, [](auto each, const KeyRange& range) { put_range(each, range); });
+  if (answer.totals) put(body.initTotals(), *answer.totals);
 }
 
 void put_message(MessageBuilder to, const Message& message) {
@@ -251,6 +303,21 @@ Message take_message(schema::Message::Reader from) {
     case schema::Message::FETCHED:
       return Fetched{ticket, take_each(from.getFetched().getRecords(), take_record),
                      text(from.getFetched().getEnd())};
+    case schema::Message::SEARCH:
+      return Search{ticket, take_search(from.getSearch())};
+    case schema::Message::NOMINEES: {
+      const auto body = from.getNominees();
+      return Nominees{ticket, text(body.getReached()), take_each(body.getNominees(), take_nominee), body.getExamined()};
+    }
+    case schema::Message::TALLY: {
+      const auto body = from.getTally();
+      return Tally{ticket, take_range(body.getRange()), take_each(body.getParts(), take_part), body.hasAggregate() ? std::make_shared<Aggregate>(take(body.getAggregate())) : nullptr};
+    }
+    case schema::Message::TALLIED: {
+      const auto body = from.getTallied();
+      return Tallied{ticket, take_each(body.getParts(), take_part), take_each(body.getDisputed(), [](auto each) { return take_range(each); }),
+                     body.hasTotals() ? std::make_shared<Totals>(take(body.getTotals())) : nullptr};
+    }
     case schema::Message::OFFER:
       return Offer{ticket.epoch};
     case schema::Message::TAKEN:
@@ -258,7 +325,7 @@ Message take_message(schema::Message::Reader from) {
     case schema::Message::SEEK:
       return Seek{from.getSeek()};
     case schema::Message::VACANT:
-      return Vacant{from.getVacant(), ticket.id};
+      return Vacant{from.getVacant().getSeed(), ticket.id, from.getVacant().getRouter()};
     case schema::Message::JOIN: {
       const auto body = from.getJoin();
       require(is_weight(body.getWeight()));
@@ -385,8 +452,14 @@ size_t weight_of(const Message& message) {
                    for (const Record& record : page.records) bytes += size_of(record);
                    return bytes;
                  },
+                 [&](const Nominees& page) {
+                   size_t bytes = 0;
+                   for (const Nominee& nominee : page.nominees) bytes += nominee.position.size() + size_of(nominee.record);
+                   return bytes;
+                 },
+                 [&](const Tallied& answer) { return answer.totals ? answer.totals->bytes() : 0; },
                  [&](const auto& other) {
-                   // A cluster state always ends its frame.
+ // A cluster state always ends its frame.
                    return requires { other.state; } || requires { other.value; } ? kMiB : 0;
                  },
              },

@@ -129,6 +129,7 @@ void Transactor::propose(Line& line) {
     }
     const Terms terms{line.key, context_.clock.now(), *state.find(table_at(line.key)), state.epoch,
                       state.purge.horizon};
+    batch.base = batch.version;
     expire(batch.version, terms);
     batch.effects.clear();
     for (const Caller& caller : batch.callers)
@@ -145,10 +146,25 @@ void Transactor::propose(Line& line) {
       !any(batch.callers, &Caller::concludes)) {
     return succeed(line);
   }
-  if (batch.proposed_in == 0) batch.proposed_in = state.epoch;
+  const bool first_proposal = batch.proposed_in == 0;
+  if (first_proposal) batch.proposed_in = state.epoch;
   proposal.version = batch.version;
   batch.proposal = Record(proposal_key(line.key), RecordKind::proposal, batch.ballot, encode_note(proposal));
-  begin(line, Step::accept);
+  poster_.has_entries(batch.version) ? post(line, first_proposal) : begin(line, Step::accept);
+}
+
+void Transactor::post(Line& line, bool first_proposal) {
+  line.batch.step = Step::post;
+  Instant deadline{};
+  for (const Caller& caller : line.batch.callers) deadline = std::max(deadline, caller.job.deadline);
+  poster_.post(line.batch.version, deadline, [this, id = line.ticket.id, first_proposal](Result&& result) {
+    const auto found = by_ticket_.find(id);
+    if (found == by_ticket_.end()) return;
+    Line& waiting = *found->second;
+    if (result.outcome == Outcome::done) return begin(waiting, Step::accept);
+    if (first_proposal) waiting.batch.proposed_in = 0;
+    fail_batch(waiting, result.error);
+  });
 }
 
 void Transactor::on(PeerId from, const Written& written) {
@@ -168,6 +184,7 @@ void Transactor::on(PeerId from, const Refused& refused) {
 
 void Transactor::succeed(Line& line) {
   Batch& batch = line.batch;
+  poster_.retire(batch.base, batch.version.stamp());
   for (size_t index = 0; index < batch.callers.size(); ++index) {
     Caller& caller = batch.callers[index];
     // Only a later proposal may find that the result has expired.
@@ -233,9 +250,9 @@ void Transactor::tick() {
 
     if (std::ranges::all_of(batch.callers, answered)) {
       next_batch(*line);
-    } else if (batch.step != Step::back_off) {
+    } else if (batch.awaits_replicas()) {
       for (const PeerId peer : batch.round.ask_overdue()) ask(*line, peer);
-    } else if (now >= batch.resume_at) {
+    } else if (batch.step == Step::back_off && now >= batch.resume_at) {
       prepare(*line);
     }
   }
@@ -243,7 +260,7 @@ void Transactor::tick() {
 
 Transactor::Line* Transactor::find(Ticket ticket) {
   const auto found = by_ticket_.find(ticket.id);
-  return found != by_ticket_.end() && found->second->batch.step != Step::back_off ? found->second : nullptr;
+  return found != by_ticket_.end() && found->second->batch.awaits_replicas() ? found->second : nullptr;
 }
 
 std::vector<Transactor::Line*> Transactor::lines() const {

@@ -3,6 +3,7 @@
 //
 //   prepare  A quorum promises a ballot, and shows the key's version and the last proposal that it accepted.
 //   accept   The batch is applied to the newest of those, and a quorum accepts the outcome as a proposal.
+//            Any entries that it has in global indexes are posted first.
 //   commit   The resulting version is stored on a quorum, where plain reads find it. Then all are answered.
 //
 // A proposal lists each proposer's last batch. So a proposer that has to begin again, after another's ballot
@@ -20,12 +21,13 @@
 
 #include "node/data/job.h"
 #include "node/data/round.h"
+#include "node/index/poster.h"
 
 namespace gyre {
 
 class Transactor {
  public:
-  explicit Transactor(const Context& context) : context_(context) {}
+  Transactor(const Context& context, Poster& poster) : context_(context), poster_(poster) {}
 
   // `request` is conditional, or is a Get of a value that has expired.
   void start(Job job, Request request, ReplyTo reply_to);
@@ -40,7 +42,7 @@ class Transactor {
   void tick();
 
  private:
-  enum class Step : uint8_t { prepare, accept, commit, back_off };
+  enum class Step : uint8_t { prepare, post, accept, commit, back_off };
 
   struct Caller {
     Job job;
@@ -60,9 +62,12 @@ class Transactor {
     Round round;
     Stamp ballot;
     Record version;  // The newest seen, and after the prepare the result.
+    Record base;  // What the batch was applied to.
     Peers holders;
     Record proposal;  // The highest seen, and after the prepare ours.
     std::vector<Effect> effects;
+
+    bool awaits_replicas() const { return step != Step::post && step != Step::back_off; }
   };
   struct Line {
     std::string key;
@@ -77,6 +82,7 @@ class Transactor {
   void ask(const Line& line, PeerId peer);
   void rejected(Line& line, const Stamp& higher);
   void propose(Line& line);
+  void post(Line& line, bool first_proposal);
   void accepted(Line& line);
   void succeed(Line& line);
   void fail(Line& line, Caller& caller, const std::string& why);
@@ -87,6 +93,7 @@ class Transactor {
   std::vector<Line*> lines() const;
 
   const Context& context_;
+  Poster& poster_;
   boost::unordered_flat_map<std::string, std::unique_ptr<Line>> lines_;
   boost::unordered_flat_map<uint64_t, Line*> by_ticket_;
   uint64_t last_ballot_time_ = 0;

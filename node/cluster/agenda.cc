@@ -98,7 +98,7 @@ bool Agenda::overdue(PeerId peer) const {
 // A leaver stays a member until it has handed over, so that no purge can pass by what it still holds.
 bool Agenda::is_litter(const Member& member, const Ring& ring) const {
   if (ring.holds(member.id)) return false;
-  if (member.role == Role::joining) return overdue(member.id);
+  if (member.role == Role::joining || member.role == Role::router) return overdue(member.id);
   if (member.role != Role::leaving || context_.gossip.dead(member.id)) return true;
   const Report& report = context_.gossip.health(member.id)->report;
   return !context_.view.state().move && report.epoch == context_.view.epoch() && !report.has_strays &&

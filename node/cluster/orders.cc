@@ -5,7 +5,9 @@
 #include "base/overloaded.h"
 #include "base/text.h"
 #include "node/cluster/advice.h"
+#include "node/cluster/schema.h"
 #include "node/cluster/status.h"
+#include "node/data/job.h"
 
 namespace gyre {
 namespace {
@@ -19,33 +21,7 @@ bool forces(const Request& request) {
   return remove != nullptr && remove->force;
 }
 
-std::optional<std::string> create_table(ClusterState& state, const std::string& name,
-                                        const CreateTable& create) {
-  if (const Table* table = state.table_named(name)) {
-    if (table->conflicts == create.conflicts && table->ttl == create.ttl &&
-        table->sort_key == create.sort_key)
-      return std::nullopt;
-    return fmt::format("the table '{}' exists, with other options. See `gyre table list`", name);
-  }
-  if (state.tables.size() == kMaxTables) return fmt::format("a cluster has at most {} tables", kMaxTables);
-  state.last_table = TableId{static_cast<uint32_t>(state.last_table) + 1};
-  state.tables.push_back({state.last_table, name, create.conflicts, create.ttl, create.sort_key});
-  return std::nullopt;
-}
-
-std::optional<std::string> drop_table(ClusterState& state, const std::string& name, TableId id) {
-  if (id == TableId::local) return no_such_table(name);
-  if (id == TableId::standard) return "the table 'default' always exists";
-  std::erase_if(state.tables, [&](const Table& table) { return table.id == id; });
-  return std::nullopt;
-}
-
 }  // namespace
-
-std::string no_such_table(std::string_view name) {
-  return fmt::format("there is no table '{}'. See `gyre table list`, or make it with `gyre table create`",
-                     name);
-}
 
 void Orders::start(Request request, Instant deadline, ReplyTo reply_to) {
   const Duration survey = std::min(forces(request) ? kSurveyBeforeForce : kSurvey, request.timeout / 2);
@@ -80,9 +56,11 @@ void Orders::advance() {
 }
 
 std::optional<Reply> Orders::pursue(Order& order) {
-  if (!order.doomed) {
-    const Table* table = context_.view.state().table_named(order.request.table);
-    order.doomed = table != nullptr ? table->id : TableId::local;
+  const Action& action = order.request.action;
+  if (!order.doomed && (std::holds_alternative<DropTable>(action) || std::holds_alternative<DropIndex>(action))) {
+    const auto doomed = find_doomed(context_.view.state(), order.request);
+    if (const auto* fault = std::get_if<std::string>(&doomed)) return Reply::failure(Outcome::bad_request, *fault);
+    order.doomed = std::get<TableId>(doomed);
   }
   const bool late = context_.now() >= order.deadline;
   if (order.request.writes()) {
@@ -107,13 +85,12 @@ std::optional<Reply> Orders::pursue(Order& order) {
 
 Reply Orders::give_up(const Order& order, const std::string& why) {
   agreement_.abandon();
-  return agreement_.values_sent() == order.values_sent_before
-             ? Reply::failure(Outcome::unavailable, "not applied. " + why)
-             : Reply::failure(Outcome::unknown, "outcome unknown. " + why);
+  return reply_to_write(agreement_.values_sent() == order.values_sent_before ? not_applied(why) : outcome_unknown(why));
 }
 
 std::variant<ClusterState, std::string> Orders::edit(const Order& order) const {
   ClusterState state = context_.view.state();
+  if (order.doomed) drop(state, *order.doomed);
   const std::optional<std::string> fault = std::visit(
       Overloaded{
           [&](const Leave&) -> std::optional<std::string> {
@@ -130,7 +107,7 @@ std::variant<ClusterState, std::string> Orders::edit(const Order& order) const {
             return settings.fault();
           },
           [&](const CreateTable& create) { return create_table(state, order.request.table, create); },
-          [&](const DropTable&) { return drop_table(state, order.request.table, *order.doomed); },
+          [&](const CreateIndex& create) { return create_index(state, order.request.table, create); },
           [](const auto&) { return std::optional<std::string>(); },
       },
       order.request.action);
@@ -150,6 +127,7 @@ std::optional<std::string> Orders::dismiss(ClusterState& state, const Remove& re
       member->role = Role::lost;
       state.purge.start_over();
       state.cancel_move();  // Its plan counted on that peer.
+      if (state.ring.holds(peer)) state.rebuild_global_indexes(true);  // Their entries may be lost with it.
     } else if (member->role != Role::evicted) {
       member->role = Role::leaving;
     }

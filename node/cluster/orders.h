@@ -1,4 +1,4 @@
-// An operator's requests: status, leave, remove, settings and tables. Each begins by asking the members how
+// An operator's requests: status, leave, remove, settings, tables and indexes. Each begins by asking the members how
 // they are. A change is then an edit of the cluster state, proposed until the state has it.
 #pragma once
 
@@ -14,7 +14,7 @@
 
 namespace gyre {
 
-std::string no_such_table(std::string_view name);
+
 
 class Orders {
  public:
@@ -33,7 +33,7 @@ class Orders {
     Instant survey_ends;
     std::vector<std::pair<PeerId, uint64_t>> silent;  // With the probe that each was sent.
     uint64_t values_sent_before = 0;
-    std::optional<TableId> doomed;  // The table that had the name when the survey ended.
+    std::optional<TableId> doomed;  // What a drop found under its name when the survey ended.
   };
 
   bool surveyed(Order& order) const;

@@ -32,11 +32,11 @@ Seeker::Seeker(const Context& context, const PeerConfig& config)
 
 void Seeker::on(PeerId from, const Seek& seek) {
   if (context_.view.shared_state()) return context_.post.send_news(from);
-  context_.post.send(from, Vacant{seek.seed, circle()});
+  context_.post.send(from, Vacant{seek.seed, circle(), config_.router});
 }
 
 void Seeker::on(PeerId from, const Vacant& vacant) {
-  if (vacant.seed < answers_.size()) answers_[vacant.seed] = Answer{from, vacant.circle};
+  if (vacant.seed < answers_.size()) answers_[vacant.seed] = Answer{from, vacant.circle, vacant.router};
 }
 
 uint64_t Seeker::circle() const {
@@ -51,8 +51,9 @@ uint64_t Seeker::circle() const {
 SharedState Seeker::found_cluster() {
   const PeerId self = context_.self();
   const uint64_t own = circle();
-  const auto agrees = [&](const auto& answer) { return answer->circle == own && answer->peer >= self; };
-  if (own == 0 || !std::ranges::all_of(answers_, agrees)) return nullptr;
+  const auto agrees = [&](const auto& answer) { return answer->circle == own && (answer->router || answer->peer >= self); };
+  if (config_.router && config_.join.empty()) throw std::invalid_argument("a --router holds no data, so it needs --join, to find a cluster");
+  if (config_.router || own == 0 || !std::ranges::all_of(answers_, agrees)) return nullptr;
 
   const Ring empty{.tokens_per_weight = config_.tokens_per_weight};
   return std::make_shared<ClusterState>(ClusterState{
@@ -93,7 +94,7 @@ void Seeker::apply() {
   if (voters.empty() || !replaces) return;
   const PeerId sponsor = complained_ ? context_.random.pick(voters) : voters.front();
   context_.post.send(sponsor,
-                     Join{context_.view.epoch(), config_.address, config_.weight, config_.zone, *replaces});
+                     Join{context_.view.epoch(), config_.address, config_.weight, config_.zone, *replaces, config_.router});
 }
 
 std::optional<PeerId> Seeker::predecessor() const {
@@ -105,7 +106,7 @@ std::optional<PeerId> Seeker::predecessor() const {
   const Member* old = !config_.replace.empty()                ? &find_member(state, config_.replace)
                       : at_our_address != state.members.end() ? &*at_our_address
                                                               : nullptr;
-  if (old == nullptr) return PeerId::none;
+  if (old == nullptr || config_.router) return PeerId::none;
   // Two processes cannot listen on one address.
   if (context_.gossip.dead(old->id) || context_.name_of(old->id) == config_.address) return old->id;
   if (context_.gossip.health(old->id)->answered == 0) return std::nullopt;

@@ -35,6 +35,7 @@ class Seeker {
   struct Answer {
     PeerId peer{};
     uint64_t circle = 0;
+    bool router = false;
   };
 
   uint64_t circle() const;

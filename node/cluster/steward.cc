@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "node/cluster/advice.h"
+#include "node/cluster/index_agenda.h"
 
 namespace gyre {
 namespace {
@@ -15,7 +16,7 @@ constexpr Duration kTurn = 500ms;
 
 void Steward::on(PeerId from, const Join& join) {
   if (join.epoch != context_.view.epoch() || context_.view.state().find(from) != nullptr) return;
-  applicants_[from] = {from, join.address, join.weight, join.zone, Role::joining, join.replaces};
+  applicants_[from] = {from, join.address, join.weight, join.zone, join.router ? Role::router : Role::joining, join.replaces};
 }
 
 void Steward::epoch_changed() {
@@ -33,16 +34,17 @@ void Steward::tick() {
   if (!applicants_.empty()) return admit();
 
   if (*turn == 0) {
-    for (const auto& peers : {agenda_.awaited(), purge_laggards(context_)}) {
+    for (const auto& peers : {agenda_.awaited(), purge_laggards(context_), index_laggards(context_)}) {
       for (const PeerId peer : peers) {
         if (context_.gossip.reachable(peer)) context_.gossip.ask(peer);
       }
     }
   }
-  if (!agenda_.has_business() && !purge_agenda_.has_business()) return due_since_.reset();
+  std::optional<ClusterState> indexed = with_index_ready(context_);
+  if (!indexed && !agenda_.has_business() && !purge_agenda_.has_business()) return due_since_.reset();
   if (!due_since_) due_since_ = now;
   if (now < *due_since_ + kTurn * static_cast<int>(*turn)) return;
-  if (std::optional<ClusterState> next = agenda_.next_state()) {
+  if (std::optional<ClusterState> next = indexed ? std::move(indexed) : agenda_.next_state()) {
     agreement_.propose(std::move(*next));
   } else if (purge_agenda_.has_business()) {
     agreement_.propose(purge_agenda_.next_state());

@@ -68,7 +68,18 @@ void Coordinator::query_again(Operation& operation, bool any_quorum) {
 }
 
 void Coordinator::store(Operation& operation) {
+  const Record& record = operation.record;
+  if (operation.goal == Goal::read ? !poster_.may_lack_entries(record) : !poster_.has_entries(record)) return send(operation);
+  open_round(operation, Step::post);
+  poster_.post(record, operation.job.deadline, [this, ticket = operation.ticket](Result&& result) {
+    Operation* waiting = ticket.epoch == context_.view.epoch() ? find(ticket) : nullptr;
+    if (waiting != nullptr) result.outcome == Outcome::done ? send(*waiting) : fail(*waiting, result.error);
+  });
+}
+
+void Coordinator::send(Operation& operation) {
   open_round(operation, Step::store);
+  operation.sent = true;
   for (const PeerId peer : operation.round.ask_all_living()) ask(operation, peer);
 }
 
@@ -131,8 +142,8 @@ void Coordinator::on(PeerId from, const Refused& refused) {
 }
 
 void Coordinator::epoch_changed() {
-  for (const uint64_t id : ids()) {
-    Operation& operation = *operations_.at(id);
+  for_each_operation([this](Operation& operation) {
+    if (operation.ticket.epoch == context_.view.epoch()) return;  // Another flow has just begun it.
     if (!context_.view.has_table_of(operation.job.key)) {
       finish(operation, table_was_dropped());
     } else if (operation.goal == Goal::read || operation.step == Step::query) {
@@ -142,27 +153,22 @@ void Coordinator::epoch_changed() {
       store(operation);
     } else {
       fail(operation, "the cluster changed before enough replicas had answered. Try again.");
-    }
-  }
-}
+ } }); }
 
 void Coordinator::tick() {
-  for (const uint64_t id : ids()) {
-    Operation& operation = *operations_.at(id);
+  for_each_operation([this](Operation& operation) {
+    if (operation.step == Step::post) return;
     if (context_.now() >= operation.job.deadline || operation.round.hopeless(operation.goal != Goal::read)) {
       fail(operation, operation.round.shortfall());
     } else if (operation.goal == Goal::read && operation.store_refused) {
       query_again(operation, true);  // Disks may be full, and another quorum may agree as it is.
     } else {
-      for (const PeerId peer : operation.round.ask_overdue()) ask(operation, peer);
-    }
-  }
-}
+      for (const PeerId peer : operation.round.ask_overdue()) ask(operation, peer); } }); }
 
 void Coordinator::fail(Operation& operation, const std::string& why) {
   if (operation.goal == Goal::read) return finish(operation, {Outcome::unavailable, why});
-  if (operation.step == Step::store) return finish(operation, outcome_unknown(why));
-  stamp(operation);
+  if (operation.sent) return finish(operation, outcome_unknown(why));
+  if (operation.step == Step::query) stamp(operation);
   finish(operation, not_applied(why));
 }
 
@@ -181,12 +187,14 @@ Coordinator::Operation* Coordinator::find(Ticket ticket) {
   return found != operations_.end() && found->second->ticket == ticket ? found->second.get() : nullptr;
 }
 
-// One operation's end may start others, so the map cannot be walked while any ends.
-std::vector<uint64_t> Coordinator::ids() const {
+// One operation's end may start or end others, so the map cannot be walked while any ends.
+void Coordinator::for_each_operation(const std::function<void(Operation&)>& visit) {
   std::vector<uint64_t> ids;
   ids.reserve(operations_.size());
   for (const auto& [id, operation] : operations_) ids.push_back(id);
-  return ids;
+  for (const uint64_t id : ids) {
+    if (const auto found = operations_.find(id); found != operations_.end()) visit(*found->second);
+  }
 }
 
 }  // namespace gyre

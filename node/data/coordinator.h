@@ -5,6 +5,8 @@
 //   store  A write stamps its value above that, and stores it on a quorum. A read that saw no quorum
 //          agree stores the newest version first, so that no later read can return an older one.
 //
+// In a table with global indexes, a version is stored only after its entries.
+//
 // A write keeps its stamp through any retry: stamped twice, its value could appear, vanish and appear again.
 // A read begins afresh in each epoch, since what it saw before may have been deleted and purged since.
 #pragma once
@@ -18,6 +20,7 @@
 #include "node/data/job.h"
 #include "node/data/replica.h"
 #include "node/data/round.h"
+#include "node/index/poster.h"
 
 namespace gyre {
 
@@ -39,7 +42,8 @@ class Coordinator {
   // Only the second step. It fails as soon as the epoch changes, for the caller to look at its record again.
   void spread(Job job, Record record, Done done);
 
-  size_t bytes_in_flight() const { return bytes_; }
+  size_t bytes_in_flight() const { return bytes_ + poster_.bytes_in_flight(); }
+  Poster& poster() { return poster_; }
 
   void on(PeerId from, const Found& found);
   void on(PeerId from, const Written& written);
@@ -49,7 +53,7 @@ class Coordinator {
 
  private:
   enum class Goal : uint8_t { read, write, spread };
-  enum class Step : uint8_t { query, store };
+  enum class Step : uint8_t { query, post, store };
 
   struct Operation {
     Goal goal{};
@@ -65,6 +69,7 @@ class Coordinator {
     Stamp newest;
     Peers holders;  // Of `newest`, among those that answered the query.
     bool store_refused = false;
+    bool sent = false;  // Its record may have reached a replica.
   };
 
   Operation& admit(std::unique_ptr<Operation> operation);
@@ -72,6 +77,7 @@ class Coordinator {
   void query(Operation& operation, bool any_quorum = false);
   void query_again(Operation& operation, bool any_quorum);
   void store(Operation& operation);
+  void send(Operation& operation);
   void ask(const Operation& operation, PeerId peer);
   static Read question(const Operation& operation);
   bool note(Operation& operation, PeerId from, const Found& found);
@@ -81,12 +87,13 @@ class Coordinator {
   void fail(Operation& operation, const std::string& why);
   void finish(Operation& operation, Result result = {});
   Operation* find(Ticket ticket);
-  std::vector<uint64_t> ids() const;
+  void for_each_operation(const std::function<void(Operation&)>& visit);
 
   const Context& context_;
   const Replica& replica_;
   boost::unordered_flat_map<uint64_t, std::unique_ptr<Operation>> operations_;
   size_t bytes_ = 0;
+  Poster poster_{context_, *this};
 };
 
 }  // namespace gyre

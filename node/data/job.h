@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "node/context.h"
+#include "storage/siblings.h"
 
 namespace gyre {
 
@@ -21,6 +22,9 @@ struct Result {
   std::string error;
   Record record;
   std::vector<Hop> path;
+
+  // The error, without what it says of the outcome.
+  std::string cause() const { return outcome == Outcome::unknown ? error.substr(error.find(": ") + 2) : error; }
 };
 
 // Called exactly once, and perhaps before the call that was given it returns.
@@ -30,6 +34,9 @@ using Done = std::function<void(Result&&)>;
 Result not_applied(const std::string& why);
 Result outcome_unknown(const std::string& why);
 Result table_was_dropped();
+
+// Its value, or its siblings.
+Values values_of(const Entry& entry);
 
 // These answer a get and a write. Whatever has expired by `now` is left out.
 Reply reply_to_get(Result result, WallTime now);

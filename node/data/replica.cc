@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "node/index/builder.h"
+
 namespace gyre {
 namespace {
 
@@ -49,7 +51,9 @@ void Replica::on(PeerId from, const Compare& compare) {
 }
 
 void Replica::on(PeerId from, const Fetch& fetch) {
-  if (!refuse_if(!fenced(fetch.ticket), from, fetch.ticket)) context_.post.send(from, page(fetch));
+  const Table* table = context_.view.state().find(table_at(fetch.range.begin));
+  const bool refusing = !fenced(fetch.ticket) || (table != nullptr && withholds(context_, *table));
+  if (!refuse_if(refusing, from, fetch.ticket)) context_.post.send(from, page(fetch));
 }
 
 Found Replica::find(const Read& read) const {

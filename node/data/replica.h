@@ -19,14 +19,14 @@ class Replica {
 
   bool serves(Ticket ticket) const;
   bool would_answer(const Read& read) const;
-  // These two answer whatever the epoch.
+  // It answers whatever the epoch.
   Found find(const Read& read) const;
-  Fetched page(const Fetch& fetch) const;
 
  private:
   // Returns `refusing`.
   bool refuse_if(bool refusing, PeerId from, Ticket ticket);
   bool fenced(Ticket ticket) const;
+  Fetched page(const Fetch& fetch) const;
 
   const Context& context_;
 };

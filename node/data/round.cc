@@ -17,16 +17,18 @@ constexpr Duration kGrace = 250ms;
 }  // namespace
 
 Round::Round(const Context& context, const Span& span, Consistency consistency, size_t request_bytes)
-    : context_(&context),
-      span_(&span),
-      consistency_(consistency),
-      began_(context.now()),
-      repeat_at_(began_ + kRepeatAfter + Duration(request_bytes / kSlowBytesPerMicrosecond)) {}
+    : Round(context, std::span(&span, 1), consistency, 0s) {
+  repeat_at_ += Duration(request_bytes / kSlowBytesPerMicrosecond);
+}
 
-size_t Round::needed(const ReplicaSet& set) const {
+Round::Round(const Context& context, std::span<const Span> spans, Consistency consistency, Duration time_to_answer)
+    : context_(&context), spans_(spans), consistency_(consistency), began_(context.now()),
+      hedge_at_(began_ + time_to_answer + kHedgeAfter), repeat_at_(began_ + time_to_answer + kRepeatAfter) {}
+
+size_t Round::needed(const Span& span, const ReplicaSet& set) const {
   switch (consistency_) {
     case Consistency::one:
-      return &set == &span_->current ? 1 : 0;  // The next replicas may have nothing yet.
+      return &set == &span.current ? 1 : 0;  // The next replicas may have nothing yet.
     case Consistency::all:
       return set.peers.size();
     case Consistency::quorum:
@@ -35,27 +37,42 @@ size_t Round::needed(const ReplicaSet& set) const {
   return set.quorum;
 }
 
-bool Round::enough(const std::predicate<PeerId> auto& counts) const {
-  const auto satisfied = [&](const ReplicaSet& set) {
-    return static_cast<size_t>(std::ranges::count_if(set.peers, counts)) >= needed(set);
+bool Round::satisfied(const Span& span, const std::predicate<PeerId> auto& counts) const {
+  const auto has_enough = [&](const ReplicaSet& set) {
+    return static_cast<size_t>(std::ranges::count_if(set.peers, counts)) >= needed(span, set);
   };
-  return span_->has_replicas() && satisfied(span_->current) && satisfied(span_->next);
+  return span.has_replicas() && has_enough(span.current) && has_enough(span.next);
+}
+
+bool Round::enough_for(const Span& span, const Peers& peers) const {
+  return satisfied(span, [&](PeerId peer) { return contains(peers, peer); });
 }
 
 bool Round::enough(const Peers& peers) const {
-  return enough([&](PeerId peer) { return contains(peers, peer); });
+  return std::ranges::all_of(spans_, [&](const Span& span) { return enough_for(span, peers); });
+}
+
+Peers Round::all_peers() const {
+  Peers all = spans_.front().all_peers();
+  for (const Span& span : spans_.subspan(1)) {
+    for (const PeerId peer : span.all_peers()) {
+      if (!contains(all, peer)) all.push_back(peer);
+    }
+  }
+  return all;
 }
 
 Peers Round::ask_enough(const std::invocable<Peers&> auto& order) {
-  for (const ReplicaSet* set : {&span_->current, &span_->next}) {
-    Peers others;
-    for (const PeerId peer : set->peers) {
-      if (!contains(asked_, peer)) others.push_back(peer);
-    }
-    order(others);
-    size_t have = set->peers.size() - others.size();
-    for (auto peer = others.begin(); peer != others.end() && have < needed(*set); ++peer, ++have) {
-      asked_.push_back(*peer);
+  for (const Span& span : spans_) {
+    if (!asked_.empty() && enough_for(span, asked_)) continue;
+    for (const ReplicaSet* set : {&span.current, &span.next}) {
+      Peers others;
+      for (const PeerId peer : set->peers) {
+        if (!contains(asked_, peer)) others.push_back(peer);
+      }
+      order(others);
+      size_t have = set->peers.size() - others.size();
+      for (auto peer = others.begin(); peer != others.end() && have < needed(span, *set); ++peer, ++have) asked_.push_back(*peer);
     }
   }
   return asked_;
@@ -71,11 +88,11 @@ Peers Round::ask_fewest() {
 }
 
 Peers Round::ask_any() {
-  return ask_enough([&](Peers& peers) { context_->random.shuffle(peers); });
+  return ask_enough([&](Peers& peers) { context_->random.shuffle(peers); std::ranges::stable_partition(peers, [&](PeerId peer) { return context_->gossip.reachable(peer); }); });
 }
 
 Peers Round::ask_all_living() {
-  for (const PeerId peer : span_->all_peers()) {
+  for (const PeerId peer : all_peers()) {
     if (!context_->gossip.dead(peer)) asked_.push_back(peer);
   }
   return asked_;
@@ -83,13 +100,13 @@ Peers Round::ask_all_living() {
 
 Peers Round::ask_overdue() {
   const Instant now = context_->now();
-  if (now < began_ + kHedgeAfter) return {};
+  if (now < hedge_at_) return {};
   if (now >= repeat_at_) {
     asked_ = answered_;
     repeat_at_ = now + (now - began_);
   }
   Peers overdue;
-  for (const PeerId peer : span_->all_peers()) {
+  for (const PeerId peer : all_peers()) {
     if (!contains(asked_, peer)) overdue.push_back(peer);
   }
   asked_.insert(asked_.end(), overdue.begin(), overdue.end());
@@ -113,19 +130,19 @@ bool Round::hopeless(bool writes) const {
     return !context_->gossip.dead(peer) &&
            !(writes && contains(refusers_, peer) && disk_trouble(*context_, peer));
   };
-  return context_->now() >= began_ + kGrace &&
-         !enough([&](PeerId peer) { return contains(answered_, peer) || may_yet_answer(peer); });
+  const auto counts = [&](PeerId peer) { return contains(answered_, peer) || may_yet_answer(peer); };
+  return age() >= kGrace && !std::ranges::all_of(spans_, [&](const Span& span) { return satisfied(span, counts); });
 }
 
 std::string Round::shortfall() const {
+  const auto unmet = std::ranges::find_if(spans_, [&](const Span& span) { return !enough_for(span, answered_); });
+  const Peers replicas = (unmet != spans_.end() ? *unmet : spans_.front()).all_peers();
   Peers silent;
-  for (const PeerId peer : span_->all_peers()) {
+  for (const PeerId peer : replicas) {
     if (!contains(answered_, peer)) silent.push_back(peer);
   }
-  const std::string cause = silent.empty()
-                                ? "no replica is left until the running removal ends"
-                                : fmt::format("{} of {} replicas answered, and {} did not", answered_.size(),
-                                              span_->all_peers().size(), listed(context_->names_of(silent)));
+  const std::string cause = silent.empty() ? "no replica is left until the running removal ends"
+      : fmt::format("{} of {} replicas answered, and {} did not", replicas.size() - silent.size(), replicas.size(), listed(context_->names_of(silent)));
   for (const PeerId peer : silent) {
     if (const auto trouble = disk_trouble(*context_, peer))
       return fmt::format("no quorum: {}. {}", cause, *trouble);

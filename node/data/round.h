@@ -1,4 +1,4 @@
-// One question put to the replicas of a span, in one epoch: whom to ask, when to ask again, and whether
+// One question put to the replicas of one span or of several, in one epoch: whom to ask, when to ask again, and whether
 // enough have answered.
 #pragma once
 
@@ -12,10 +12,12 @@ class Round {
   Round() = default;
   // The round must be replaced when the epoch changes, because the span goes with it.
   Round(const Context& context, const Span& span, Consistency consistency, size_t request_bytes = 0);
+  // Each peer answers for all the spans that it holds, and may need some time to.
+  Round(const Context& context, std::span<const Span> spans, Consistency consistency, Duration time_to_answer);
 
   // Each of these returns peers that have not been asked, and counts them as asked.
   Peers ask_fewest();
-  Peers ask_any();  // As few, chosen at random.
+  Peers ask_any();  // As few, chosen at random among those in reach.
   Peers ask_all_living();
   // Everyone else once the first choice is slow, and then all the silent ones again, ever less often.
   Peers ask_overdue();
@@ -26,6 +28,8 @@ class Round {
   const Peers& answered() const { return answered_; }
 
   bool enough(const Peers& peers) const;
+  bool enough_for(const Span& span, const Peers& peers) const;
+  Duration age() const { return context_->now() - began_; }
   bool complete() const { return enough(answered_); }
   // So many replicas are dead, or cannot write if they have to, that there is no point in waiting.
   bool hopeless(bool writes) const;
@@ -34,16 +38,18 @@ class Round {
 
  private:
   Peers ask_enough(const std::invocable<Peers&> auto& order);
-  size_t needed(const ReplicaSet& set) const;
-  bool enough(const std::predicate<PeerId> auto& counts) const;
+  size_t needed(const Span& span, const ReplicaSet& set) const;
+  bool satisfied(const Span& span, const std::predicate<PeerId> auto& counts) const;
+  Peers all_peers() const;
 
   const Context* context_ = nullptr;
-  const Span* span_ = nullptr;
+  std::span<const Span> spans_;
   Consistency consistency_{};
   Peers asked_;
   Peers answered_;
   Peers refusers_;
   Instant began_{};
+  Instant hedge_at_{};
   Instant repeat_at_{};
 };
 

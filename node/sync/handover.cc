@@ -81,14 +81,10 @@ void Handover::drop_some() {
   for (Span& span : *strays_) {
     if (bytes >= kBytesDroppedAtOnce) break;
     if (!span.has_quorum([&](PeerId peer) { return takers_.contains(peer); })) continue;
-    std::string reached = span.range.end;
-    context_.store.scan(span.range, [&](RecordView record) {
+    context_.store.scan_some(span.range, kBytesDroppedAtOnce - bytes, [&](RecordView record) {
       context_.store.drop(record);
       bytes += record.key().size() + record.body().size();
-      if (bytes >= kBytesDroppedAtOnce) reached = position_after(record.key());
-      return bytes < kBytesDroppedAtOnce;
     });
-    span.range.begin = reached;
     dropped_ = context_.store.written();
   }
   std::erase_if(*strays_, [](const Span& span) { return span.range.empty(); });

@@ -11,6 +11,7 @@ constexpr Duration kForgetAfter = 10s;
 constexpr Duration kTimeToArrive = 1s;
 constexpr size_t kMaxSuspectBytes = 16 * kMiB;
 constexpr size_t kBytesAuditedEachTick = 8 * kMiB;
+constexpr size_t kIndexBytesAuditedEachTick = kMiB;
 constexpr size_t kExamples = 10;
 
 }  // namespace
@@ -32,10 +33,13 @@ Reply Audits::answer(const Audit& audit) {
       audit.repair ? judge(run, record) : suspect(run, record);
     };
     run.tour.emplace(context_, syncs_, RangeSync::Sink{look, audit.repair});
+    const auto missing = [this, &run](const HeldIndex& index, std::string_view key) { note_difference(run, key, index.id); };
+    run.index_check.emplace(context_, IndexCheck::Terms{kIndexBytesAuditedEachTick, audit.repair, &coordinator_, missing});
   }
   Run& run = runs_[audit.id];
   run.asked_at = context_.now();
-  run.findings.records = context_.store.digest(shared_keys()).values;
+  context_.store.digest(shared_keys());  // Brings the totals up to date.
+  run.findings.records = context_.users_records();
   run.findings.progress = run.tour->progress();
   run.findings.unreachable = context_.names_of(run.tour->missed());
   return {.result = run.findings};
@@ -49,8 +53,9 @@ void Audits::tick() {
     if (run.scrub_cursor) run.scrub_cursor = context_.store.scrub(*run.scrub_cursor, kBytesAuditedEachTick);
     if (run.scrub_cursor) continue;
     run.tour->advance();
+    run.index_check->step();
     while (!run.suspects.empty() && context_.now() >= run.suspects.front().judge_at) judge_oldest(run);
-    run.findings.done = run.tour->done() && run.suspects.empty();
+    run.findings.done = run.tour->done() && run.index_check->done() && run.suspects.empty();
   }
 }
 
@@ -74,9 +79,15 @@ void Audits::judge(Run& run, const Record& record) const {
   }
   const Record own = context_.store.copy_of(record.key());
   if (own && merge(own, record).stamp() == own.stamp()) return;
+  const auto owner = std::ranges::find_if(context_.view.state().tables, [&](const Table& each) { return each.find(table->id) != nullptr; });
+  table->hidden() ? note_difference(run, subject_of_global(owner->id, without_version(record.key())), table->id) : note_difference(run, record.key(), {});
+}
+
+void Audits::note_difference(Run& run, std::string_view key, TableId index) const {
   ++run.findings.differences;
-  if (run.findings.examples.size() < kExamples)
-    run.findings.examples.push_back({table->name, std::string(user_key(record.key()))});
+  if (run.findings.examples.size() == kExamples) return;
+  const Table& table = context_.view.table_of(key);
+  run.findings.examples.push_back({table.name, std::string(user_key(key)), table.find(index) != nullptr ? table.find(index)->name : ""});
 }
 
 }  // namespace gyre

@@ -1,4 +1,4 @@
-// `gyre repair` and `gyre verify`, for this peer's copies: it scrubs them, and then compares them with each
+// `gyre repair` and `gyre verify`, for this peer's copies: it scrubs them, and then compares them with their indexes and with each
 // neighbour's. A version that is missing here may only be on its way, so `verify` counts it as a difference
 // only if it is still missing a moment later.
 #pragma once
@@ -8,13 +8,14 @@
 #include <map>
 #include <optional>
 
+#include "node/index/index_check.h"
 #include "node/sync/tour.h"
 
 namespace gyre {
 
 class Audits {
  public:
-  Audits(const Context& context, Syncs& syncs) : context_(context), syncs_(syncs) {}
+  Audits(const Context& context, Syncs& syncs, Coordinator& coordinator) : context_(context), syncs_(syncs), coordinator_(coordinator) {}
 
   Reply answer(const Audit& audit);
   void tick();
@@ -28,6 +29,7 @@ class Audits {
     Instant asked_at;
     std::optional<LeafId> scrub_cursor = 0;
     std::optional<Tour> tour;
+    std::optional<IndexCheck> index_check;
     std::deque<Suspect> suspects;
     size_t suspect_bytes = 0;
     Findings findings;
@@ -36,9 +38,11 @@ class Audits {
   void suspect(Run& run, const Record& record);
   void judge_oldest(Run& run);
   void judge(Run& run, const Record& record) const;
+  void note_difference(Run& run, std::string_view key, TableId index) const;
 
   const Context& context_;
   Syncs& syncs_;
+  Coordinator& coordinator_;
   std::map<uint64_t, Run> runs_;
 };
 

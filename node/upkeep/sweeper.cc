@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/text.h"
 #include "storage/siblings.h"
 
 namespace gyre {
@@ -13,6 +14,7 @@ constexpr size_t kBytesSweptEachTick = kMiB;
 constexpr size_t kExpiriesAtOnce = 512;
 constexpr Duration kScrubInterval = 24h;
 constexpr size_t kBytesScrubbedEachTick = 512 * kKiB;
+constexpr size_t kIndexBytesScrubbedEachTick = 64 * kKiB;
 
 }  // namespace
 
@@ -38,8 +40,13 @@ void Sweeper::scrub_some() {
   if (context_.now() >= next_scrub_) {
     next_scrub_ = context_.now() + kScrubInterval;
     scrub_cursor_ = scrub_cursor_.value_or(0);
+    const auto warn = [this](const HeldIndex& index, std::string_view key) {
+      context_.host.log(Severity::warning, fmt::format("the index on '{}' lacked the key '{}', and is mended", printable(index.field), printable(user_key(key))));
+    };
+    index_check_.emplace(context_, IndexCheck::Terms{kIndexBytesScrubbedEachTick, true, nullptr, warn});
   }
   if (scrub_cursor_) scrub_cursor_ = context_.store.scrub(*scrub_cursor_, kBytesScrubbedEachTick);
+  if (!scrub_cursor_) index_check_->step();
 }
 
 void Sweeper::sweep_some() {
@@ -80,16 +87,14 @@ size_t Sweeper::sweep(LeafId leaf) {
 }
 
 void Sweeper::expire(RecordView record) {
-  const Peers& replicas = context_.view.placement().span_at(record.key()).current.peers;
-  const auto first_living = std::ranges::find_if(replicas, context_.not_dead());
-  if (first_living == replicas.end() || !contains(replicas, context_.self())) return;
+  if (!contains(context_.view.placement().span_at(record.key()).current.peers, context_.self())) return;
 
   if (record.kind() == RecordKind::siblings) {
     Siblings siblings = Siblings::of(record);
     siblings.drop_expired(pass_time_);
     siblings.written = context_.view.epoch();
     context_.store.write(siblings.to_record(record.key()));
-  } else if (*first_living == context_.self()) {
+  } else if (context_.leads(record.key())) {
     ++expiring_;
     transactor_.start({std::string(record.key()), Consistency::quorum, context_.now() + kDefaultTimeout},
                       {Get{}}, [this](Reply&&) { --expiring_; });

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "node/atomic/transactor.h"
+#include "node/index/index_check.h"
 
 namespace gyre {
 
@@ -36,6 +37,7 @@ class Sweeper {
   LogPosition written_ = 0;
 
   std::optional<LeafId> scrub_cursor_;
+  std::optional<IndexCheck> index_check_;
   Instant next_scrub_{};
 };
 

@@ -133,6 +133,16 @@ std::optional<Entry> Cursor::next() {
   return move(MDB_NEXT);
 }
 
+std::optional<Entry> Cursor::seek_back(std::string_view key) {
+  const std::optional<Entry> found = seek(key);
+  return !found ? move(MDB_LAST) : found->key == key ? found : previous();
+}
+
+std::optional<Entry> Cursor::previous() {
+  transaction_.inspect_around(tree_, key_);
+  return move(MDB_PREV);
+}
+
 std::optional<Entry> Cursor::last() { return move(MDB_LAST); }
 
 void Cursor::put(std::string_view key, std::string_view value) {

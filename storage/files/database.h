@@ -99,7 +99,10 @@ class Cursor {
 
   // The first entry at or after `key`, which may be empty.
   std::optional<Entry> seek(std::string_view key);
+  // The last at or before it.
+  std::optional<Entry> seek_back(std::string_view key);
   std::optional<Entry> next();
+  std::optional<Entry> previous();
   // Only for a writer.
   std::optional<Entry> last();
 

@@ -44,7 +44,7 @@ class RecordMap {
 
   LogMarks marks() const;
   std::optional<std::string_view> find(std::string_view key) const;
-  void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit) const;
+  void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit, Direction direction) const;
 
  private:
   // One opening of the file.

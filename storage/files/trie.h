@@ -33,10 +33,10 @@ class TrieReader {
   TrieReader(const lmdb::Transaction& transaction, Trie trie) : transaction_(transaction), trie_(trie) {}
 
   std::optional<std::string_view> find(std::string_view key) const;
-  void scan(const KeyRange& range, const Visit& visit) const;
+  void scan(const KeyRange& range, const Visit& visit, Direction direction) const;
 
  private:
-  bool walk(uint64_t branch, std::string_view path, std::string_view from, const Visit& visit) const;
+  bool walk(uint64_t branch, std::string_view path, std::optional<std::string_view> from, const Visit& visit, Direction direction) const;
 
   const lmdb::Transaction& transaction_;
   Trie trie_;

@@ -91,7 +91,7 @@ bool Cluster::settled() {
   const SharedState newest = state();
   if (!newest || newest->move || newest->ring.replicas != newest->settings.replicas ||
       !std::ranges::all_of(newest->members,
-                           [](const Member& member) { return member.role == Role::member; })) {
+                           [](const Member& member) { return member.role == Role::member || member.role == Role::router; })) {
     return false;
   }
   return std::ranges::all_of(running(), [&](const Machine* machine) {

@@ -1,0 +1,197 @@
+#include "node/query/aggregator.h"
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+#include "base/text.h"
+#include "node/query/choice.h"
+#include "node/query/counter.h"
+
+namespace gyre {
+namespace {
+
+constexpr size_t kChunksForEachPeer = 4;
+constexpr size_t kMostChunksAtOnce = 64;
+constexpr size_t kGroupsInPage = 16384;
+constexpr size_t kBytesInPage = 8 * kMiB;
+constexpr Duration kLongestSubtotal = 1s;
+constexpr Duration kPatienceWithChunk = 500ms;
+
+}  // namespace
+
+void Aggregator::start(const Table& table, Request request, Instant deadline, ReplyTo reply_to) {
+  const auto aggregate = std::make_shared<const Aggregate>(std::get<Aggregate>(std::move(request.action)));
+  const std::string& cursor = aggregate->cursor;
+  KeyRange keys;
+  Choice choice;
+  try {
+    keys = Counter(table, *aggregate).keys();
+    // A range may hold much of the table, and then the lookups of an index cost more than reading it all.
+    Scan narrow{aggregate->selection, cursor};
+    std::erase_if(narrow.selection.where, [](const Where& where) { return where.test != Where::Test::equal; });
+    if (!narrow.selection.key) choice = choose_index(table, narrow);
+    if (choice.index == nullptr && !cursor.empty() && !keys.contains(cursor)) throw std::invalid_argument("the cursor does not come from this aggregate");
+  } catch (const std::invalid_argument& error) {
+    return reply_to(Reply::failure(Outcome::bad_request, error.what()));
+  }
+
+  const Instant pause_at = context_.now() + std::min(kLongestSubtotal, request.timeout / 3);
+  Run& run = runs_.emplace_back(Run{std::move(request), aggregate, table.id, pause_at, deadline, std::move(reply_to)});
+  if (choice.index != nullptr) return read_rows(run, std::nullopt);
+  run.result.plan = {.access = aggregate->selection.key ? Plan::Access::key : Plan::Access::table, .building = choice.building != nullptr ? choice.building->name : ""};
+  run.add_task({cursor.empty() ? keys.begin : cursor, keys.end}, false);
+}
+
+size_t Aggregator::bytes_in_flight() const {
+  size_t bytes = 0;
+  for (const Run& run : runs_) bytes += 256 * kKiB + run.bytes;
+  return bytes;
+}
+
+void Aggregator::Run::add_task(KeyRange range, bool by_rows) {
+  if (!range.empty()) tasks.emplace(std::move(range.begin), Task{std::move(range.end), by_rows});
+}
+
+void Aggregator::Run::add(const Totals& part) {
+  const size_t before = result.totals.groups.size();
+  result.totals.add(part);
+  if (!part.groups.empty()) bytes += part.bytes() * (result.totals.groups.size() - before) / part.groups.size();
+}
+
+bool Aggregator::may_begin(const Run& run) const {
+  const size_t most = std::min(kChunksForEachPeer * context_.view.state().ring.holders.size(), kMostChunksAtOnce);
+  if (run.failure || run.tasks.empty() || run.under_way >= most) return false;
+  const bool pausing = context_.now() >= run.pause_at || run.result.totals.groups.size() >= kGroupsInPage || run.bytes >= kBytesInPage;
+  return !pausing || run.last_begun.empty() || run.tasks.begin()->first <= run.last_begun;
+}
+
+void Aggregator::begin_task(Run& run) {
+  auto task = run.tasks.extract(run.tasks.begin());
+  KeyRange range{std::move(task.key()), std::move(task.mapped().end)};
+  run.last_begun = std::max(run.last_begun, range.begin);
+  if (task.mapped().by_rows || !context_.view.has_table_of(range.begin)) return read_rows(run, range);
+
+  const Span& span = context_.view.placement().span_at(range.begin);
+  run.add_task({span.range.end, range.end}, false);
+  range = intersection(range, span.range);
+  Round round(context_, span, run.request.consistency);
+  Peers turns = round.ask_any();
+  if (!round.enough(turns)) return read_rows(run, range);
+  // The one that has had least to do comes last, and does the counting.
+  std::ranges::sort(turns, {}, [&](PeerId peer) { return std::pair(run.load[peer], peer); });
+  ++run.load[turns.front()];
+  ++run.under_way;
+  ask({&run, {.range = std::move(range)}, std::move(turns)});
+}
+
+void Aggregator::ask(Chunk chunk) {
+  const uint64_t id = context_.post.next_id();
+  chunk.tally.ticket = {id, context_.view.epoch()};
+  if (chunk.turns.size() == 1) chunk.tally.aggregate = chunk.run->aggregate;
+  chunk.asked_at = context_.now();
+  context_.post.send(chunk.turns.back(), chunk.tally);
+  chunks_.emplace(id, std::move(chunk));
+}
+
+void Aggregator::on(PeerId from, Tallied answer) {
+  auto found = chunks_.extract(answer.ticket.id);
+  if (!found) return;
+  Chunk& chunk = found.mapped();
+  Run& run = *chunk.run;
+  if (run.request.trace) run.sources.insert(context_.name_of(from));
+  if (chunk.tally.parts.empty() && !answer.parts.empty()) run.add_task({answer.parts.back().range.end, chunk.tally.range.end}, false);
+  for (KeyRange& range : answer.disputed) run.add_task(std::move(range), true);
+  chunk.turns.pop_back();
+  chunk.tally.parts = std::move(answer.parts);
+  if (!chunk.tally.parts.empty()) run.last_begun = std::max(run.last_begun, chunk.tally.parts.back().range.begin);
+  if (!chunk.turns.empty() && !chunk.tally.parts.empty()) return ask(std::move(chunk));
+
+  --run.under_way;
+  if (answer.totals) run.add(*answer.totals);
+  for (const Part& part : chunk.tally.parts) run.result.plan.examined += part.digest.entries;
+}
+
+void Aggregator::read_rows(Run& run, const std::optional<KeyRange>& range) {
+  const Table* table = context_.view.state().find(run.table);
+  if (table == nullptr) return void(run.failure = reply_to_write(table_was_dropped()));
+  Request request = run.request;
+  request.action = Scan{run.aggregate->selection, range ? "" : run.aggregate->cursor};
+  ++run.under_way;
+  const auto take = [this, &run, range](Reply&& reply) {
+    --run.under_way;
+    for (Hop& hop : std::exchange(reply.path, {})) {
+      if (hop.part == Hop::Part::answered) run.sources.insert(std::move(hop.peer));
+    }
+    if (reply.outcome != Outcome::done) return void(run.failure = std::move(reply));
+    const Page& page = std::get<Page>(reply.result);
+    add_rows(run, page);
+    if (!range) {
+      run.result.cursor = page.cursor;
+      run.result.plan = page.plan;
+      return;
+    }
+    run.result.plan.examined += page.plan.examined;
+    if (!page.cursor.empty()) run.add_task({page.cursor, range->end}, true);
+  };
+  scanner_.start(*table, std::move(request), run.deadline, take, range);
+}
+
+void Aggregator::add_rows(Run& run, const Page& page) const {
+  const Table* table = context_.view.state().find(run.table);
+  if (table == nullptr) return void(run.failure = reply_to_write(table_was_dropped()));
+  Counter counter(*table, *run.aggregate);
+  for (const Entry& entry : page.entries) {
+    const std::string key = stored_key(run.table, entry.key, entry.sort);
+    if (counter.add(key, values_of(entry))) continue;
+    run.add(std::exchange(counter.totals, {}));
+    if (counter.add(key, values_of(entry))) continue;
+    run.failure = Reply::failure(Outcome::bad_request, fmt::format("the record '{}' falls into too many groups", printable(entry.key)));
+  }
+  run.add(counter.totals);
+}
+
+void Aggregator::give_up_where(const std::predicate<Chunk> auto& test) {
+  std::erase_if(chunks_, [&](const auto& entry) {
+    const Chunk& chunk = entry.second;
+    if (!test(chunk)) return false;
+    --chunk.run->under_way;
+    if (chunk.tally.parts.empty()) chunk.run->add_task(chunk.tally.range, true);
+    for (const Part& part : chunk.tally.parts) chunk.run->add_task(part.range, true);
+    return true;
+  });
+}
+
+void Aggregator::on(const Refused& refused) {
+  give_up_where([&](const Chunk& chunk) { return chunk.tally.ticket == refused.ticket; });
+}
+
+void Aggregator::epoch_changed() {
+  give_up_where([](const Chunk&) { return true; });
+}
+
+void Aggregator::tick() {
+  give_up_where([&](const Chunk& chunk) {
+    return context_.now() >= std::min(chunk.asked_at + kPatienceWithChunk, chunk.run->deadline) || !context_.gossip.reachable(chunk.turns.back());
+  });
+}
+
+void Aggregator::advance() {
+  for (auto run = runs_.begin(); run != runs_.end();) {
+    while (may_begin(*run)) begin_task(*run);
+    const bool done = run->under_way == 0;
+    if (done) run->reply_to(take_reply(*run));
+    run = done ? runs_.erase(run) : std::next(run);
+  }
+}
+
+Reply Aggregator::take_reply(Run& run) const {
+  if (run.failure) return std::move(*run.failure);
+  if (!run.tasks.empty()) run.result.cursor = run.tasks.begin()->first;
+  Reply reply{.result = std::move(run.result)};
+  if (run.request.trace) reply.path = context_.path_through({});
+  for (const Address& source : run.sources) reply.path.push_back({source, Hop::Part::answered});
+  return reply;
+}
+
+}  // namespace gyre

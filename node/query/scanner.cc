@@ -1,0 +1,256 @@
+#include "node/query/scanner.h"
+
+#include <algorithm>
+#include <ranges>
+#include <stdexcept>
+
+#include "node/query/choice.h"
+
+namespace gyre {
+namespace {
+
+constexpr size_t kRoundBytes = 512 * kKiB;  // A round ends with the record that reaches this.
+constexpr size_t kLeastBytesFromEach = 16 * kKiB;
+constexpr size_t kPageBytes = 256 * kKiB;
+constexpr size_t kSortedPageBytes = 16 * kMiB;  // Each such page costs a whole pass.
+constexpr size_t kMaxMergedBytes = 4 * kMiB;
+constexpr size_t kMaxCursorBytes = 16 * kKiB;
+constexpr Duration kLongestPage = 200ms;
+constexpr Duration kTimeToSearch = 80ms;
+
+size_t bytes_of(const std::string& rank, const Entry& entry) {
+  size_t bytes = sizeof entry + rank.size() + entry.key.size();
+  for (const std::string_view value : values_of(entry)) bytes += value.size();
+  return bytes;
+}
+
+// What the replicas said of one position.
+struct Nominated {
+  uint32_t bytes = 0;
+  Record newest;
+  Peers holders;
+  bool shown = true;  // Each that named it also sent it.
+
+  void add(PeerId peer, const Nominee& nominee) {
+    bytes = std::max(bytes, nominee.bytes);
+    shown = shown && nominee.record;
+    if (Record merged = merge(newest, nominee.record); merged.stamp() != newest.stamp()) {
+      newest = std::move(merged);
+      holders.clear();
+    }
+    if (nominee.record.stamp() == newest.stamp()) holders.push_back(peer);
+  }
+};
+
+}  // namespace
+
+void Scanner::start(const Table& table, Request request, Instant deadline, ReplyTo reply_to, const std::optional<KeyRange>& within) {
+  Scan& scan = std::get<Scan>(request.action);
+  Choice choice;
+  std::optional<Route> route;
+  try {
+    if (!within) choice = choose_index(table, scan);
+    route.emplace(context_.view.state(), std::make_shared<Query>(table.id, choice.index != nullptr ? choice.index->id : TableId::local, std::move(scan.selection),
+                                                scan.order_by, scan.reverse ? Direction::backward : Direction::forward));
+    if (!scan.cursor.empty() && (scan.cursor.size() > kMaxCursorBytes || !route->ranks().contains(scan.cursor)))
+      throw std::invalid_argument("the cursor does not come from this query");
+  } catch (const std::invalid_argument& error) {
+    return reply_to(Reply::failure(Outcome::bad_request, error.what()));
+  }
+
+  const Instant pause_at = context_.now() + std::min(kLongestPage, request.timeout / 2);
+  Walk& walk = walks_.emplace_back(Walk{std::move(*route), std::move(scan), request.consistency, request.trace, pause_at, deadline, std::move(reply_to)});
+  walk.plan = walk.route.plan();
+  if (choice.building != nullptr) walk.plan.building = choice.building->name;
+  walk.ranks = within.value_or(walk.route.ranks());
+  if (!walk.scan.cursor.empty()) (walk.forward() ? walk.ranks.begin : walk.ranks.end) = walk.scan.cursor;
+  walk.rest = walk.plan.sorts ? walk.route.positions() : walk.ranks;
+  if (!walk.rest.empty() && !walk.route.home(walk.rest).empty()) return open_round(walk);
+  walk.rest = {};
+}
+
+size_t Scanner::bytes_in_flight() const {
+  size_t bytes = 0;
+  for (const Walk& walk : walks_) bytes += kPageBytes + walk.bytes;
+  return bytes;
+}
+
+void Scanner::open_round(Walk& walk) {
+  const Query& query = *walk.route.query();
+  const Table* table = context_.view.state().find(query.table);
+  const Index* index = table != nullptr ? table->find(query.index) : nullptr;
+  if (table == nullptr || (walk.route.takes_entries() && (index == nullptr || !index->ready))) {
+    walk.failure = table == nullptr ? reply_to_write(table_was_dropped()) : Reply::failure(Outcome::unavailable, "the query's index was dropped, or is being built anew. Try again.");
+    return walk.search.reset();
+  }
+  const std::span<const Span> spans = context_.view.placement().spans_in(walk.route.home(walk.rest));
+  walk.round = Round(context_, spans, walk.consistency, kTimeToSearch);
+  const Peers peers = walk.scan.local ? Peers{context_.self()} : walk.round.ask_fewest();
+  const size_t page_bytes = std::max(2 * kRoundBytes / std::max<size_t>(peers.size(), 2), kLeastBytesFromEach);
+  // Most nominees may come to nothing in a sort, or where the replicas cannot try all the conditions.
+  const bool wasteful = walk.plan.sorts || (index != nullptr && index->global && query.selection.where.size() > 1);
+  const size_t wanted = walk.scan.limit == 0 ? 0 : wasteful ? std::max(walk.scan.limit, 256U) : walk.scan.limit - walk.found.size();
+  walk.search = Search{{context_.post.next_id(), context_.view.epoch()}, std::make_shared<SearchTerms>(walk.route.query(), walk.rest, walk.ranks, static_cast<uint32_t>(wanted), static_cast<uint32_t>(page_bytes))};
+  walk.pages.clear();
+  for (const PeerId peer : peers) context_.post.send(peer, *walk.search);
+}
+
+void Scanner::on(PeerId from, Nominees answer) {
+  Walk* walk = find(answer.ticket);
+  if (walk == nullptr || !walk->round.record_answer(from)) return;
+  walk->pages.emplace_back(from, std::move(answer));
+  if (walk->scan.local || walk->round.complete()) merge(*walk);
+}
+
+void Scanner::on(PeerId from, const Refused& refused) {
+  if (Walk* walk = find(refused.ticket)) walk->round.refused(from);
+}
+
+void Scanner::merge(Walk& walk) {
+  walk.search.reset();
+  walk.merged = walk.rest;
+  std::string& reached = walk.forward() ? walk.merged.end : walk.merged.begin;
+  std::map<std::string_view, Nominated> nominated;
+  const Placement& placement = context_.view.placement();
+  const auto span_of = [&](std::string_view position) -> const Span& {
+    return placement.span_at(walk.plan.access == Plan::Access::local_index ? walk.route.subject(position) : position);
+  };
+  for (const auto& [peer, page] : walk.pages) reached = walk.forward() ? std::min(reached, page.reached) : std::max(reached, page.reached);
+  for (const auto& [peer, page] : walk.pages) {
+    if (!contains(walk.sources, peer)) walk.sources.push_back(peer);
+    walk.plan.examined += page.examined;
+    for (const Nominee& nominee : page.nominees) {
+      if (walk.merged.contains(nominee.position) && (walk.scan.local || span_of(nominee.position).held_by(peer))) nominated[nominee.position].add(peer, nominee);
+    }
+  }
+
+  std::vector<std::pair<std::string_view, Nominated>> turns(std::make_move_iterator(nominated.begin()), std::make_move_iterator(nominated.end()));
+  if (!walk.forward()) std::ranges::reverse(turns);
+  size_t bytes = 0;
+  const auto beyond = std::ranges::find_if(turns, [&](const auto& turn) { return std::exchange(bytes, bytes + turn.second.bytes) >= kRoundBytes; });
+  if (beyond != turns.end()) reached = walk.forward() ? std::string(beyond->first) : prefix_end(beyond->first);
+  (walk.forward() ? walk.rest.begin : walk.rest.end) = reached;
+  walk.merged_bytes += bytes;
+
+  const WallTime now = context_.clock.now();
+  for (auto& [position, said] : std::ranges::subrange(turns.begin(), beyond)) {
+    const std::string key = walk.route.subject(position);
+    const bool loose = walk.scan.local || walk.consistency == Consistency::one;
+    if (walk.scan.local && !said.shown) {
+      walk.keep(key, reply_to_get({.record = context_.store.copy_of(key)}, now));
+    } else if (said.shown && (loose || (walk.round.enough_for(placement.span_at(key), said.holders) && said.newest.view().expires() > now))) {
+      walk.keep(key, reply_to_get({.record = std::move(said.newest)}, now));
+    } else {
+      reread(walk, key);
+    }
+  }
+  walk.pages.clear();
+}
+
+void Scanner::reread(Walk& walk, const std::string& key) {
+  ++walk.rereads;
+  executor_.get({key, walk.consistency, walk.deadline, walk.trace}, [&walk, key](Reply&& reply) {
+    --walk.rereads;
+    walk.keep(key, std::move(reply));
+  });
+}
+
+// A record that has moved out of this round's positions is left to the round that has them.
+void Scanner::Walk::keep(std::string_view key, Reply reply) {
+  for (Hop& hop : std::exchange(reply.path, {})) {
+ if (hop.part == Hop::Part::answered) owners.insert(std::move(hop.peer)); }
+  if (reply.outcome == Outcome::not_found) return;
+  if (reply.outcome != Outcome::done) return void(failure = std::move(reply));
+  Entry& entry = std::get<Entry>(reply.result);
+  std::vector<Route::Match> matches = route.matches(key, values_of(entry));
+  const auto own = std::ranges::min_element(matches, {}, &Route::Match::rank);
+  if (own == matches.end() || !merged.contains(own->position) || !ranks.contains(own->rank)) return;
+
+  entry.key = user_key(key);
+  if (scan.keys_only) {
+    entry.value = std::string();
+    entry.siblings.clear();
+  } else if (!scan.fields.empty()) {
+    entry.value = project(entry.value, scan.fields);
+    for (std::string& sibling : entry.siblings) sibling = project(sibling, scan.fields);
+  }
+  if (const auto [kept, is_new] = found.emplace(std::move(own->rank), std::move(entry)); is_new) bytes += bytes_of(kept->first, kept->second);
+  trim();
+}
+
+void Scanner::Walk::trim() {
+  const auto last = [this] { return forward() ? std::prev(found.end()) : found.begin(); };
+  while ((scan.limit != 0 && found.size() > scan.limit) || (found.size() > 1 && bytes > kSortedPageBytes)) {
+    const auto dropped = found.extract(last());
+    bytes -= bytes_of(dropped.key(), dropped.mapped());
+    (forward() ? ranks.end : ranks.begin) = forward() ? dropped.key() : prefix_end(dropped.key());
+    full = true;
+  }
+}
+
+bool Scanner::has_page(const Walk& walk) const {
+  if (walk.rest.empty()) return true;
+  return !walk.plan.sorts && (walk.full || walk.bytes >= kPageBytes || walk.merged_bytes >= kMaxMergedBytes || context_.now() >= walk.pause_at ||
+         (walk.scan.limit != 0 && walk.found.size() == walk.scan.limit));
+}
+
+Reply Scanner::take_reply(Walk& walk) const {
+  if (walk.failure) return std::move(*walk.failure);
+  Page page{.plan = std::move(walk.plan)};
+  if (walk.full) {
+    page.cursor = walk.forward() ? walk.ranks.end : walk.ranks.begin;
+  } else if (!walk.rest.empty()) {
+    page.cursor = walk.forward() ? walk.rest.begin : walk.rest.end;
+  }
+  for (Entry& entry : walk.found | std::views::values) page.entries.push_back(std::move(entry));
+  if (!walk.forward()) std::ranges::reverse(page.entries);
+  Reply reply{.result = std::move(page)};
+  if (!walk.trace) return reply;
+  reply.path = context_.path_through(walk.sources);
+  for (const PeerId source : walk.sources) walk.owners.erase(context_.name_of(source));
+  for (const Address& owner : walk.owners) reply.path.push_back({owner, Hop::Part::answered});
+  return reply;
+}
+
+void Scanner::advance() {
+  for (auto walk = walks_.begin(); walk != walks_.end();) {
+    const bool idle = !walk->search && walk->rereads == 0;
+    if (idle && !walk->failure && !has_page(*walk)) open_round(*walk);
+    if (!idle || walk->search) {
+      ++walk;
+      continue;
+    }
+    walk->reply_to(take_reply(*walk));
+    walk = walks_.erase(walk);
+  }
+}
+
+void Scanner::epoch_changed() {
+  for (Walk& walk : walks_) {
+    if (walk.search) open_round(walk);
+  }
+}
+
+void Scanner::tick() {
+  for (Walk& walk : walks_) {
+    if (!walk.search) continue;
+    const bool late = context_.now() >= walk.deadline;
+    if (late && walk.plan.sorts && walk.round.age() < kLongestPage && walk.plan.examined > 0) {
+      walk.failure = Reply::failure(Outcome::unavailable, "the time ran out while sorting. Give a longer timeout, or index the field.");
+    } else if (walk.scan.local && late) {
+      walk.failure = Reply::failure(Outcome::unavailable, "this peer is too busy, or is still building the index. Try again.");
+    } else if (!walk.scan.local && (late || walk.round.hopeless(false))) {
+      walk.failure = Reply::failure(Outcome::unavailable, walk.round.shortfall());
+    } else {
+      for (const PeerId peer : walk.scan.local ? Peers{context_.self()} : walk.round.ask_overdue()) context_.post.send(peer, *walk.search);
+    }
+    if (walk.failure) walk.search.reset();
+  }
+}
+
+Scanner::Walk* Scanner::find(Ticket ticket) {
+  const auto walk = std::ranges::find_if(walks_, [&](const Walk& each) { return each.search && each.search->ticket == ticket; });
+  return walk == walks_.end() ? nullptr : &*walk;
+}
+
+}  // namespace gyre
