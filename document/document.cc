@@ -55,8 +55,7 @@ bool any_ends(const Trails& trails) {
 }
 
 std::string_view trimmed(std::string_view token) {
-  while (!token.empty() && token.back() <= ' ') token.remove_suffix(1);
-  return token;
+  return token.substr(0, token.find_last_not_of(" \t\r\n") + 1);
 }
 
 // Returns what `visit` says of the value, or false if there is not just one. simdjson checks only what is

@@ -77,17 +77,17 @@ void Peer::dispatch(const Sender& from, Message&& message) {
                    coordinator_.on(from.id, refused);
                    transactor_.on(from.id, refused);
                    scanner_.on(from.id, refused);
- aggregator_.on(refused);
+                   aggregator_.on(refused);
                    syncs_.on(refused);
                  },
                  [&](Forward& forward) { reception_.on(from.id, std::move(forward), from.first_arrival); },
                  [&](Forwarded& answer) { router_.on(std::move(answer)); },
                  [&](const Compared& answer) { syncs_.on(answer); },
                  [&](Fetched& page) { syncs_.on(std::move(page)); },
-[&](Search& search) { searcher_.on(from.id, std::move(search)); },
-[&](Tally& tally) { searcher_.on(from.id, std::move(tally)); },
-[&](Nominees& page) { scanner_.on(from.id, std::move(page)); },
-[&](Tallied& answer) { aggregator_.on(from.id, std::move(answer)); },
+                 [&](Search& search) { searcher_.on(from.id, std::move(search)); },
+                 [&](Tally& tally) { searcher_.on(from.id, std::move(tally)); },
+                 [&](Nominees& page) { scanner_.on(from.id, std::move(page)); },
+                 [&](Tallied& answer) { aggregator_.on(from.id, std::move(answer)); },
                  [&](const Offer& offer) { handover_.on(from.id, offer); },
                  [&](const Taken& taken) { handover_.on(from.id, taken); },
                  [&](const Seek& seek) { seeker_.on(from.id, seek); },
@@ -220,6 +220,8 @@ void Peer::publish_report() {
   report_.builds = builder_.builds();
   report_.bytes = store_.total().bytes;
   report_.requests_per_second = reception_.traffic().per_second();
+  report_.median_latency = traffic().median();
+  report_.p99_latency = traffic().p99();
   mover_.describe(report_);
   report_.has_strays = handover_.has_strays();
   report_.hints = hints_.count();

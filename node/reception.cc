@@ -16,13 +16,26 @@ constexpr Duration kTimeForNews = 300ms;
 }  // namespace
 
 size_t Reception::bytes_in_flight() const {
-  return waiting_bytes_ + flows_.router.bytes_in_flight() + flows_.scanner.bytes_in_flight() + flows_.aggregator.bytes_in_flight();
+  return waiting_bytes_ + flows_.router.bytes_in_flight() + flows_.scanner.bytes_in_flight() +
+         flows_.aggregator.bytes_in_flight();
 }
 
 bool Reception::busy() const { return bytes_in_flight() >= kBusyBytes; }
 
 void Reception::submit(Request request, ReplyTo reply_to) {
-  receive({std::move(request), context_.now(), false, std::move(reply_to)});
+  if (free_callers_.empty()) {
+    free_callers_.push_back(callers_.size());
+    callers_.emplace_back();
+  }
+  const size_t slot = free_callers_.back();
+  free_callers_.pop_back();
+  callers_[slot] = {request.action.index(), context_.now(), std::move(reply_to)};
+  receive({std::move(request), context_.now(), false, [this, slot](Reply&& reply) {
+             const Caller caller = std::move(callers_[slot]);
+             free_callers_.push_back(slot);
+             traffic_.record(caller.kind, reply.outcome, context_.now() - caller.came_at);
+             caller.reply_to(std::move(reply));
+           }});
 }
 
 void Reception::on(PeerId from, Forward forward, bool first_arrival) {

@@ -4,6 +4,7 @@
 
 #include <list>
 #include <optional>
+#include <vector>
 
 #include "node/cluster/orders.h"
 #include "node/cluster/seeker.h"
@@ -47,6 +48,12 @@ class Reception {
     ReplyTo reply_to;
   };
 
+  struct Caller {
+    size_t kind = 0;
+    Instant came_at;
+    ReplyTo reply_to;
+  };
+
   void receive(Arrival arrival);
   // Returns false if it must wait.
   bool try_to_start(Arrival& arrival);
@@ -59,6 +66,9 @@ class Reception {
   std::list<Arrival> waiting_;
   size_t waiting_bytes_ = 0;
   Traffic traffic_;
+  // Reused, so that timing a request allocates nothing.
+  std::vector<Caller> callers_;
+  std::vector<size_t> free_callers_;
 };
 
 }  // namespace gyre

@@ -10,7 +10,9 @@ constexpr size_t kBytesIndexedEachTick = kMiB;
 constexpr size_t kBytesPostedAtOnce = 512 * kKiB;
 constexpr size_t kEntriesClearedEachTick = 8192;
 
-bool is_suspended(const ClusterState& state, const Index& index) { return index.global && !index.ready && state.move; }
+bool is_suspended(const ClusterState& state, const Index& index) {
+  return index.global && !index.ready && state.move;
+}
 
 }  // namespace
 
@@ -32,7 +34,10 @@ void Builder::epoch_changed() {
   if (wanted == wanted_) return;
   wanted_ = std::move(wanted);
   context_.store.keep_indexes(wanted_);
-  builds_.clear();
+  std::erase_if(builds_, [&](const auto& build) {
+    return std::ranges::none_of(
+        wanted_, [&](const HeldIndex& index) { return std::pair(index.id, index.since) == build.first; });
+  });
   clearing_ = entry_prefix(TableId::local);
 }
 
@@ -41,7 +46,9 @@ void Builder::tick() {
   if (!context_.view.saved() || store.indexes() != wanted_ || !store.has_room()) return;
   clear_some();
   for (HeldIndex& index : wanted_) {
-    if (index.built || is_suspended(context_.view.state(), *context_.view.state().find(index.table)->find(index.id))) continue;
+    if (index.built ||
+        is_suspended(context_.view.state(), *context_.view.state().find(index.table)->find(index.id)))
+      continue;
     std::shared_ptr<Build>& build = builds_[{index.id, index.since}];
     if (!build) build = std::make_shared<Build>(whole_table(index.table));
     index.built = index.global ? post_some(index, build) : index_some(index, *build);
@@ -84,7 +91,9 @@ void Builder::clear_some() {
   std::vector<std::string> litter;
   std::optional<std::string> next;
   context_.store.scan({*clearing_, all_entries().end}, [&](RecordView entry) {
-    const auto is_its = [&](const HeldIndex& index) { return entry_table(index.id) == table_at(entry.key()); };
+    const auto is_its = [&](const HeldIndex& index) {
+      return entry_table(index.id) == table_at(entry.key());
+    };
     if (std::ranges::any_of(wanted_, is_its)) {
       next = whole_table(table_at(entry.key())).end;
     } else if (litter.size() == kEntriesClearedEachTick) {
@@ -103,7 +112,9 @@ std::vector<Report::Build> Builder::builds() const {
   for (const HeldIndex& index : wanted_) {
     if (context_.store.has_built({.id = index.id, .since = index.since})) continue;
     const auto build = builds_.find({index.id, index.since});
-    const double left = build == builds_.end() ? 1 : build->second->rest.empty() ? 0 : width(build->second->rest);
+    const double left = build == builds_.end()        ? 1
+                        : build->second->rest.empty() ? 0
+                                                      : width(build->second->rest);
     unfinished.push_back({index.id, std::min(1 - left, 0.99)});
   }
   return unfinished;

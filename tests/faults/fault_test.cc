@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "cli/output.h"
-#include "client/connection.h"
+#include "client/clock.h"
 #include "tests/faults/clients.h"
 #include "tests/faults/nemesis.h"
 

@@ -10,7 +10,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/output.h"
-#include "client/connection.h"
+#include "client/clock.h"
 
 namespace gyre::test {
 

@@ -16,12 +16,16 @@ Record put(std::string_view key, std::string_view value = "value") {
 }
 Record drop(std::string_view key) { return {key, RecordKind::dropped, {}}; }
 
-Entries scan(Disk& disk, const KeyRange& range, size_t limit = SIZE_MAX) {
+Entries scan(Disk& disk, const KeyRange& range, size_t limit = SIZE_MAX,
+             Direction direction = Direction::forward) {
   Entries entries;
-  disk.scan(range, [&](RecordView record) {
-    entries.emplace_back(record.key(), record.body());
-    return entries.size() < limit;
-  });
+  disk.scan(
+      range,
+      [&](RecordView record) {
+        entries.emplace_back(record.key(), record.body());
+        return entries.size() < limit;
+      },
+      direction);
   return entries;
 }
 
@@ -97,6 +101,10 @@ TEST_CASE("the map agrees with std::map on keys and bounds of any length") {
         const size_t limit = 1 + random.below(20);
         REQUIRE(rig.disk().find(range.begin) == model.find(range.begin));
         REQUIRE(scan(rig.disk(), range, limit) == model.scan(range, limit));
+        Entries last = model.scan(range);
+        std::ranges::reverse(last);
+        last.resize(std::min(last.size(), limit));
+        REQUIRE(scan(rig.disk(), range, limit, Direction::backward) == last);
       }
     }
   }
@@ -163,10 +171,13 @@ TEST_CASE("a visitor may read the map") {
   DiskRig rig;
   rig.checkpoint({put("a"), put(std::string(600, 'b')), put("c")});
   std::vector<size_t> remaining;
-  rig.disk().scan(everything(), [&](RecordView record) {
-    remaining.push_back(scan(rig.disk(), {std::string(record.key()), "z"}).size());
-    return rig.disk().find(record.key()) == record.body();
-  });
+  rig.disk().scan(
+      everything(),
+      [&](RecordView record) {
+        remaining.push_back(scan(rig.disk(), {std::string(record.key()), "z"}).size());
+        return rig.disk().find(record.key()) == record.body();
+      },
+      Direction::forward);
   CHECK(remaining == std::vector<size_t>{3, 2, 1});
 }
 
