@@ -80,7 +80,7 @@ void AuditSummary::add(const Address& member, const Reply& reply) {
   records += findings->records;
   differences += findings->differences;
   for (const Findings::Example& example : findings->examples) {
-    if (examples.size() < kMaxExamples) examples.emplace(example.table, example.key);
+    if (examples.size() < kMaxExamples) examples.emplace(example.table, example.key, example.index);
   }
   for (const Address& replica : findings->unreachable) {
     unreachable.try_emplace(replica, member + " could not compare with it");
@@ -104,8 +104,10 @@ std::string audit_json(const AuditSummary& summary) {
                  {"differences", summary.differences},
                  {"examples", Json::array()},
                  {"unreachable", Json::array()}};
-  for (const auto& [table, key] : summary.examples) {
-    set_bytes(object["examples"].emplace_back(Json{{"table", table}}), "key", key);
+  for (const auto& [table, key, index] : summary.examples) {
+    Json& example = object["examples"].emplace_back(Json{{"table", table}});
+    set_bytes(example, "key", key);
+    if (!index.empty()) example["index"] = index;
   }
   for (const auto& [address, why] : summary.unreachable) object["unreachable"].push_back(address);
   return json_line(object);

@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 #include <string>
-#include <utility>
+#include <tuple>
 
 #include "wire/request.h"
 
@@ -16,8 +16,8 @@ struct AuditSummary {
   size_t peers = 0;  // That saw their part through.
   uint64_t records = 0;
   uint64_t differences = 0;
-  std::set<std::pair<std::string, std::string>> examples;  // A few tables and keys.
-  std::map<Address, std::string> unreachable;              // And why.
+  std::set<std::tuple<std::string, std::string, std::string>> examples;  // A few: table, key and any index.
+  std::map<Address, std::string> unreachable;                            // And why.
 
   // Takes a member's last reply: its complete Findings, or its failure.
   void add(const Address& member, const Reply& reply);

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <functional>
-#include <thread>
 
 #include <fmt/core.h>
 
@@ -9,7 +8,6 @@
 #include "cli/failure.h"
 #include "cli/follower.h"
 #include "cli/output.h"
-#include "cli/progress.h"
 #include "cli/reports.h"
 #include "present/json.h"
 #include "present/overview.h"
@@ -19,42 +17,6 @@ namespace {
 
 // A peer that was started a moment ago listens well within this time.
 constexpr Duration kTimeToStart = 10s;
-
-struct Wait {
-  std::function<bool(const Status&)> until;
-  std::optional<Duration> timeout;
-  std::optional<Duration> longest_silence;
-  Outcome giving_up{};
-};
-
-std::string why_unsettled(const Reply& poll) {
-  const auto* status = std::get_if<Status>(&poll.result);
-  if (status == nullptr) return poll.error;
-  std::string why = fmt::format("the cluster goes on by itself ({}).", activity(*status));
-  for (const std::string& note : status->notes) why += ' ' + note;
-  return why;
-}
-
-Status follow(Follower follower, const Wait& wait) {
-  const Instant start = steady_now();
-  Instant heard = start;
-  Progress progress;
-  for (;; std::this_thread::sleep_for(kPollInterval)) {
-    const Reply poll = follower.poll();
-    if (const auto* status = std::get_if<Status>(&poll.result); status != nullptr && wait.until(*status)) {
-      return *status;
-    }
-    const Instant now = steady_now();
-    if (follower.in_touch()) heard = now;
-    if (wait.longest_silence && now - heard > *wait.longest_silence)
-      throw Failure(wait.giving_up, poll.error);
-    if (wait.timeout && now - start > *wait.timeout) {
-      throw Failure(wait.giving_up, fmt::format("stopped waiting after {}: {}",
-                                                format_duration(*wait.timeout), why_unsettled(poll)));
-    }
-    progress.show(poll);
-  }
-}
 
 // Follows the cluster from `agreed` until it has settled without the peers that are `going`, and `also`
 // holds.

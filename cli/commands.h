@@ -6,8 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "cli/formats/records.h"
 #include "cli/node_config.h"
 #include "cli/session.h"
+#include "present/statistics.h"
 
 namespace gyre::cli {
 
@@ -24,13 +26,22 @@ void run_put(const CommonOptions& options, const std::string& key, std::optional
 void run_get(const CommonOptions& options, const Get& get);
 void run_delete(const CommonOptions& options, const std::string& key, const WriteOptions& how);
 void run_increment(const CommonOptions& options, const Increment& increment);
-// The scan's limit is for all pages together, and its cursor is in hexadecimal.
-void run_scan(const CommonOptions& options, Scan scan);
+
+// For `scan` and `query`. The limit is for all pages together.
+void run_scan(CommonOptions options, Scan scan);
+// The statistics give the aggregate its fields.
+void run_aggregate(const CommonOptions& options, Aggregate aggregate, const Statistics& wanted);
+
+void run_import(const CommonOptions& options, const std::string& path, Reading how);
+void run_export(const CommonOptions& options, Format format);
 
 // The table is that of the options.
 void run_table_create(const CommonOptions& options, const CreateTable& create);
 void run_table_drop(const CommonOptions& options);
 void run_table_list(const CommonOptions& options);
+void run_index_create(const CommonOptions& options, const CreateIndex& create);
+void run_index_drop(const CommonOptions& options, const std::string& name);
+void run_index_list(const CommonOptions& options);
 
 void run_status(const CommonOptions& options, bool wait);
 void run_ring(const CommonOptions& options);

@@ -4,16 +4,15 @@
 #include <system_error>
 #include <utility>
 
-#include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
-#include <kj/encoding.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/failure.h"
 #include "cli/output.h"
-#include "present/json.h"
+#include "present/entry_json.h"
+#include "present/overview.h"
 
 namespace gyre::cli {
 namespace {
@@ -44,42 +43,9 @@ void write(const CommonOptions& options, const std::string& key, Action action) 
   if (options.json) print(write_json(key, written, reply.path));
 }
 
-std::string encode_cursor(std::string_view cursor) {
-  return kj::encodeHex(kj::arrayPtr(cursor.data(), cursor.size()).asBytes()).cStr();
-}
-
-std::string decode_cursor(std::string_view text) {
-  const auto bytes = kj::decodeHex(kj::arrayPtr(text.data(), text.size()));
-  if (bytes.hadErrors)
-    throw std::invalid_argument("--cursor takes what an earlier scan with --limit printed");
-  return {bytes.begin(), bytes.end()};
-}
-
-std::span<const std::string> values_of(const Entry& entry) {
-  return entry.siblings.empty() ? std::span(&entry.value, 1) : std::span(entry.siblings);
-}
-
-std::string one_line(std::string_view value) {
-  return boost::replace_all_copy(legible(value), "\n", "\\n") + '\n';
-}
-
-std::string page_text(const Page& page, bool json) {
-  std::string text;
-  for (const Entry& entry : page.entries) {
-    if (json) {
-      text += entry_json(entry.key, entry);
-      continue;
-    }
-    for (const std::string& value : values_of(entry)) {
-      text += fmt::format("{:<23} {}", printable(entry.key), one_line(value));
-    }
-  }
-  return text;
-}
-
 void print_values(std::span<const std::string> values) {
   if (values.size() > 1) {
-    for (const std::string& value : values) print(one_line(value));
+    for (const std::string& value : values) print(one_line(value) + '\n');
   } else if (output_is_terminal()) {
     print(legible(values[0]) + (values[0].ends_with('\n') ? "" : "\n"));
   } else {
@@ -109,7 +75,8 @@ void run_get(const CommonOptions& options, const Get& get) {
   const Reply reply = send_one(get.local ? options.pinned() : options, get);
   if (reply.outcome == Outcome::not_found) {
     throw Failure(reply.outcome,
-                  fmt::format("no such key{}: {}", get.local ? " on this peer" : "", printable(get.key)));
+                  fmt::format("no such key{}: {}{}", get.local ? " on this peer" : "", printable(get.key),
+                              options.sort ? ", with the sort key " + printable(*options.sort) : ""));
   }
   const auto& entry = result_of<Entry>(reply);
   if (options.json) return print(entry_json(get.key, entry, reply.path));
@@ -120,24 +87,6 @@ void run_get(const CommonOptions& options, const Get& get) {
   } else if (!entry.context.empty()) {
     remark("To replace this value, put with --context " + entry.context);
   }
-}
-
-void run_scan(const CommonOptions& options, Scan scan) {
-  Session session(scan.local ? options.pinned() : options);
-  scan.cursor = decode_cursor(scan.cursor);
-  while (true) {
-    const Reply reply = session.send(scan);
-    const auto& page = result_of<Page>(reply);
-    print(page_text(page, options.json || !output_is_terminal()));
-    if (page.cursor.empty()) break;
-    if (scan.limit > 0 && page.entries.size() >= scan.limit) {
-      remark("To go on, add --cursor " + encode_cursor(page.cursor));
-      break;
-    }
-    if (scan.limit > 0) scan.limit -= static_cast<uint32_t>(page.entries.size());
-    scan.cursor = page.cursor;
-  }
-  session.refresh_memory();
 }
 
 }  // namespace gyre::cli

@@ -1,11 +1,36 @@
 #include "cli/follower.h"
 
 #include <algorithm>
+#include <thread>
 #include <utility>
 
+#include "base/text.h"
+#include "cli/failure.h"
+#include "cli/progress.h"
+#include "cli/reports.h"
 #include "present/overview.h"
 
 namespace gyre::cli {
+namespace {
+
+std::string work_in(const Status& status, const Wait& wait) {
+  if (wait.work) return wait.work(status);
+  if (!status.state->move) return activity(status);
+  uint64_t moved = 0;
+  for (const PeerRow& row : peer_rows(status)) moved += row.received_bytes;
+  return fmt::format("{} ({})", activity(status), format_bytes(moved));
+}
+
+std::string why_unfinished(const Reply& poll, const Wait& wait) {
+  const auto* status = std::get_if<Status>(&poll.result);
+  if (status == nullptr) return poll.error;
+  std::string why =
+      fmt::format("the cluster goes on by itself ({}).", wait.work ? wait.work(*status) : activity(*status));
+  for (const std::string& note : status->notes) why += ' ' + note;
+  return why;
+}
+
+}  // namespace
 
 Follower::Follower(std::vector<Address> first, std::vector<PeerId> going)
     : client_(std::move(first)), going_(std::move(going)) {}
@@ -24,6 +49,27 @@ Reply Follower::poll() {
   if (stays && std::ranges::count(peers, *client_.peer()) == 0) peers.push_back(*client_.peer());
   if (!peers.empty()) client_.set_peers(std::move(peers));
   return reply;
+}
+
+Status follow(Follower follower, const Wait& wait) {
+  const Instant start = steady_now();
+  Instant heard = start;
+  Progress progress;
+  for (;; std::this_thread::sleep_for(kPollInterval)) {
+    const Reply poll = follower.poll();
+    const auto* status = std::get_if<Status>(&poll.result);
+    if (status != nullptr && wait.until(*status)) return *status;
+    const Instant now = steady_now();
+    if (follower.in_touch()) heard = now;
+    if (wait.longest_silence && now - heard > *wait.longest_silence)
+      throw Failure(wait.giving_up, poll.error);
+    if (wait.timeout && now - start > *wait.timeout) {
+      throw Failure(wait.giving_up, fmt::format("stopped waiting after {}: {}",
+                                                format_duration(*wait.timeout), why_unfinished(poll, wait)));
+    }
+    status != nullptr ? progress.show(work_in(*status, wait), status->notes)
+                      : progress.show("waiting for a peer", {poll.error});
+  }
 }
 
 }  // namespace gyre::cli

@@ -1,6 +1,9 @@
 // Keeps asking a cluster for its status, through whichever member still answers.
 #pragma once
 
+#include <functional>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "client/client.h"
@@ -24,5 +27,17 @@ class Follower {
   std::vector<PeerId> going_;
   bool in_touch_ = false;
 };
+
+struct Wait {
+  std::function<bool(const Status&)> until;
+  std::optional<Duration> timeout;
+  std::optional<Duration> longest_silence;
+  Outcome giving_up{};
+  std::function<std::string(const Status&)>
+      work;  // How it is going, in a few words. By default, the ring's move.
+};
+
+// Shows progress meanwhile. Throws a Failure if it gives up.
+Status follow(Follower follower, const Wait& wait);
 
 }  // namespace gyre::cli

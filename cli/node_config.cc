@@ -15,11 +15,6 @@ namespace {
 
 using Text = const std::string&;
 
-std::string not_empty(Text text) {
-  if (text.empty()) throw std::invalid_argument("it cannot be empty");
-  return text;
-}
-
 std::vector<NodeOption> all_options() {
   std::vector<NodeOption> all(peer_options().begin(), peer_options().end());
   all.insert(all.end(), cluster_options().begin(), cluster_options().end());
@@ -71,7 +66,11 @@ void apply_file(Text path, ServerOptions& options) {
       throw std::invalid_argument(fmt::format("{} is not a setting. There are {}.", source, listed(names)));
     }
     const bool is_list = value.is_array() && option->name == "join";
-    const auto read = [&] { return is_list ? as_list_flag(*value.as_array()) : as_flag(value); };
+    const bool is_switch = value.is_boolean() && option->value_name.empty();
+    const auto read = [&] {
+      if (is_switch) return fmt::to_string(value.as_boolean()->get());
+      return is_list ? as_list_flag(*value.as_array()) : as_flag(value);
+    };
     apply(*option, blaming(source, read), source, options);
   }
 }
@@ -96,6 +95,10 @@ std::span<const NodeOption> peer_options() {
        [](ServerOptions& to, Text text) { to.weight = parse_number(text, kMinWeight, kMaxWeight); }},
       {"zone", "NAME", "Its rack or room; a key's copies go to distinct ones",
        [](ServerOptions& to, Text text) { to.zone = text; }},
+      {"router", "", "Serve clients, and hold no data",
+       [](ServerOptions& to, Text text) {
+         to.router = parse_choice<bool>(text, {{"true", true}, {"false", false}, {"1", true}, {"0", false}});
+       }},
       {"replace", "PEER", "A dead member whose place it takes: an address or an id",
        [](ServerOptions& to, Text text) { to.replace = not_empty(text); }},
   };

@@ -11,8 +11,8 @@
 namespace gyre::cli {
 
 struct NodeOption {
-  std::string name;  // As a flag without its dashes, and as a key of the file.
-  std::string value_name;
+  std::string name;        // As a flag without its dashes, and as a key of the file.
+  std::string value_name;  // Empty for a switch, which is `true` or `false`.
   std::string help;
   // Throws std::invalid_argument.
   void (*set)(ServerOptions& options, const std::string& text);

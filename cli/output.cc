@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <system_error>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -30,6 +31,8 @@ std::string legible(std::string_view bytes) {
   }
   return text + printable(bytes);
 }
+
+std::string one_line(std::string_view bytes) { return boost::replace_all_copy(legible(bytes), "\n", "\\n"); }
 
 std::string variable(const std::string& name) {
   const char* value = std::getenv(name.c_str());  // NOLINT(concurrency-mt-unsafe): nothing sets variables.

@@ -20,6 +20,9 @@ bool output_is_terminal();
 // Like `printable`, for text that is to be read: newlines, tabs, quotes and backslashes stay.
 std::string legible(std::string_view bytes);
 
+// The same, with newlines as \n.
+std::string one_line(std::string_view bytes);
+
 // The value of an environment variable, which is empty if it is not set.
 std::string variable(const std::string& name);
 

@@ -2,39 +2,33 @@
 
 #include <cstdio>
 
+#include <fmt/core.h>
 #include <unistd.h>
 
-#include "base/text.h"
 #include "cli/output.h"
-#include "cli/reports.h"
 #include "client/clock.h"
 #include "present/overview.h"
 
 namespace gyre::cli {
 namespace {
 
+constexpr size_t kBarColumns = 24;
 constexpr Duration kLogInterval = 1s;
 constexpr Duration kStall = 2s;
 // Notes may hold a countdown, which is no reason to repeat them every second.
 constexpr Duration kReasonsInterval = 10s;
-
-std::string summary(const Status& status) {
-  if (!status.state->move) return activity(status);
-  uint64_t moved = 0;
-  for (const PeerRow& row : peer_rows(status)) moved += row.received_bytes;
-  return fmt::format("{} ({})", activity(status), format_bytes(moved));
-}
 
 }  // namespace
 
 Progress::Progress()
     : on_terminal_(isatty(STDERR_FILENO) != 0), next_log_line_(steady_now() + kLogInterval) {}
 
-Progress::~Progress() { redraw(""); }
+Progress::~Progress() { clear(); }
 
-void Progress::show(const Reply& poll) {
-  if (const auto* status = std::get_if<Status>(&poll.result)) return show(summary(*status), status->notes);
-  show("waiting for a peer", {poll.error});
+std::string Progress::bar(double done) const {
+  if (!on_terminal_) return format_progress(done);
+  const auto filled = static_cast<size_t>(done * kBarColumns);
+  return fmt::format("[{:<{}}] {:>4}", std::string(filled, '#'), kBarColumns, format_progress(done));
 }
 
 void Progress::show(const std::string& line, const std::vector<std::string>& reasons) {
@@ -48,7 +42,7 @@ void Progress::show(const std::string& line, const std::vector<std::string>& rea
     }
   }
   if (now - changed_ >= kStall && now >= next_reasons_ && reasons != reasons_) {
-    redraw("");
+    clear();
     for (const std::string& reason : reasons) remark(reason);
     reasons_ = reasons;
     next_reasons_ = now + kReasonsInterval;

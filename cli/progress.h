@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "wire/request.h"
+#include "base/time.h"
 
 namespace gyre::cli {
 
@@ -20,8 +20,10 @@ class Progress {
   ~Progress();
 
   void show(const std::string& line, const std::vector<std::string>& reasons = {});
-  // How a change of the ring is going, by the reply to an Inspect.
-  void show(const Reply& poll);
+  // For a line, from a part between 0 and 1. A log gets only the percentage.
+  std::string bar(double done) const;
+  // Makes way for other output. The next `show` draws the line again.
+  void clear() const { redraw(""); }
 
  private:
   void redraw(const std::string& line) const;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include <fmt/format.h>
 
 #include "base/text.h"
@@ -51,6 +52,20 @@ std::string joined(const Peers& peers, const Status& status) {
   return fmt::to_string(fmt::join(addresses_of(peers, status), " "));
 }
 
+std::string way_of(const Plan& plan) {
+  switch (plan.access) {
+    case Plan::Access::table:
+      return "a parallel scan of the table";
+    case Plan::Access::key:
+      return "a scan of one key, on its replicas";
+    case Plan::Access::local_index:
+      return "the local index " + plan.index;
+    case Plan::Access::global_index:
+      return "the global index " + plan.index;
+  }
+  return "";
+}
+
 }  // namespace
 
 std::string activity(const Status& status) {
@@ -61,10 +76,12 @@ std::string activity(const Status& status) {
 std::string status_report(const Status& status) {
   std::vector<Row> table = {{"ID", "ADDRESS", "STATE", "ROLE", "SHARE", "RECORDS", "BYTES", "REQ/S"}};
   for (const PeerRow& row : peer_rows(status)) {
-    table.push_back(
-        {short_id(row.id), row.address, std::string(name_of(row.liveness)), std::string(name_of(row.role)),
-         format_share(row.share), format_count(row.report.records), format_bytes(row.report.bytes),
-         row.liveness == Liveness::dead ? "-" : format_count(row.report.requests_per_second), prospect(row)});
+    const auto held = [&](const std::string& figure) { return row.role == Role::router ? "-" : figure; };
+    table.push_back({short_id(row.id), row.address, std::string(name_of(row.liveness)),
+                     std::string(name_of(row.role)), held(format_share(row.share)),
+                     held(format_count(row.report.records)), held(format_bytes(row.report.bytes)),
+                     row.liveness == Liveness::dead ? "-" : format_count(row.report.requests_per_second),
+                     prospect(row)});
   }
   std::string text = heading(status) + tabulate("<<<<>>>><", table);
   for (const std::string& note : status.notes) text += fmt::format("\n{}\n", legible(note));
@@ -80,6 +97,7 @@ std::string ring_report(const Status& status) {
   }
   std::vector<Row> peers = {{"ID", "ADDRESS", "ZONE", "WEIGHT", "TOKENS", "SHARE"}};
   for (const PeerRow& row : peer_rows(status)) {
+    if (row.role == Role::router) continue;
     peers.push_back({short_id(row.id), row.address, row.zone.empty() ? "-" : printable(row.zone),
                      fmt::to_string(row.weight), format_count(row.tokens), format_share(row.share),
                      status.state->move ? "moving to " + format_share(row.next_share) : ""});
@@ -108,12 +126,50 @@ std::string settings_report(const Settings& settings) {
 }
 
 std::string tables_report(std::span<const Table> tables) {
-  std::vector<Row> rows = {{"NAME", "CONFLICTS", "TTL"}};
+  std::vector<Row> rows = {{"NAME", "SORT KEY", "CONFLICTS", "TTL", "INDEXES"}};
   for (const Table& table : tables) {
-    rows.push_back(
-        {table.name, std::string(name_of(table.conflicts)), table.ttl ? format_duration(*table.ttl) : "-"});
+    std::vector<std::string> indexes(table.indexes.size());
+    std::ranges::transform(table.indexes, indexes.begin(), &Index::name);
+    rows.push_back({table.name, table.sort_key == SortKey::none ? "-" : std::string(name_of(table.sort_key)),
+                    std::string(name_of(table.conflicts)), table.ttl ? format_duration(*table.ttl) : "-",
+                    indexes.empty() ? "-" : fmt::to_string(fmt::join(indexes, ", "))});
   }
-  return tabulate("<<<", rows);
+  return tabulate("<<<<<", rows);
+}
+
+std::string indexes_report(const Status& status, const Table& table, const std::optional<Totals>& totals) {
+  std::vector<Row> rows = {{"NAME", "FIELD", "KIND", "STATE", "RECORDS", "LACKING THE FIELD", "NOT JSON"}};
+  for (size_t place = 0; const Index& index : table.indexes) {
+    const Coverage coverage = totals ? coverage_of(*totals, place++) : Coverage();
+    const auto figure = [&](uint64_t count) { return totals ? format_count(count) : "?"; };
+    rows.push_back({index.name, printable(index.field), index.global ? "global" : "local",
+                    index.ready ? "ready" : "building, " + format_progress(build_progress(status, index)),
+                    figure(coverage.records), figure(coverage.lacking), figure(coverage.not_json)});
+  }
+  return tabulate("<<<<>>>", rows);
+}
+
+std::string groups_report(std::span<const Figures> groups, bool grouped) {
+  if (groups.empty()) return "";
+  std::vector<Row> rows(1);
+  for (const Figure& figure : groups.front())
+    rows[0].push_back(boost::to_upper_copy(std::string(figure.name)));
+  for (const Figures& group : groups) {
+    Row& row = rows.emplace_back();
+    for (const Figure& figure : group) row.push_back(printable(spelling(figure.value)));
+  }
+  if (grouped) return tabulate("<>>>>>", rows);
+  for (Row& row : rows) row.erase(row.begin());
+  return tabulate(">>>>>", rows);
+}
+
+std::string plan_report(const Plan& plan, std::span<const Hop> path, uint64_t results) {
+  const std::vector<Address> peers = peers_asked(path);
+  return tabulate("<<", {{"plan", way_of(plan) + (plan.sorts ? ", then a sort" : "")},
+                         {"examined", counted(plan.examined, "record or entry", "records and entries") +
+                                          ", over all replicas"},
+                         {"results", format_count(results)},
+                         {"peers asked", fmt::format("{}: {}", peers.size(), fmt::join(peers, " "))}});
 }
 
 std::string audit_report(const AuditSummary& summary) {
@@ -122,8 +178,9 @@ std::string audit_report(const AuditSummary& summary) {
                   counted(summary.peers, "peer", "peers"), summary.repair ? "repaired" : "found",
                   counted(summary.differences, "difference", "differences"));
   std::vector<Row> examples = {{"TABLE", "KEY, FOR EXAMPLE"}};
-  for (const auto& [table, key] : summary.examples) examples.push_back({table, printable(key)});
-  if (!summary.examples.empty()) text += '\n' + tabulate("<<", examples);
+  for (const auto& [table, key, index] : summary.examples)
+    examples.push_back({table, printable(key), index.empty() ? "" : "is missing from the index " + index});
+  if (!summary.examples.empty()) text += '\n' + tabulate("<<<", examples);
   for (const auto& [address, why] : summary.unreachable) {
     text += legible(fmt::format("\n{} was left out: {}\n", address, why));
   }

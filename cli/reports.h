@@ -1,11 +1,13 @@
-// What the commands about the cluster print for people.
+// What the commands print for people.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "cli/audit.h"
+#include "present/statistics.h"
 #include "wire/status.h"
 
 namespace gyre::cli {
@@ -18,6 +20,10 @@ std::string ring_report(const Status& status);
 std::string location_report(const Status& status, std::string_view stored);
 std::string settings_report(const Settings& settings);
 std::string tables_report(std::span<const Table> tables);
+// The totals are over the indexes' fields, if they could be had.
+std::string indexes_report(const Status& status, const Table& table, const std::optional<Totals>& totals);
+std::string groups_report(std::span<const Figures> groups, bool grouped);
+std::string plan_report(const Plan& plan, std::span<const Hop> path, uint64_t results);
 std::string audit_report(const AuditSummary& summary);
 
 }  // namespace gyre::cli

@@ -45,16 +45,20 @@ std::vector<Address> CommonOptions::addresses() const {
 Session::Session(CommonOptions options) : options_(std::move(options)), client_(options_.addresses()) {}
 
 Reply Session::send(Action action) {
+  const bool inspects = std::holds_alternative<Inspect>(action);
   Reply reply = client_.send({.action = std::move(action),
                               .table = options_.table,
                               .consistency = options_.consistency,
                               .timeout = options_.timeout.value_or(kDefaultTimeout),
-                              .trace = options_.trace});
+                              .trace = options_.trace || options_.explain,
+                              .sort = inspects ? std::nullopt : options_.sort});
   const Address peer = client_.peer().value_or(options_.usual_node);
   if (options_.nodes.empty() && peer != options_.usual_node && !std::exchange(told_of_stand_in_, true)) {
     remark(fmt::format("gyre: {} does not answer, so this went to {}", options_.usual_node, peer));
   }
-  for (const Hop& hop : reply.path) remark(fmt::format("trace: {} {}", hop.peer, name_of(hop.part)));
+  if (options_.trace) {
+    for (const Hop& hop : reply.path) remark(fmt::format("trace: {} {}", hop.peer, name_of(hop.part)));
+  }
   return reply;
 }
 
@@ -62,6 +66,29 @@ Status Session::inspect() {
   Status status = result_of<Status>(send(Inspect{}));
   remember(status);
   return status;
+}
+
+std::string Session::scan(Scan scan, const std::function<void(const Page&, std::span<const Hop>)>& visit) {
+  while (true) {
+    const Reply reply = send(scan);
+    const auto& page = result_of<Page>(reply);
+    visit(page, reply.path);
+    if (page.cursor.empty() || (scan.limit > 0 && page.entries.size() >= scan.limit)) return page.cursor;
+    if (scan.limit > 0) scan.limit -= static_cast<uint32_t>(page.entries.size());
+    scan.cursor = page.cursor;
+  }
+}
+
+Subtotals Session::aggregate(Aggregate aggregate, std::vector<Hop>* path) {
+  for (Subtotals sum;;) {
+    const Reply reply = send(aggregate);
+    const auto& part = result_of<Subtotals>(reply);
+    sum.totals.add(part.totals);
+    add_plan(sum.plan, part.plan);
+    if (path != nullptr) path->insert(path->end(), reply.path.begin(), reply.path.end());
+    if (part.cursor.empty()) return sum;
+    aggregate.cursor = part.cursor;
+  }
 }
 
 bool Session::remembers() const {

@@ -3,7 +3,9 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -18,10 +20,12 @@ struct CommonOptions {
   std::filesystem::path peers_file;  // Remembers the usual node's cluster. Empty for no memory.
 
   std::string table = "default";
+  std::optional<std::string> sort;
   Consistency consistency = Consistency::quorum;
   std::optional<Duration> timeout;
   bool json = false;
   bool trace = false;
+  bool explain = false;  // Print how a query ran, in place of its results.
 
   // For a request that concerns the very peer that gets it: no other may stand in.
   CommonOptions pinned() const;
@@ -36,6 +40,11 @@ class Session {
   // Sends the action with the common options, and prints the trace if one was asked for.
   Reply send(Action action);
   Status inspect();
+  // Visits page after page, until the scan's limit, which is for all of them. Returns the cursor to go on
+  // with.
+  std::string scan(Scan scan, const std::function<void(const Page&, std::span<const Hop>)>& visit);
+  // The sum of all pages, and the hops of them all.
+  Subtotals aggregate(Aggregate aggregate, std::vector<Hop>* path = nullptr);
 
   // Notes the cluster's peers for later commands, unless the user named other peers than the usual one.
   void remember(const Status& status) const;

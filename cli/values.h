@@ -2,10 +2,12 @@
 #pragma once
 
 #include <charconv>
+#include <initializer_list>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include <fmt/core.h>
@@ -26,6 +28,20 @@ Number parse_number(std::string_view text, Number least, Number most) {
 
 inline uint16_t parse_port(std::string_view text) { return parse_number<uint16_t>(text, 1, 65535); }
 
+template <class Value>
+Value parse_choice(std::string_view text, std::initializer_list<std::pair<std::string_view, Value>> choices) {
+  std::vector<std::string> names;
+  for (const auto& [name, value] : choices) {
+    if (name == text) return value;
+    names.emplace_back(name);
+  }
+  throw std::invalid_argument(fmt::format("'{}' is none of {}", printable(text), listed(names)));
+}
+
+std::string not_empty(const std::string& text);
+
+// The items between commas, without the spaces around them.
+std::vector<std::string> parse_list(std::string_view text);
 // One or more addresses, with commas between them.
 std::vector<Address> parse_addresses(std::string_view text);
 

@@ -100,6 +100,10 @@ double build_progress(const Status& status, const Index& index) {
   return builders > 0 ? done / builders : 0;
 }
 
+std::span<const std::string> values_of(const Entry& entry) {
+  return entry.siblings.empty() ? std::span(&entry.value, 1) : std::span(entry.siblings);
+}
+
 void add_plan(Plan& whole, const Plan& page) {
   const Plan before = std::exchange(whole, page);
   whole.examined += before.examined;

@@ -43,6 +43,9 @@ const Table& find_table(const Status& status, std::string_view name);
 // How far the peers that hold data and are not dead have come with it, from 0 to 1.
 double build_progress(const Status& status, const Index& index);
 
+// Its siblings, or its one value.
+std::span<const std::string> values_of(const Entry& entry);
+
 // Adds one page's plan to that of the pages before it.
 void add_plan(Plan& whole, const Plan& page);
 // Those of a trace that did more than forward, in order and each once.

@@ -11,6 +11,7 @@
 #include "base/scratch_directory.h"
 #include "cli/formats/cells.h"
 #include "cli/formats/rows.h"
+#include "present/overview.h"
 #include "present/spelling.h"
 
 namespace gyre::cli {
@@ -68,8 +69,7 @@ Sheet::Sheet()
 Sheet::~Sheet() = default;
 
 void Sheet::add(const Entry& entry) {
-  if (entry.siblings.empty()) add_row(entry, entry.value);
-  for (const std::string& sibling : entry.siblings) add_row(entry, sibling);
+  for (const std::string& value : values_of(entry)) add_row(entry, value);
 }
 
 void Sheet::add_row(const Entry& entry, std::string_view value) {

@@ -40,7 +40,9 @@ Columns lay_out(Box box, std::span<const PeerRow> rows) {
   return at;
 }
 
-bool is_calm(const PeerRow& row) { return row.liveness == Liveness::alive && row.role == Role::member; }
+bool is_calm(const PeerRow& row) {
+  return row.liveness == Liveness::alive && (row.role == Role::member || row.role == Role::router);
+}
 
 // As many rows as fit, in their order: first those that need attention, and then those near the selection.
 Rows choose(const Scene& scene, PeerId selected, int room) {
@@ -67,9 +69,14 @@ void draw_row(Canvas& canvas, const Columns& at, int y, const PeerRow& row) {
   if (row.liveness != Liveness::alive) {
     canvas.write(at.state, y, name_of(row.liveness), dead ? kBad : kWarning);
   } else {
-    canvas.write(at.state, y, is_calm(row) ? "alive" : name_of(row.role), is_calm(row) ? kGood : kBusy);
+    canvas.write(at.state, y, row.role == Role::member ? "alive" : name_of(row.role),
+                 is_calm(row) ? kGood : kBusy);
   }
-  canvas.write_before(at.share, y, format_share(row.share), dead ? kQuiet : kPlain);
+  const auto write_held = [&](int column, const std::string& figure) {
+    const bool router = row.role == Role::router;
+    canvas.write_before(column, y, router ? "-" : figure, dead || router ? kQuiet : kPlain);
+  };
+  write_held(at.share, format_share(row.share));
   if (dead && (row.evict_in || row.role != Role::member)) {
     const std::string fate = row.evict_in                ? "evicted in " + format_countdown(*row.evict_in)
                              : row.role == Role::evicted ? "evicted"
@@ -77,8 +84,8 @@ void draw_row(Canvas& canvas, const Columns& at, int y, const PeerRow& row) {
     canvas.write_before(at.requests, y, fate, kWarning);
     return;
   }
-  canvas.write_before(at.records, y, format_count(row.report.records), dead ? kQuiet : kPlain);
-  if (at.wide) canvas.write_before(at.bytes, y, format_bytes(row.report.bytes), dead ? kQuiet : kPlain);
+  write_held(at.records, format_count(row.report.records));
+  if (at.wide) write_held(at.bytes, format_bytes(row.report.bytes));
   if (!dead) canvas.write_before(at.requests, y, format_count(row.report.requests_per_second));
 }
 

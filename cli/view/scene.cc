@@ -18,8 +18,9 @@ const char* news_of(Role role) {
     case Role::joining:
       return "is joining";
     case Role::member:
-    case Role::router:
       return "has its share, and is a member";
+    case Role::router:
+      return "has joined as a router";
     case Role::leaving:
       return "is leaving";
     case Role::evicted:

@@ -1,0 +1,94 @@
+#include <span>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/reports.h"
+#include "present/json.h"
+#include "present/overview.h"
+#include "present/spelling.h"
+
+namespace gyre::cli {
+namespace {
+
+// With no index on the field, each page takes a pass over all that is selected.
+constexpr Duration kOrderingTimeout = 10min;
+
+std::string page_text(const Page& page, bool json) {
+  std::string text;
+  for (const Entry& entry : page.entries) {
+    if (json) {
+      append_entry_json(text, entry.key, entry);
+      continue;
+    }
+    const std::string sort =
+        entry.sort.empty() ? "" : fmt::format("{:<15} ", printable(spelling(entry.sort)));
+    for (const std::string& value : values_of(entry))
+      text += fmt::format("{:<23} {}{}\n", printable(entry.key), sort, one_line(value));
+  }
+  return text;
+}
+
+bool prints_json(const CommonOptions& options) { return options.json || !output_is_terminal(); }
+
+void explain(const CommonOptions& options, const Plan& plan, std::span<const Hop> path, uint64_t results) {
+  print(options.json ? plan_json(plan, path) : plan_report(plan, path, results));
+}
+
+void tell_of_build(const Plan& plan) {
+  if (!plan.building.empty())
+    remark(fmt::format("The index {} is still being built, so this answer came without it.", plan.building));
+}
+
+}  // namespace
+
+void run_scan(CommonOptions options, Scan scan) {
+  if (!scan.order_by.empty() && !options.timeout) options.timeout = kOrderingTimeout;
+  Session session(scan.local ? options.pinned() : options);
+  Plan plan;
+  std::vector<Hop> path;
+  uint64_t results = 0;
+  const std::string cursor = session.scan(std::move(scan), [&](const Page& page, std::span<const Hop> hops) {
+    if (plan.building.empty()) tell_of_build(page.plan);
+    add_plan(plan, page.plan);
+    if (!options.explain) return print(page_text(page, prints_json(options)));
+    path.insert(path.end(), hops.begin(), hops.end());
+    results += page.entries.size();
+  });
+  if (options.explain) {
+    explain(options, plan, path, results);
+  } else if (!cursor.empty()) {
+    remark("To go on, add --cursor " + cursor_text(cursor));
+  }
+  session.refresh_memory();
+}
+
+void run_aggregate(const CommonOptions& options, Aggregate aggregate, const Statistics& wanted) {
+  const bool grouped = !aggregate.group_by.empty();
+  aggregate.fields = wanted.fields();
+  Session session(options);
+  std::vector<Hop> path;
+  const Subtotals sum = session.aggregate(std::move(aggregate), &path);
+  const std::vector<Figures> groups = figures_of(sum.totals, wanted, grouped);
+
+  tell_of_build(sum.plan);
+  if (options.explain) {
+    explain(options, sum.plan, path, groups.size());
+  } else if (prints_json(options)) {
+    std::string lines;
+    for (const Figures& group : groups) lines += group_json(group);
+    print(lines);
+  } else {
+    print(groups_report(groups, grouped));
+  }
+  if (sum.totals.not_json > 0)
+    remark(
+        counted(sum.totals.not_json, "record is not JSON, and so has", "records are not JSON, and so have") +
+        " no fields.");
+  session.refresh_memory();
+}
+
+}  // namespace gyre::cli
