@@ -6,6 +6,7 @@
 
 #include "base/overloaded.h"
 #include "base/text.h"
+#include "wire/faults.h"
 
 namespace gyre {
 namespace {
@@ -19,11 +20,6 @@ Fault fault_in_name(std::string_view name, std::string_view of_what) {
   if (!name.empty() && name.size() <= kMaxNameBytes && std::ranges::all_of(name, fits)) return {};
   return fmt::format("'{}' cannot be {}'s name, which is 1 to {} of A-Z, a-z, 0-9, '_', '-' and '.'",
                      printable(name.substr(0, kMaxNameBytes)), of_what, kMaxNameBytes);
-}
-
-Fault fault_in_key(std::string_view key) {
-  if (!key.empty() && key.size() <= kMaxKeyBytes) return {};
-  return fmt::format("a key has 1 to {} bytes, and this one has {}", kMaxKeyBytes, key.size());
 }
 
 Fault fault_in_field(std::string_view field) {
@@ -64,14 +60,16 @@ Fault fault_in(const auto& action) {
     if (Fault fault = fault_in_key(action.key)) return fault;
   }
   if constexpr (requires { action.value; }) {
-    if (action.value.size() > kMaxValueBytes) {
-      return fmt::format("a value has at most {} bytes (8 MiB), and this one has {}", kMaxValueBytes,
-                         action.value.size());
-    }
+    if (Fault fault = fault_in_value(action.value)) return fault;
   }
   if constexpr (requires { action.ttl; }) {
     if (action.ttl && (*action.ttl < 1ms || *action.ttl > kMaxTtl))
       return "a ttl must be from 1ms to 100 years";
+  }
+  if constexpr (requires { action.expires; }) {
+    if (action.expires && *action.expires != kNeverExpires &&
+        (*action.expires < WallTime() || *action.expires > kLastExpiry))
+      return "an expiry time must be in the years 1970 to 9999";
   }
   if constexpr (requires { action.condition; }) {
     if (action.condition.version && action.condition.absent)
@@ -81,7 +79,38 @@ Fault fault_in(const auto& action) {
   return {};
 }
 
+size_t operand_bytes(const Update& update) {
+  size_t total = 0;
+  for (const Step& step : update.steps) total += step.operand.size();
+  return total;
+}
+
+Fault fault_in(const Update& update) {
+  if (update.steps.empty() || update.steps.size() > kMaxSteps)
+    return fmt::format("an update has 1 to {} steps, and this one has {}", kMaxSteps, update.steps.size());
+  if (operand_bytes(update) > kMaxValueBytes) {
+    return fmt::format("the values in an update have at most {} bytes (8 MiB) in all, and these have {}",
+                       kMaxValueBytes, operand_bytes(update));
+  }
+  for (const Step& step : update.steps) {
+    if (step.guards >= 2 * Step::sooner) return "a step has a guard that this version of Gyre does not know";
+    if (Fault fault = fault_in(step)) return fault;
+  }
+  return fault_in_key(update.key);
+}
+
 }  // namespace
+
+Fault fault_in_key(std::string_view key) {
+  if (!key.empty() && key.size() <= kMaxKeyBytes) return {};
+  return fmt::format("a key has 1 to {} bytes, and this one has {}", kMaxKeyBytes, key.size());
+}
+
+Fault fault_in_value(std::string_view value) {
+  if (value.size() <= kMaxValueBytes) return {};
+  return fmt::format("a value has at most {} bytes (8 MiB), and this one has {}", kMaxValueBytes,
+                     value.size());
+}
 
 const std::string* Request::key() const {
   return std::visit(
@@ -100,8 +129,10 @@ const Selection* Request::selection() const {
 
 size_t Request::bytes() const {
   const Put* put = std::get_if<Put>(&action);
+  const Update* update = std::get_if<Update>(&action);
   return sizeof(Request) + (key() != nullptr ? key()->size() : 0) +
-         (put != nullptr ? put->value.size() + put->context.size() : 0);
+         (put != nullptr ? put->value.size() + put->context.size() : 0) +
+         (update != nullptr ? update->steps.size() * sizeof(Step) + operand_bytes(*update) : 0);
 }
 
 bool Request::writes() const {
@@ -145,6 +176,12 @@ size_t Reply::bytes() const {
                                        [&](const Page& page) {
                                          size_t total = 0;
                                          for (const Entry& entry : page.entries) total += size_of(entry);
+                                         return total;
+                                       },
+                                       [](const Updated& updated) {
+                                         size_t total = 0;
+                                         for (const StepResult& step : updated.results)
+                                           total += sizeof step + step.value.size() + step.sum.size();
                                          return total;
                                        },
                                        [](const Subtotals& part) { return part.totals.bytes(); },

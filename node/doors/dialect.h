@@ -1,9 +1,12 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <variant>
 
+#include "node/doors/conversation.h"
 #include "wire/request.h"
 
 namespace gyre {
@@ -19,11 +22,26 @@ class Dialect {
   };
   using Parsed = std::variant<NeedMore, Request, Remark>;
 
+  struct Setting {
+    uint64_t connection = 0;        // No other connection to this peer has this number.
+    std::function<WallTime()> now;  // By the cluster's clock.
+  };
+
   virtual ~Dialect() = default;
 
-  // Removes what it uses from the front of `input`.
+  // Comes before any other call.
+  virtual void begin(const Setting&) {}
+  // Removes what it uses from the front of `input`. One command may give many requests, one with each call.
   virtual Parsed parse(std::string_view& input) = 0;
-  virtual void format(const Reply& reply, bool to_a_write, std::string& out) = 0;
+  // While its next request depends on a reply that has not come, `parse` must not be called.
+  virtual bool awaits_reply() const { return false; }
+  // Is given the reply to each request, in the order of the requests.
+  virtual void format(Reply&& reply, std::string& out) = 0;
+
+  // These are as in a Conversation.
+  virtual size_t held_bytes() const { return 0; }
+  virtual bool mid_request() const { return false; }
+  virtual std::string refusal(Refusal why) const = 0;
 };
 
 }  // namespace gyre

@@ -7,7 +7,8 @@ namespace gyre {
 class NativeDialect final : public Dialect {
  public:
   Parsed parse(std::string_view& input) override;
-  void format(const Reply& reply, bool to_a_write, std::string& out) override;
+  void format(Reply&& reply, std::string& out) override;
+  std::string refusal(Refusal why) const override;
 };
 
 }  // namespace gyre

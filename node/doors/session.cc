@@ -1,16 +1,43 @@
 #include "node/doors/session.h"
 
 #include <algorithm>
+#include <atomic>
 #include <functional>
 #include <utility>
+
+#include "node/atomic/effects.h"
 
 namespace gyre {
 namespace {
 
-constexpr size_t kMaxRequestsAtOnce = 128;
-constexpr size_t kMaxReplyBytes = 8 * kMiB;  // Unsent, or to be expected.
+// Writes wait for syncs, so it takes many to keep a peer busy. Reads do not, and any may bring a large value.
+constexpr size_t kMaxRequestsAtOnce = 1024;
+constexpr size_t kMaxReadsAtOnce = 128;
+constexpr size_t kMaxReplyBytes = 8 * kMiB;  // Unsent, or to be expected from reads.
+constexpr size_t kMaxReservedBytes = 8 * kMaxValueBytes;
+
+constexpr size_t kEveryRecord = 0;
+
+size_t subject_of(const Request& request) {
+  const std::string* key = request.key();
+  if (key == nullptr) return kEveryRecord;
+  const std::hash<std::string> hash;
+  // As a sort key, 1.0 may be the same as 1.
+  return hash(*key) + (request.sort ? 31 * hash(number_term(*request.sort).value_or(*request.sort)) : 0);
+}
 
 }  // namespace
+
+Session::Session(Connection& connection, Peer& peer, std::unique_ptr<Dialect> dialect)
+    : connection_(connection), peer_(peer), dialect_(std::move(dialect)) {
+  static std::atomic<uint64_t> connections = 0;
+  dialect_->begin({++connections, [&peer] { return peer.context().clock.now(); }});
+}
+
+size_t Session::held_bytes() const {
+  return slots_.size() * sizeof(Slot) + early_bytes_ + (held_ ? held_->first.bytes() : 0) +
+         dialect_->held_bytes();
+}
 
 bool Session::can_resume_front() const {
   return postponed_ > 0 && slots_.front().postponed && connection_.unsent_bytes() < kMaxReplyBytes;
@@ -18,45 +45,40 @@ bool Session::can_resume_front() const {
 
 bool Session::listening() const {
   if (postponed_ > 0) return can_resume_front();
-  const bool has_room =
-      slots_.size() < kMaxRequestsAtOnce && slots_.size() * reply_bytes_ + unsent_bytes() < kMaxReplyBytes;
-  return has_room && !peer_.busy() && !(held_ && must_wait(held_->second));
+  const bool has_room = slots_.size() < kMaxRequestsAtOnce && reads_ < kMaxReadsAtOnce &&
+                        reads_ * read_bytes_ + unsent_bytes() < kMaxReplyBytes &&
+                        reserved_bytes_ < kMaxReservedBytes;
+  return has_room && !peer_.busy() && (held_ ? !must_wait(held_->second) : !dialect_->awaits_reply());
 }
 
 bool Session::must_wait(Subject subject) const {
-  return std::ranges::any_of(slots_, [&](const Slot& slot) {
-    return !slot.done && (!subject || !slot.subject || slot.subject == subject);
-  });
+  return !running_.empty() &&
+         (subject == kEveryRecord || running_.contains(subject) || running_.contains(kEveryRecord));
 }
 
 size_t Session::hear(std::string_view input) {
   const size_t offered = input.size();
   while (can_resume_front()) {
+    Slot& front = slots_.front();
     --postponed_;
-    slots_.front().postponed = false;
-    submit(slots_.front(), *std::exchange(slots_.front().read, std::nullopt));
+    front.postponed = false;
+    submit(front, Request(std::get<Request>(front.kept)));
   }
   if (held_ && listening()) {
     auto [request, subject] = *std::exchange(held_, std::nullopt);
-    submit(std::move(request), subject);
+    start(std::move(request), subject);
   }
   while (!ended_ && listening()) {
     Dialect::Parsed parsed = dialect_->parse(input);
     if (auto* request = std::get_if<Request>(&parsed)) {
-      const std::string* key = request->key();
-      const Subject subject = key != nullptr ? Subject(std::hash<std::string>()(*key)) : std::nullopt;
+      const Subject subject = subject_of(*request);
       if (must_wait(subject)) {
         held_.emplace(std::move(*request), subject);
       } else {
-        submit(std::move(*request), subject);
+        start(std::move(*request), subject);
       }
-    } else if (auto* remark = std::get_if<Dialect::Remark>(&parsed)) {
-      reply_bytes_ = std::max(reply_bytes_, remark->bytes.size());
-      early_bytes_ += remark->bytes.size();
-      slots_.push_back({.done = true, .early_reply = std::move(remark->bytes)});
-      release_slots();
-      ended_ = remark->hang_up;
-      if (ended_) connection_.hang_up();
+    } else if (auto* words = std::get_if<Dialect::Remark>(&parsed)) {
+      remark(std::move(*words));
     } else {
       break;
     }
@@ -64,44 +86,79 @@ size_t Session::hear(std::string_view input) {
   return offered - input.size();
 }
 
-void Session::submit(Request request, Subject subject) {
-  Slot& slot = slots_.emplace_back(subject, request.writes());
-  if (!slot.writes) slot.read = request;
+void Session::start(Request&& request, Subject subject) {
+  const bool writes = request.writes();
+  Slot& slot = slots_.emplace_back(subject, writes ? largest_effect(request) : 0);
+  running_.insert(subject);
+  reserved_bytes_ += slot.bytes;
+  if (!writes) {
+    ++reads_;
+    slot.kept = request;
+  }
   submit(slot, std::move(request));
 }
 
-void Session::submit(Slot& slot, Request request) {
-  peer_.submit(std::move(request), [this, &slot](Reply&& reply) { answer(slot, reply); });
+void Session::submit(Slot& slot, Request&& request) {
+  peer_.submit(std::move(request), [this, &slot](Reply&& reply) { answer(slot, std::move(reply)); });
+}
+
+void Session::remark(Dialect::Remark&& remark) {
+  Slot& slot = slots_.emplace_back(kEveryRecord, remark.bytes.size());
+  slot.done = true;
+  slot.kept = std::move(remark.bytes);
+  early_bytes_ += slot.bytes;
+  release_slots();
+  ended_ = remark.hang_up;
+  if (ended_) connection_.hang_up();
 }
 
 void Session::closed() {
   closed_ = true;
   postponed_ = 0;
-  for (Slot& slot : slots_) slot.done = slot.done || slot.postponed;
+  for (Slot& slot : slots_) {
+    if (std::exchange(slot.postponed, false)) finish(slot);
+  }
   release_slots();
 }
 
 // How large a read's reply will be is only a guess. If there is no room for it, the read is made again later.
-void Session::answer(Slot& slot, const Reply& reply) {
+void Session::answer(Slot& slot, Reply&& reply) {
   const bool first = &slot == &slots_.front();  // The replies behind it can go only once it has.
-  if (slot.read && !closed_ && (first ? connection_.unsent_bytes() : unsent_bytes()) >= 2 * kMaxReplyBytes) {
-    slot.postponed = true;
-    ++postponed_;
-    return connection_.pause();
+  const size_t bytes = reply.bytes();
+  if (std::holds_alternative<Request>(slot.kept)) {
+    read_bytes_ = std::max(bytes, read_bytes_ - read_bytes_ / 8);
+    if (!closed_ && (first ? connection_.unsent_bytes() : unsent_bytes()) >= 2 * kMaxReplyBytes) {
+      slot.postponed = true;
+      ++postponed_;
+      return connection_.pause();
+    }
   }
-  std::string& out = first ? connection_.output() : slot.early_reply;
-  const size_t before = out.size();
-  if (!closed_) dialect_->format(reply, slot.writes, out);
-  if (!first) early_bytes_ += out.size();
-  reply_bytes_ = std::max(out.size() - before, reply_bytes_ - reply_bytes_ / 8);
+  finish(slot);
+  if (closed_) return release_slots();
+  if (first) {
+    dialect_->format(std::move(reply), connection_.output());
+    return release_slots();
+  }
+  slot.kept = std::move(reply);
+  slot.bytes = bytes;
+  early_bytes_ += bytes;
+}
+
+void Session::finish(Slot& slot) {
   slot.done = true;
-  release_slots();
+  running_.erase(slot.subject);
+  reserved_bytes_ -= std::exchange(slot.bytes, 0);
+  if (std::holds_alternative<Request>(slot.kept)) --reads_;
 }
 
 void Session::release_slots() {
   for (; !slots_.empty() && slots_.front().done; slots_.pop_front()) {
-    connection_.output() += slots_.front().early_reply;
-    early_bytes_ -= slots_.front().early_reply.size();
+    Slot& slot = slots_.front();
+    std::string& out = connection_.output();
+    early_bytes_ -= slot.bytes;
+    if (closed_) continue;
+    if (Reply* reply = std::get_if<Reply>(&slot.kept)) dialect_->format(std::move(*reply), out);
+    if (const std::string* remark = std::get_if<std::string>(&slot.kept)) out += *remark;
   }
 }
 

@@ -1,4 +1,4 @@
-// A client's connection, in any dialect. Its requests run side by side, except that those for one key run
+// A client's connection, in any dialect. Its requests run side by side, except that those for one record run
 // in order, and replies go back in the order of the requests.
 #pragma once
 
@@ -7,6 +7,9 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <variant>
+
+#include <boost/unordered/unordered_flat_set.hpp>
 
 #include "node/doors/conversation.h"
 #include "node/doors/dialect.h"
@@ -16,41 +19,51 @@ namespace gyre {
 
 class Session final : public Conversation {
  public:
-  Session(Connection& connection, Peer& peer, std::unique_ptr<Dialect> dialect)
-      : connection_(connection), peer_(peer), dialect_(std::move(dialect)) {}
+  Session(Connection& connection, Peer& peer, std::unique_ptr<Dialect> dialect);
 
   size_t hear(std::string_view input) override;
   bool listening() const override;
   bool owes_replies() const override { return !slots_.empty(); }
   void closed() override;
+  size_t held_bytes() const override;
+  bool mid_request() const override { return dialect_->mid_request(); }
+  std::string refusal(Refusal why) const override { return dialect_->refusal(why); }
 
  private:
-  // A hash of a request's key. Requests with no key have the same subject as any other.
-  using Subject = std::optional<size_t>;
+  // A hash of the record that a request is for. One that is for no single record runs alone.
+  using Subject = size_t;
 
   struct Slot {
+    Slot(Subject about, size_t reserved) : subject(about), bytes(reserved) {}
+
     Subject subject;
-    bool writes = false;
+    size_t bytes;  // Until it is done, the most that a write's reply can take. Then what it holds.
     bool done = false;
-    std::optional<Request> read;  // Kept, in case there is no room for its reply when that comes.
     bool postponed = false;
-    std::string early_reply;  // If it was done before those in front of it.
+    // A read is kept, in case there is no room for its reply when that comes. A reply or a remark is kept if
+    // it is done before those in front of it.
+    std::variant<std::monostate, Request, Reply, std::string> kept;
   };
 
   bool must_wait(Subject subject) const;
   size_t unsent_bytes() const { return connection_.unsent_bytes() + early_bytes_; }
   bool can_resume_front() const;
-  void submit(Request request, Subject subject);
-  void submit(Slot& slot, Request request);
-  void answer(Slot& slot, const Reply& reply);
+  void start(Request&& request, Subject subject);
+  void submit(Slot& slot, Request&& request);
+  void remark(Dialect::Remark&& remark);
+  void answer(Slot& slot, Reply&& reply);
+  void finish(Slot& slot);
   void release_slots();
 
   Connection& connection_;
   Peer& peer_;
   std::unique_ptr<Dialect> dialect_;
   std::deque<Slot> slots_;
-  std::optional<std::pair<Request, Subject>> held_;  // Behind an earlier request for its key.
-  size_t reply_bytes_ = 512 * kKiB;                  // A cautious guess at the size of the next replies.
+  boost::unordered_flat_set<Subject> running_;       // Of the slots that are not done.
+  std::optional<std::pair<Request, Subject>> held_;  // Behind an earlier request for its record.
+  size_t reads_ = 0;                                 // That are not done.
+  size_t read_bytes_ = 512 * kKiB;                   // A cautious guess at the size of each one's reply.
+  size_t reserved_bytes_ = 0;                        // For the replies to writes.
   size_t early_bytes_ = 0;
   size_t postponed_ = 0;
   bool closed_ = false;

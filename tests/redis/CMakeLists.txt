@@ -1,1 +1,1 @@
-gyre_test(resp SOURCES resp_test.cc LIBRARIES gyre_doors gyre_sim)
+gyre_test(resp SOURCES resp_test.cc update_test.cc LIBRARIES gyre_doors gyre_sim)

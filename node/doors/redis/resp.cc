@@ -1,174 +1,205 @@
 #include "node/doors/redis/resp.h"
 
-#include <algorithm>
-#include <charconv>
 #include <utility>
 
-#include <boost/algorithm/string/classification.hpp>
-#include <boost/algorithm/string/split.hpp>
 #include <fmt/format.h>
 
-#include "base/text.h"
+#include "wire/faults.h"
 
 namespace gyre {
 namespace {
 
-using Remark = Dialect::Remark;
+using redis::Arguments;
+using redis::Command;
+using redis::Objection;
+using Kind = Command::Kind;
 
-constexpr size_t kMaxCommandBytes = kMaxValueBytes + 64 * kKiB;
-constexpr int64_t kMaxDeclaredLength = 512 * kMiB;  // As in Redis. Beyond it the input cannot be RESP.
+constexpr std::string_view kNoWatch =
+    "Gyre has no WATCH. Use SET with NX, INCR, or MULTI and EXEC on one key. To compare and set, use "
+    "`gyre put --if-version` or HTTP's If-Match";
 
-Remark error(std::string_view text) { return {fmt::format("-ERR {}\r\n", text)}; }
-
-Remark protocol_error(std::string_view text) {
-  return {error(fmt::format("Protocol error: {}", text)).bytes, true};
-}
-
-void append_bulk(std::string& out, std::string_view bytes) {
-  const fmt::format_int length(bytes.size());
-  out.append(1, '$').append(length.data(), length.size()).append("\r\n").append(bytes).append("\r\n");
-}
-
-Remark bulk(std::string_view bytes) {
-  Remark remark;
-  append_bulk(remark.bytes, bytes);
+Dialect::Remark error_remark(std::string_view text, std::string_view code = "ERR") {
+  Dialect::Remark remark;
+  redis::Writer{remark.bytes}.error(text, code);
   return remark;
 }
 
-// The number after a line's first character.
-std::optional<int64_t> declared_length(std::string_view line) {
-  int64_t length = 0;
-  const auto [end, failure] = std::from_chars(line.begin() + 1, line.end(), length);
-  if (failure != std::errc() || end != line.end() || length > kMaxDeclaredLength) return std::nullopt;
-  return length;
-}
-
-bool is(std::string_view word, std::string_view capitals) {
-  return std::ranges::equal(word, capitals, {},
-                            [](char c) { return c >= 'a' && c <= 'z' ? c - 'a' + 'A' : c; });
-}
-
-Dialect::Parsed interpret(std::vector<std::string>& words) {
-  const std::string& name = words[0];
-  const size_t arguments = words.size() - 1;
-  const auto miscounted = [&] {
-    return error(fmt::format("wrong number of arguments for '{}' command", name));
-  };
-  if (is(name, "GET")) {
-    if (arguments != 1) return miscounted();
-    return Request{Get{std::move(words[1])}};
-  }
-  if (is(name, "SET")) {
-    if (arguments < 2) return miscounted();
-    if (arguments > 2) return error("SET takes a key and a value, and no options");
-    return Request{Put{std::move(words[1]), std::move(words[2])}};
-  }
-  if (is(name, "PING") && arguments == 0) return Remark{"+PONG\r\n"};
-  if (is(name, "PING") || is(name, "ECHO")) return arguments == 1 ? bulk(words[1]) : miscounted();
-  if (is(name, "QUIT")) return Remark{"+OK\r\n", true};
-  return error(fmt::format("unknown command '{}': Gyre has GET, SET, PING, ECHO and QUIT",
-                           printable(name.substr(0, 64))));
-}
+Dialect::Remark ok_remark() { return {"+OK\r\n"}; }
 
 }  // namespace
 
-bool looks_like_http(std::string_view line) {
-  const size_t space = line.rfind(' ');
-  return space != std::string_view::npos && line.substr(space).starts_with(" HTTP/");
-}
-
 Dialect::Parsed RespDialect::parse(std::string_view& input) {
-  std::optional<Parsed> parsed;
-  while (!parsed) {
-    if (bytes_left_) {
-      parsed = continue_word(input);
-      continue;
-    }
-    const size_t newline = input.substr(0, kMaxLineBytes).find('\n');
-    if (newline == std::string_view::npos) {
-      if (input.size() >= kMaxLineBytes) return protocol_error("too long a line");
+  if (!keys_left_.empty()) return next_key();
+  if (walk_) return next_page();
+  switch (reader_.read(input)) {
+    case redis::Reader::Found::nothing_yet:
       return NeedMore{};
-    }
-    std::string_view line = input.substr(0, newline);
-    input.remove_prefix(newline + 1);
-    if (line.ends_with('\r')) line.remove_suffix(1);
-    parsed = words_left_ > 0 ? begin_word(line) : begin_command(line);
-  }
-  return std::move(*parsed);
-}
-
-std::optional<Dialect::Parsed> RespDialect::begin_command(std::string_view line) {
-  words_.clear();
-  command_bytes_ = 0;
-  if (line.starts_with('*')) {
-    const std::optional<int64_t> count = declared_length(line);
-    if (!count) return protocol_error("invalid multibulk length");
-    words_left_ = *count;
-    return std::nullopt;
-  }
-  if (looks_like_http(line)) return protocol_error("this looks like HTTP");
-  if (line.find_first_of("\"'") != std::string_view::npos) {
-    return error("quotes are not supported in inline commands: send the command as an array");
-  }
-  boost::split(words_, line, boost::is_any_of(" \t"));
-  std::erase(words_, "");
-  if (words_.empty()) return std::nullopt;
-  return take_command();
-}
-
-std::optional<Dialect::Parsed> RespDialect::begin_word(std::string_view line) {
-  const std::optional<int64_t> length = line.starts_with('$') ? declared_length(line) : std::nullopt;
-  if (!length || *length < 0) return protocol_error("invalid bulk length");
-  bytes_left_ = static_cast<size_t>(*length);
-  command_bytes_ += sizeof(std::string) + *bytes_left_;
-  if (command_bytes_ <= kMaxCommandBytes) words_.emplace_back();
-  return std::nullopt;
-}
-
-std::optional<Dialect::Parsed> RespDialect::continue_word(std::string_view& input) {
-  const std::string_view bytes = input.substr(0, *bytes_left_);
-  if (command_bytes_ <= kMaxCommandBytes) words_.back().append(bytes);
-  input.remove_prefix(bytes.size());
-  *bytes_left_ -= bytes.size();
-  if (*bytes_left_ > 0 || input.size() < 2) return NeedMore{};
-  if (!input.starts_with("\r\n")) return protocol_error("a bulk string is longer than it says");
-  input.remove_prefix(2);
-  bytes_left_.reset();
-  if (--words_left_ > 0) return std::nullopt;
-  return take_command();
-}
-
-Dialect::Parsed RespDialect::take_command() {
-  if (command_bytes_ <= kMaxCommandBytes) return interpret(words_);
-  return error(fmt::format("the command is too large: a key has at most {} bytes, and a value {} (8 MiB)",
-                           kMaxKeyBytes, kMaxValueBytes));
-}
-
-void RespDialect::format(const Reply& reply, bool to_a_write, std::string& out) {
-  std::string_view code = "ERR";
-  switch (reply.outcome) {
-    case Outcome::done:
-      if (!to_a_write) return append_bulk(out, std::get<Entry>(reply.result).value);
-      out += "+OK\r\n";
-      return;
-    case Outcome::not_found:
-    case Outcome::condition_failed:
-      out += "$-1\r\n";
-      return;
-    case Outcome::unavailable:
-      code = "TRYAGAIN";
-      break;
-    case Outcome::unknown:
-      code = "TIMEOUT";
-      break;
-    case Outcome::not_allowed:
-      code = "NOPERM";
-      break;
-    case Outcome::bad_request:
-    case Outcome::failed:
+    case redis::Reader::Found::command:
+      return interpret(reader_.words());
+    case redis::Reader::Found::oversized:
+      return refuse(
+          fmt::format("the command is too large: a key has at most {} bytes, and all the values {} (8 MiB)",
+                      kMaxKeyBytes, kMaxValueBytes));
+    case redis::Reader::Found::nonsense:
       break;
   }
-  fmt::format_to(std::back_inserter(out), "-{} {}\r\n", code, reply.error);
+  return Remark{error_remark(fmt::format("Protocol error: {}", reader_.complaint())).bytes, true};
+}
+
+Dialect::Parsed RespDialect::interpret(std::span<std::string> words) {
+  const Command* command = redis::find_command(words[0]);
+  if (command == nullptr) return refuse(redis::unknown_command(words[0]));
+  const Arguments arguments = words.subspan(1);
+  if (!command->takes(words.size()) ||
+      (command->kind == Kind::many_keys && arguments.size() % command->stride() != 0))
+    return refuse(redis::wrong_count(command->name));
+
+  if (command->names_keys()) {
+    if (transaction_) return queued(transaction_->queue(*command, arguments));
+    return command->kind == Kind::one_key ? begin_one_key(*command, arguments)
+                                          : begin_many_keys(*command, arguments);
+  }
+  if (command->kind == Kind::transaction) return steer_transaction(*command);
+  if (command->name == "reset" || command->name == "quit") {
+    transaction_.reset();
+    tried_to_watch_ = false;
+  }
+  if (transaction_ && command->kind != Kind::remark)
+    return refuse(fmt::format("'{}' cannot be part of a transaction: send it before MULTI or after EXEC",
+                              command->name));
+  if (command->kind == Kind::key_space) return begin_walk(*command, arguments);
+  std::string reply = redis::courtesy(*command, arguments, setting_, caller_);
+  if (transaction_) return queued(transaction_->queue_reply(std::move(reply)));
+  return Remark{std::move(reply), command->name == "quit"};
+}
+
+Dialect::Parsed RespDialect::begin_one_key(const Command& command, Arguments arguments) {
+  redis::Operation operation;
+  if (const Objection objection = command.translate(arguments.subspan(1), operation))
+    return error_remark(*objection);
+  owed_.push_back({&command, caller_.protocol, operation.form});
+  return Request{redis::action_for(std::move(arguments[0]), std::move(operation.step))};
+}
+
+// A key or a value that is past its limit must stop the command before any of it runs.
+Dialect::Parsed RespDialect::begin_many_keys(const Command& command, Arguments arguments) {
+  for (size_t index = 0; index < arguments.size(); ++index) {
+    const bool is_key = index % command.stride() == 0;
+    const std::string& word = arguments[index];
+    if (const Objection fault = is_key ? fault_in_key(word) : fault_in_value(word))
+      return error_remark(*fault);
+  }
+  current_ = &command;
+  keys_left_ = arguments;
+  owed_.push_back({&command, caller_.protocol, command.form, 0});
+  return next_key();
+}
+
+Request RespDialect::next_key() {
+  const Arguments words = keys_left_.first(current_->stride());
+  keys_left_ = keys_left_.subspan(words.size());
+  ++owed_.back().replies;
+  redis::Operation operation;
+  current_->translate(words.subspan(1), operation);
+  return {redis::action_for(std::move(words[0]), std::move(operation.step))};
+}
+
+Dialect::Parsed RespDialect::begin_walk(const Command& command, Arguments arguments) {
+  auto begun = redis::Walk::begin(command, arguments);
+  if (const std::string* objection = std::get_if<std::string>(&begun)) return error_remark(*objection);
+  current_ = &command;
+  walk_ = std::get<redis::Walk>(std::move(begun));
+  return next_page();
+}
+
+Request RespDialect::next_page() {
+  owed_.push_back({current_, caller_.protocol});
+  return walk_->next_request();
+}
+
+Dialect::Parsed RespDialect::steer_transaction(const Command& command) {
+  if (command.name == "watch") {
+    tried_to_watch_ = true;
+    return refuse(std::string(kNoWatch));
+  }
+  if (command.name == "unwatch") {
+    tried_to_watch_ = false;
+    return transaction_ ? queued(transaction_->queue_reply(ok_remark().bytes)) : ok_remark();
+  }
+  if (command.name == "multi") {
+    if (transaction_) return error_remark("MULTI calls can not be nested");
+    transaction_ = std::make_unique<redis::Transaction>();
+    // A client that did not wait for the answer to its WATCH must not write unguarded.
+    if (tried_to_watch_) transaction_->refuse(std::string(kNoWatch));
+    return ok_remark();
+  }
+  if (!transaction_)
+    return error_remark(command.name == "exec" ? "EXEC without MULTI" : "DISCARD without MULTI");
+  tried_to_watch_ = false;
+  if (command.name == "exec") return execute(command);
+  transaction_.reset();
+  return ok_remark();
+}
+
+Dialect::Parsed RespDialect::execute(const Command& command) {
+  std::unique_ptr<redis::Transaction> transaction = std::move(transaction_);
+  if (const Objection& why = transaction->refusal())
+    return error_remark("Transaction discarded because of previous errors. The first: " + *why, "EXECABORT");
+  if (!transaction->has_steps()) {
+    Remark remark;
+    transaction->report({}, {remark.bytes, caller_.protocol});
+    return remark;
+  }
+  owed_.push_back({.command = &command, .protocol = caller_.protocol, .transaction = std::move(transaction)});
+  return owed_.back().transaction->take_request();
+}
+
+Dialect::Remark RespDialect::queued(const Objection& objection) {
+  return objection ? refuse(*objection) : Remark{"+QUEUED\r\n"};
+}
+
+Dialect::Remark RespDialect::refuse(const std::string& why) {
+  if (transaction_) transaction_->refuse(why);
+  return error_remark(why);
+}
+
+void RespDialect::format(Reply&& reply, std::string& out) {
+  Owed& owed = owed_.front();
+  const redis::Writer to{out, owed.protocol};
+  if (owed.command->kind == Kind::many_keys) return gather(owed, reply, out);
+  if (owed.command->kind == Kind::key_space) {
+    if (walk_->take(reply, to)) walk_.reset();
+  } else if (owed.transaction && reply.outcome == Outcome::done) {
+    owed.transaction->report(std::get<Updated>(reply.result), to);
+  } else if (const std::optional<StepResult> result = redis::take_result(reply)) {
+    say(owed.form, *result, needs_clock(owed.form) ? setting_.now() : WallTime(), to);
+  } else {
+    to.failure(reply);
+  }
+  owed_.pop_front();
+}
+
+void RespDialect::gather(Owed& owed, Reply& reply, std::string& out) {
+  if (!tally_) tally_.emplace(owed.form, owed.protocol);
+  const std::optional<StepResult> result = redis::take_result(reply);
+  result ? tally_->add(*result) : tally_->fail(std::move(reply));
+  const bool is_current = owed_.size() == 1;
+  if (is_current && tally_->failed()) keys_left_ = {};
+  if (--owed.replies > 0 || (is_current && !keys_left_.empty())) return;
+  tally_->finish(owed.command->writes(), out);
+  tally_.reset();
+  owed_.pop_front();
+}
+
+size_t RespDialect::held_bytes() const {
+  return reader_.held_bytes() + (transaction_ ? transaction_->bytes() : 0) + (walk_ ? walk_->bytes() : 0) +
+         (tally_ ? tally_->bytes() : 0);
+}
+
+std::string RespDialect::refusal(Refusal why) const {
+  // Clients know this one by its words.
+  if (why == Refusal::too_many_clients) return error_remark("max number of clients reached").bytes;
+  return error_remark(explain(why), why == Refusal::no_memory ? "TRYAGAIN" : "ERR").bytes;
 }
 
 }  // namespace gyre

@@ -1,38 +1,68 @@
-// The Redis protocol: GET, SET, PING, ECHO and QUIT, as arrays or inline.
+// The Redis protocol, on the table `default`. docs/redis.md says what each command promises.
+//
+// A command becomes a remark, one request, a request for each of its keys, or a walk. What is needed to
+// word its reply waits in a queue, since replies come back in order.
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
+#include <deque>
+#include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "node/doors/dialect.h"
+#include "node/doors/redis/courtesies.h"
+#include "node/doors/redis/reader.h"
+#include "node/doors/redis/transaction.h"
+#include "node/doors/redis/walk.h"
 
 namespace gyre {
 
-inline constexpr size_t kMaxLineBytes = 64 * kKiB;
-
-// A web page can make a browser send a request to any port, with a body of its choice. So a line like
-// this must end the connection before the body is taken for commands.
-bool looks_like_http(std::string_view line);
-
 class RespDialect final : public Dialect {
  public:
+  void begin(const Setting& setting) override { setting_ = setting; }
   Parsed parse(std::string_view& input) override;
-  void format(const Reply& reply, bool to_a_write, std::string& out) override;
+  bool awaits_reply() const override { return walk_ && !owed_.empty(); }
+  void format(Reply&& reply, std::string& out) override;
+  size_t held_bytes() const override;
+  bool mid_request() const override { return reader_.within_command(); }
+  std::string refusal(Refusal why) const override;
 
  private:
-  // Each of these returns nothing if parsing should go on.
-  std::optional<Parsed> begin_command(std::string_view line);
-  std::optional<Parsed> begin_word(std::string_view line);
-  std::optional<Parsed> continue_word(std::string_view& input);
-  Parsed take_command();
+  // A command whose requests have not all been answered.
+  struct Owed {
+    const redis::Command* command = nullptr;
+    redis::Protocol protocol{};
+    redis::Form form{};
+    uint32_t replies = 1;  // To the requests that have been made so far.
+    std::unique_ptr<redis::Transaction> transaction;
+  };
 
-  std::vector<std::string> words_;
-  int64_t words_left_ = 0;
-  std::optional<size_t> bytes_left_;  // Of the word being read, before its CR LF.
-  size_t command_bytes_ = 0;          // Past the limit, the rest of the command is skipped.
+  Parsed interpret(std::span<std::string> words);
+  Parsed begin_one_key(const redis::Command& command, redis::Arguments arguments);
+  Parsed begin_many_keys(const redis::Command& command, redis::Arguments arguments);
+  Request next_key();
+  Parsed begin_walk(const redis::Command& command, redis::Arguments arguments);
+  Request next_page();
+  Parsed steer_transaction(const redis::Command& command);
+  Parsed execute(const redis::Command& command);
+  Remark queued(const redis::Objection& objection);
+  // An error that also dooms the open transaction, if there is one.
+  Remark refuse(const std::string& why);
+  void gather(Owed& owed, Reply& reply, std::string& out);
+
+  Setting setting_;
+  redis::Reader reader_;
+  redis::Caller caller_;
+  std::unique_ptr<redis::Transaction> transaction_;
+  bool tried_to_watch_ = false;
+
+  const redis::Command* current_ = nullptr;  // The last that was read, while it has more requests to make.
+  redis::Arguments keys_left_;
+  std::optional<redis::Walk> walk_;
+
+  std::deque<Owed> owed_;
+  std::optional<redis::Tally> tally_;  // For the first of those.
 };
 
 }  // namespace gyre

@@ -1,0 +1,206 @@
+#include "node/doors/redis/courtesies.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "base/assert.h"
+#include "node/atomic/effects.h"
+#include "node/doors/redis/glob.h"
+#include "node/doors/redis/reader.h"
+
+// Clients choose their commands by this.
+#define GYRE_REDIS_VERSION "7.0.0"
+
+namespace gyre::redis {
+namespace {
+
+using Pair = std::pair<std::string_view, std::string_view>;
+
+constexpr size_t kMaxClientNameBytes = 1024;
+constexpr size_t kMaxNamesAsked = 256;
+constexpr std::string_view kNoPassword = "AUTH called without any password configured: connect without one";
+
+void refuse_subcommand(std::string_view word, std::string_view instead, Writer to) {
+  to.error(
+      fmt::format("unknown subcommand or wrong number of arguments for '{}': {}", excerpt(word), instead));
+}
+
+Objection fault_in_name(std::string_view name) {
+  if (name.size() > kMaxClientNameBytes)
+    return fmt::format("a client's name has at most {} bytes", kMaxClientNameBytes);
+  if (std::ranges::all_of(name, [](char c) { return c >= '!' && c <= '~'; })) return {};
+  return "Client names cannot contain spaces, newlines or special characters.";
+}
+
+void hello(Arguments arguments, uint64_t id, Caller& caller, Writer to) {
+  Caller wanted = caller;
+  if (!arguments.empty()) {
+    const std::optional<int64_t> version = parse_integer(arguments[0]);
+    if (!version) return to.error("Protocol version is not an integer or out of range");
+    if (*version != 2 && *version != 3) return to.error("unsupported protocol version", "NOPROTO");
+    wanted.protocol = static_cast<Protocol>(*version);
+    for (Arguments options = arguments.subspan(1); !options.empty(); options = options.subspan(2)) {
+      if (is(options[0], "auth")) return to.error(kNoPassword);
+      if (!is(options[0], "setname") || options.size() < 2)
+        return to.error(fmt::format("Syntax error in HELLO option '{}'", excerpt(options[0])));
+      if (const Objection fault = fault_in_name(options[1])) return to.error(*fault);
+      wanted.name = options[1];
+    }
+  }
+  caller = std::move(wanted);
+  to.protocol = caller.protocol;
+  to.map(7);
+  for (const char* word : {"server", "gyre", "version", GYRE_REDIS_VERSION, "proto"}) to.bulk(word);
+  to.integer(static_cast<int64_t>(caller.protocol));
+  to.bulk("id");
+  to.integer(static_cast<int64_t>(id));
+  for (const char* word : {"mode", "standalone", "role", "master", "modules"}) to.bulk(word);
+  to.array(0);
+}
+
+void client(Arguments arguments, uint64_t id, Caller& caller, Writer to) {
+  const auto asks = [&](std::string_view name, size_t words) {
+    return is(arguments[0], name) && arguments.size() == words;
+  };
+  if (asks("id", 1)) return to.integer(static_cast<int64_t>(id));
+  if (asks("getname", 1)) return caller.name.empty() ? to.null() : to.bulk(caller.name);
+  if (asks("info", 1))
+    return to.prose(
+        fmt::format("id={} name={} db=0 resp={}\n", id, caller.name, static_cast<int>(caller.protocol)));
+  // No client is evicted for another's sake, and no key for being idle.
+  if (asks("setinfo", 3) || asks("no-evict", 2) || asks("no-touch", 2)) return to.ok();
+  if (!asks("setname", 2))
+    return refuse_subcommand(arguments[0], "use CLIENT ID, INFO, GETNAME, SETNAME or SETINFO", to);
+  if (const Objection fault = fault_in_name(arguments[1])) return to.error(*fault);
+  caller.name = arguments[1];
+  to.ok();
+}
+
+void info(Arguments sections, Writer to) {
+  static constexpr auto kSections = std::to_array<Pair>({
+      {"server", "# Server\r\nredis_version:" GYRE_REDIS_VERSION
+                 "\r\nredis_mode:standalone\r\ngyre_version:" GYRE_VERSION "\r\n"},
+      {"memory", "# Memory\r\nmaxmemory:0\r\nmaxmemory_policy:noeviction\r\n"},
+      {"persistence", "# Persistence\r\nloading:0\r\n"},
+      {"replication", "# Replication\r\nrole:master\r\n"},
+      {"cluster", "# Cluster\r\ncluster_enabled:0\r\n"},
+  });
+  std::string text;
+  for (const Pair& section : kSections) {
+    const auto covers = [&](std::string_view word) {
+      return is(word, section.first) || is(word, "default") || is(word, "all") || is(word, "everything");
+    };
+    if (sections.empty() || std::ranges::any_of(sections, covers))
+      text.append(text.empty() ? "" : "\r\n").append(section.second);
+  }
+  to.prose(text);
+}
+
+void config(Arguments arguments, Writer to) {
+  // How a Redis would be set up to behave as Gyre does.
+  static constexpr auto kParameters = std::to_array<Pair>({{"appendfsync", "always"},
+                                                           {"appendonly", "yes"},
+                                                           {"databases", "1"},
+                                                           {"maxmemory", "0"},
+                                                           {"maxmemory-policy", "noeviction"},
+                                                           {"notify-keyspace-events", ""},
+                                                           {"save", ""}});
+  if (!is(arguments[0], "get") || arguments.size() < 2)
+    return refuse_subcommand(arguments[0], "use CONFIG GET, or `gyre settings` to change the cluster's", to);
+  std::vector<Pair> found;
+  for (const Pair& parameter : kParameters) {
+    const auto names_it = [&](std::string_view pattern) {
+      return is(pattern, parameter.first) ||
+             (pattern.size() <= kMaxPatternBytes && matches(pattern, parameter.first));
+    };
+    if (std::ranges::any_of(arguments.subspan(1), names_it)) found.push_back(parameter);
+  }
+  to.map(found.size());
+  for (const auto& [name, value] : found) {
+    to.bulk(name);
+    to.bulk(value);
+  }
+}
+
+void describe(const Command& command, Writer to) {
+  const bool many = command.kind == Command::Kind::many_keys;
+  const int first_key = command.names_keys() ? 1 : 0;
+  to.array(10);
+  to.bulk(command.name);
+  to.integer(command.arity);
+  to.set(command.names_keys() ? 1 : 0);
+  if (command.names_keys()) to.status(command.writes() ? "write" : "readonly");
+  to.integer(first_key);
+  to.integer(many ? -1 : first_key);
+  to.integer(many ? static_cast<int64_t>(command.stride()) : first_key);
+  for (int rest = 0; rest < 4; ++rest) to.set(0);  // Categories, tips, key specifications and subcommands.
+}
+
+void commands(Arguments arguments, Writer to) {
+  const std::span<const Command> all = all_commands();
+  const auto asks = [&](std::string_view name) { return arguments.size() == 1 && is(arguments[0], name); };
+  if (arguments.empty() || asks("info") || asks("list")) {
+    to.array(all.size());
+    for (const Command& command : all) asks("list") ? to.bulk(command.name) : describe(command, to);
+  } else if (is(arguments[0], "info") && arguments.size() <= kMaxNamesAsked) {
+    to.array(arguments.size() - 1);
+    for (const std::string& name : arguments.subspan(1)) {
+      const Command* command = find_command(name);
+      command != nullptr ? describe(*command, to) : to.null();
+    }
+  } else if (asks("count")) {
+    to.integer(static_cast<int64_t>(all.size()));
+  } else if (is(arguments[0], "docs")) {
+    to.map(0);
+  } else {
+    refuse_subcommand(arguments[0], "use COMMAND COUNT, LIST or INFO", to);
+  }
+}
+
+void select_database(std::string_view word, Writer to) {
+  const std::optional<int64_t> index = parse_integer(word);
+  if (!index) return to.error(kNoInteger);
+  *index == 0
+      ? to.ok()
+      : to.error("DB index is out of range: Gyre has only database 0. Use a prefix on the keys instead");
+}
+
+void tell_time(WallTime now, Writer to) {
+  to.array(2);
+  to.bulk(std::to_string(now.time_since_epoch() / 1s));
+  to.bulk(std::to_string((now.time_since_epoch() % 1s).count()));
+}
+
+void answer(std::string_view name, Arguments arguments, const Dialect::Setting& setting, Caller& caller,
+            Writer to) {
+  if (name == "ping" && arguments.empty()) return to.status("PONG");
+  if (name == "ping" || name == "echo")
+    return arguments.size() == 1 ? to.bulk(arguments[0]) : to.error(wrong_count(name));
+  if (name == "hello") return hello(arguments, setting.connection, caller, to);
+  if (name == "client") return client(arguments, setting.connection, caller, to);
+  if (name == "info") return info(arguments, to);
+  if (name == "config") return config(arguments, to);
+  if (name == "command") return commands(arguments, to);
+  if (name == "select") return select_database(arguments[0], to);
+  if (name == "time") return tell_time(setting.now(), to);
+  if (name == "auth") return to.error(kNoPassword);
+  if (name == "quit") return to.ok();
+  GYRE_ASSERT(name == "reset");
+  caller = {};
+  to.status("RESET");
+}
+
+}  // namespace
+
+std::string courtesy(const Command& command, Arguments arguments, const Dialect::Setting& setting,
+                     Caller& caller) {
+  std::string reply;
+  answer(command.name, arguments, setting, caller, {reply, caller.protocol});
+  return reply;
+}
+
+}  // namespace gyre::redis
