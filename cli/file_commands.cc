@@ -110,7 +110,7 @@ class Import {
         records_ == 0 ? "Nothing was stored"
                       : fmt::format("The {} stored, and nothing from there on",
                                     counted(records_, "record before that was", "records before that were"));
-    throw Failure(outcome, fmt::format("{}.\n{}.", cause, stored));
+    throw Failure(outcome, fmt::format("{}. {}.", cause, stored));
   }
 
   const CommonOptions& options_;

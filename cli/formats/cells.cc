@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
 #include <locale>
 
@@ -13,6 +14,7 @@ namespace gyre::cli {
 namespace {
 
 constexpr std::string_view kDigits = "0123456789";
+constexpr size_t kMostUnitBytes = 5;
 // With the two no-break spaces.
 constexpr auto kGroupMarks = std::to_array<std::string_view>({",", ".", " ", "'", "\u00a0", "\u202f"});
 // With their full-width forms.
@@ -56,6 +58,20 @@ std::optional<std::string> read_decimal(std::string_view cell, DecimalMark mark)
 bool depends_on_decimal_mark(std::string_view cell) {
   return cell.find(',') != std::string_view::npos &&
          (read_decimal(cell, DecimalMark::point) || read_decimal(cell, DecimalMark::comma));
+}
+
+bool looks_like_quantity(std::string_view cell) {
+  const std::string_view before = cell.substr(0, cell.find_first_of(kDigits));
+  cell.remove_prefix(before.size());
+  double number = 0;
+  const std::string_view after(std::from_chars(cell.begin(), cell.end(), number).ptr, cell.end());
+  const auto is_unit = [](std::string_view text) {
+    return text.size() <= kMostUnitBytes && text.find_first_of(kDigits) == std::string_view::npos;
+  };
+  const bool code = !before.empty()
+                        ? std::isalpha(static_cast<uint8_t>(before[0])) != 0
+                        : after.empty() && cell.find_first_not_of(kDigits) == std::string_view::npos;
+  return !cell.empty() && is_unit(before) && is_unit(after) && !code;
 }
 
 bool needs_apostrophe(std::string_view text) {

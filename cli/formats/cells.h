@@ -14,6 +14,8 @@ enum class DecimalMark : char { point = '.', comma = ',' };
 std::optional<std::string> read_decimal(std::string_view cell, DecimalMark mark);
 // Whether it has a comma, and is a number with one mark or the other.
 bool depends_on_decimal_mark(std::string_view cell);
+// Whether it is a number with a unit or an exponent, like $5, 12.5 kg, 40% or 1.99E+01.
+bool looks_like_quantity(std::string_view cell);
 
 // Whether a spreadsheet would take this text for a formula or a number, unless an apostrophe came first. That
 // includes such a text behind apostrophes of its own, so that adding one can be undone.

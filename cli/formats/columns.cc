@@ -24,7 +24,8 @@ struct Column {
 
   uint64_t numbers = 0;
   uint64_t texts = 0;
-  std::string first_text;  // With its line.
+  uint64_t quantities = 0;  // How many of the first texts look like one.
+  std::string first_text;   // With its line.
 };
 
 class Columns {
@@ -69,7 +70,13 @@ class Columns {
 
   void note_doubts() const {
     for (const Column& column : columns_) {
-      if (column.numbers == 0 || column.texts == 0) continue;
+      if (column.texts == 0) continue;
+      if (column.numbers == 0 && column.quantities == column.texts) {
+        sink_.note(fmt::format(
+            "The column {} is all text, like {}. Only a plain decimal such as -19.90 is a number.",
+            excerpt(column.name), column.first_text));
+      }
+      if (column.numbers == 0) continue;
       sink_.note(fmt::format(
           "The column {} has {} and {}, first {}. Sums and comparisons with a number leave out texts. "
           "--text-fields makes a whole column text.",
@@ -144,11 +151,13 @@ class Columns {
     document_.append(1, document_.empty() ? '{' : ',').append(column.member);
     if (has_apostrophe(cell)) return append_utf8_string(document_, cell.substr(1));
     if (!column.only_text && append_number(column, cell, line)) {
-      column.numbers += index == key_ ? 0 : 1;
+      ++column.numbers;
       return;
     }
-    if (column.texts++ == 0) column.first_text = fmt::format("{} on line {}", excerpt(cell), line);
     append_utf8_string(document_, cell);
+    if (column.only_text || index == key_) return;
+    if (column.quantities == column.texts && looks_like_quantity(cell)) ++column.quantities;
+    if (column.texts++ == 0) column.first_text = fmt::format("{} on line {}", excerpt(cell), line);
   }
 
   // Returns whether the cell is one.

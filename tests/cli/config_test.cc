@@ -51,6 +51,15 @@ TEST_CASE("the peer to replace comes from a flag, a variable or the file") {
   CHECK_MENTIONS(refusal({{"replace", ""}}), "--replace");
 }
 
+TEST_CASE("a router is made by a flag, a variable or the file") {
+  CHECK_FALSE(configure({}).router);
+  CHECK(configure({{"router", "true"}}).router);
+  CHECK(configure({}, "", {{"GYRE_ROUTER", "1"}}).router);
+  CHECK(configure({}, "router = true").router);
+  CHECK_FALSE(configure({}, "router = true", {{"GYRE_ROUTER", "false"}}).router);
+  CHECK_MENTIONS(refusal({}, "router = 'maybe'"), "router: 'maybe'");
+}
+
 TEST_CASE("a file saved on Windows reads the same") {
   const ServerOptions options =
       configure({}, "\xef\xbb\xbfport = 7005\r\n# A comment\r\nevict-after = \"2m\"\r\n");

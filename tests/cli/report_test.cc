@@ -100,6 +100,32 @@ TEST_CASE("the ring's arcs run from the first token to the last") {
   CHECK_MENTIONS(json, R"("last":"ffffffffffffffff")");
 }
 
+TEST_CASE("more tables add no arcs, and those of global indexes are not listed") {
+  Sample sample(4);
+  const std::string before = ring_report(sample.status());
+  sample.state.tables.push_back({TableId{2}, "more"});
+  sample.state.tables.push_back({TableId{3}});
+  CHECK(ring_report(sample.status()) == before);
+  CHECK(users_tables(sample.state).size() == 2);
+}
+
+TEST_CASE("a build has not begun on a peer that has not heard of it, and dead peers do not count") {
+  Sample sample(4);
+  const Index index{.id = TableId{2}, .since = 5};
+  sample.peers[0].report = {.epoch = 5};
+  sample.peers[1].report = {.epoch = 6, .builds = {{index.id, 0.5}}};
+  sample.peers[2].report = {.epoch = 4};
+  sample.peers[3].liveness = Liveness::dead;
+  CHECK(build_progress(sample.status(), index) == 0.5);
+}
+
+TEST_CASE("an audit names the index that lacks a key") {
+  AuditSummary summary;
+  summary.add("a:1", {.result = Findings{.differences = 1, .examples = {{"people", "ann", "by_age"}}}});
+  CHECK_MENTIONS(audit_report(summary), "is missing from the index by_age");
+  CHECK_MENTIONS(audit_json(summary), R"({"table":"people","key":"ann","index":"by_age"})");
+}
+
 TEST_CASE("a peer is named by its address, its port or the start of its id, if that is unique") {
   Sample sample(3);
   for (const char* name : {"127.0.0.1:7002", "7002", "02"}) {
