@@ -15,10 +15,10 @@
 
 #include "base/bytes.h"
 #include "base/time.h"
+#include "ring/cluster_state.h"
 #include "storage/ceiling.h"
 #include "storage/digest.h"
 #include "storage/disk.h"
-#include "ring/cluster_state.h"
 #include "storage/indexes.h"
 #include "storage/leaves.h"
 #include "storage/summaries.h"
@@ -57,10 +57,12 @@ class Store {
   // Once writes have stopped for a while, the buffer is emptied into the map.
   void tick(Instant now);
 
-  // Views last until the disk next completes some work. `visit` returns false to stop.
+  // Views last until the disk next completes some work, and one from `find` may borrow `key`. `visit` returns
+  // false to stop.
   std::optional<RecordView> find(std::string_view key) const;
   Record copy_of(std::string_view key) const;
-  void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit, Direction direction = Direction::forward);
+  void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit,
+            Direction direction = Direction::forward);
   // Takes about so many bytes off the front of the range.
   void scan_some(KeyRange& rest, size_t bytes, const std::function<void(RecordView)>& visit);
   // True only if every version of the key here is older. It is quick, and may be false all the same.

@@ -22,7 +22,8 @@ size_t size_of(RecordView record) { return record.key().size() + record.body().s
 // One replica's page of a walk.
 class Nomination {
  public:
-  Nomination(const Store& store, Route& route, const SearchTerms& search) : store_(store), route_(route), search_(search) {}
+  Nomination(const Store& store, Route& route, const SearchTerms& search)
+      : store_(store), route_(route), search_(search) {}
 
   // Takes the next stored key or entry. Returns whether the page has room for more.
   bool consider(RecordView walked) {
@@ -31,16 +32,20 @@ class Nomination {
     read += size_of(walked);
     if (route_.plan().access == Plan::Access::global_index) {
       // A tombstone counts too: the entry of the version that replaced it may not have come this way.
-      if (answer.nominees.empty() || answer.nominees.back().position != position) nominate({std::string(position)}, walked.live());
+      if (answer.nominees.empty() || answer.nominees.back().position != position)
+        nominate({std::string(position)}, walked.live());
       weigh(bytes_of_subject(walked));
     } else if (!route_.takes_entries()) {
       if (walked.kind() != RecordKind::proposal) judge(position, walked);
-    } else if (const std::optional<RecordView> record = store_.find(route_.subject(position))) {
+    } else if (const std::string key = route_.subject(position); const auto record = store_.find(key)) {
       read += kLookupBytes + size_of(*record);
       judge(position, *record);
     }
-    const bool has_room = read < kBytesEachQuestion && bytes_ < search_.page_bytes && (search_.limit == 0 || live_ < search_.limit);
-    if (!has_room) answer.reached = route_.query()->direction == Direction::forward ? prefix_end(position) : std::string(position);
+    const bool has_room = read < kBytesEachQuestion && bytes_ < search_.page_bytes &&
+                          (search_.limit == 0 || live_ < search_.limit);
+    if (!has_room)
+      answer.reached =
+          route_.query()->direction == Direction::forward ? prefix_end(position) : std::string(position);
     return has_room;
   }
 
@@ -49,12 +54,16 @@ class Nomination {
 
  private:
   void judge(std::string_view position, RecordView record) {
-    const auto is_here = [&](const Route::Match& match) { return match.position == position && search_.ranks.contains(match.rank); };
-    const bool wanted = route_.is_thorough() && !route_.plan().sorts ? route_.selects(record.key())
-                                                                     : std::ranges::any_of(route_.matches(record.key(), values_of(record)), is_here);
+    const auto is_here = [&](const Route::Match& match) {
+      return match.position == position && search_.ranks.contains(match.rank);
+    };
+    const bool wanted = route_.is_thorough() && !route_.plan().sorts
+                            ? route_.selects(record.key())
+                            : std::ranges::any_of(route_.matches(record.key(), values_of(record)), is_here);
     if (!wanted) return;
     // Many replicas may answer at once, so a large record is left to be fetched when its turn comes.
-    nominate({std::string(position), 0, size_of(record) <= search_.page_bytes ? Record(record) : Record()}, record.live());
+    nominate({std::string(position), 0, size_of(record) <= search_.page_bytes ? Record(record) : Record()},
+             record.live());
     weigh(size_of(record));
   }
 
@@ -106,7 +115,9 @@ KeyRange count_part(Store& store, const Part& part, WallTime now, Counter& count
 
 void Searcher::on(PeerId from, std::variant<Search, Tally> question) {
   const Ticket ticket = std::visit([](const auto& asked) { return asked.ticket; }, question);
-  if (std::ranges::any_of(waiting_, [&](const Waiting& each) { return each.ticket == ticket && each.from == from; })) return;
+  if (std::ranges::any_of(waiting_,
+                          [&](const Waiting& each) { return each.ticket == ticket && each.from == from; }))
+    return;
   if (waiting_.size() == kMaxWaiting) return context_.post.send(from, Refused{ticket});
   waiting_.push_back({from, ticket, std::move(question)});
 }
@@ -116,9 +127,11 @@ void Searcher::advance() {
     const auto& [from, ticket, question] = waiting_.front();
     std::optional<Message> reply;
     try {
-      if (ticket.epoch == context_.view.epoch()) reply = std::visit([this](const auto& asked) { return answer(asked); }, question);
+      if (ticket.epoch == context_.view.epoch())
+        reply = std::visit([this](const auto& asked) { return answer(asked); }, question);
     } catch (const std::invalid_argument&) {
-      reply.reset();  // The coordinator has checked it against the same state, so no peer of this version asks that.
+      reply.reset();  // The coordinator has checked it against the same state, so no peer of this version
+                      // asks that.
     }
     read_in_turn_ += kLookupBytes;
     context_.post.send(from, reply ? std::move(*reply) : Refused{ticket});
@@ -135,14 +148,20 @@ std::optional<Message> Searcher::answer(const Search& question) {
   const Query& query = *search.query;
   const Table* table = context_.view.state().find(query.table);
   const Index* index = table != nullptr ? table->find(query.index) : nullptr;
-  if (table == nullptr || (query.index != TableId::local && (index == nullptr || (!index->global && !context_.store.has_built(*index))))) return std::nullopt;
+  if (table == nullptr || (query.index != TableId::local &&
+                           (index == nullptr || (!index->global && !context_.store.has_built(*index)))))
+    return std::nullopt;
 
   Route route(context_.view.state(), search.query);
   Nomination page(context_.store, route, search);
-  page.answer = {question.ticket, query.direction == Direction::forward ? search.rest.end : search.rest.begin};
+  page.answer = {question.ticket,
+                 query.direction == Direction::forward ? search.rest.end : search.rest.begin};
   bool has_room = true;
-  for (const KeyRange& stretch : route.stretches(intersection(search.rest, route.positions()), search.ranks)) {
-    if (has_room) context_.store.scan(stretch, [&](RecordView walked) { return has_room = page.consider(walked); }, query.direction);
+  for (const KeyRange& stretch :
+       route.stretches(intersection(search.rest, route.positions()), search.ranks)) {
+    if (has_room)
+      context_.store.scan(
+          stretch, [&](RecordView walked) { return has_room = page.consider(walked); }, query.direction);
   }
   read_in_turn_ += page.read;
   return std::move(page.answer);
@@ -163,7 +182,8 @@ std::optional<Message> Searcher::answer(const Tally& tally) {
 
   Counter counter(context_.view.table_of(tally.range.begin), *tally.aggregate);
   for (const Part& part : answer.parts) {
-    if (KeyRange left = count_part(store, part, context_.clock.now(), counter); !left.empty()) answer.disputed.push_back(std::move(left));
+    if (KeyRange left = count_part(store, part, context_.clock.now(), counter); !left.empty())
+      answer.disputed.push_back(std::move(left));
     read_in_turn_ += part.digest.bytes;
   }
   answer.totals = std::make_shared<Totals>(std::move(counter.totals));

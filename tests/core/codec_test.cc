@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include "tests/sim/catalog.h"
 #include "tests/sim/workload.h"
 #include "wire/client_codec.h"
 #include "wire/framing.h"
@@ -26,6 +27,8 @@ std::map<size_t, std::string> sample_frames() {
   sim::Workload workload(cluster, 400);
   workload.fill();
   workload.start(8);
+  sim::Catalog catalog(cluster);
+  catalog.start(2);
   cluster.add({cluster[0].address()});
   cluster.scheduler.run_for(5s);
   cluster[0].kill();

@@ -2,6 +2,8 @@
 
 #include <map>
 #include <memory>
+#include <ranges>
+#include <set>
 
 #include <doctest/doctest.h>
 
@@ -118,6 +120,11 @@ TEST_CASE("the store matches a plain map through writes, drops, checkpoints and 
     std::vector<std::string_view> scanned;
     rig.store->scan(range, [&](RecordView record) { return scanned.emplace_back(record.body()), true; });
     REQUIRE((scanned == expected));
+    scanned.clear();
+    rig.store->scan(
+        range, [&](RecordView record) { return scanned.emplace_back(record.body()), true; },
+        Direction::backward);
+    REQUIRE(std::ranges::equal(scanned | std::views::reverse, expected));
     REQUIRE(rig.store->digest(range) == sum);
 
     std::string reached = range.begin;
@@ -126,6 +133,42 @@ TEST_CASE("the store matches a plain map through writes, drops, checkpoints and 
       REQUIRE((sum.entries < 2 || (part != range && !part.empty())));
     }
     REQUIRE(reached == range.end);
+  }
+}
+
+TEST_CASE("a local index lacks no entry after any power cut, and has no other unless there was one") {
+  for (const double power_cuts : {0.0, 0.05}) {
+    Rig rig({.buffer_bytes = 32 * kKiB, .log_bytes = 8 * kKiB, .slice_records = 8});
+    Random& random = rig.random;
+    const HeldIndex index{TableId{2}, TableId::standard, "n"};
+    Indexer indexer;
+    indexer.add(index);
+    rig.store->keep_indexes({index});
+    for (uint64_t time = 1; time < 1500; ++time) {
+      const std::string document = fmt::format(R"({{"n":[{},{}]}})", random.below(9), random.below(300));
+      const Record record = value(std::to_string(random.below(200)), time, document);
+      const std::optional<RecordView> held = rig.store->find(record.key());
+      held&& random.chance(0.1) ? rig.store->drop(*held) : rig.store->write(record);
+      rig.sync();
+      rig.store->flush();
+      if (random.chance(power_cuts)) {
+        rig.disk->cut_power(random);
+        rig.open();
+      }
+      if (time % 25 != 0) continue;
+
+      std::set<std::string> expected;
+      rig.store->scan(shared_keys(), [&](RecordView each) {
+        for (std::string& entry : indexer.entries_of(each)) expected.insert(std::move(entry));
+        return true;
+      });
+      std::vector<std::string> entries;
+      rig.store->scan(all_entries(),
+                      [&](RecordView entry) { return entries.emplace_back(entry.key()), true; });
+      REQUIRE(std::ranges::includes(entries, expected));
+      REQUIRE((power_cuts > 0 || entries.size() == expected.size()));
+    }
+    CHECK(rig.platter.log.size() < 400);
   }
 }
 

@@ -1,12 +1,14 @@
 add_library(gyre_checker checker.cc ledger.cc)
 target_link_libraries(gyre_checker PUBLIC gyre_wire)
 
-add_library(gyre_sim cluster.cc machine.cc memory_disk.cc network.cc storm.cc workload.cc)
+add_library(gyre_sim catalog.cc cluster.cc machine.cc memory_disk.cc network.cc storm.cc workload.cc)
 target_link_libraries(gyre_sim PUBLIC gyre_checker gyre_node)
 
 gyre_test(scenario
   SOURCES atomic_test.cc checker_test.cc data_test.cc deletion_test.cc healing_test.cc losses_test.cc membership_test.cc moves_test.cc script.cc
   LIBRARIES gyre_sim)
+
+gyre_test(query SOURCES model.cc query_test.cc script.cc LIBRARIES gyre_sim)
 
 add_library(simulate_main OBJECT simulate.cc)
 target_link_libraries(simulate_main PUBLIC gyre_sim)
@@ -21,7 +23,7 @@ foreach(seed 213 439 535 1050 1572 1577 1823 1870 2189 2398 22573)
 endforeach()
 
 # Shows that the checker can fail. It builds the simulator with one rule taken out of a copy of `source`,
-# and passes only if some seed then has a history that is not linearizable.
+# and passes only if some seed then has a history that is not linearizable, or a query with a wrong answer.
 function(gyre_mutant name source rule replacement)
   set(original ${PROJECT_SOURCE_DIR}/${source})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${original})
@@ -37,12 +39,13 @@ function(gyre_mutant name source rule replacement)
   target_compile_options(${name} PRIVATE -Wno-unused-parameter)
   target_link_libraries(${name} PRIVATE simulate_main)
   add_test(NAME ${name} COMMAND ${name} 1 5000)
-  set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "is not linearizable")
+  set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "is not linearizable|failed: a query")
 endfunction()
 
 if(NOT GYRE_SANITIZE)
   gyre_mutant(without_first_round node/data/coordinator.cc "Stamp newest = operation.newest" "Stamp newest{}")
   gyre_mutant(without_write_back node/data/coordinator.cc "operation.round.enough(operation.holders)" "true")
+  gyre_mutant(without_second_look node/query/scanner.cc "walk.consistency == Consistency::one" "true")
   gyre_mutant(without_epoch_check node/data/replica.cc "ticket.epoch == context_.view.epoch()" "true")
   gyre_mutant(without_last_batches node/atomic/transactor.cc "own->id == batch.id" "false")
   gyre_mutant(without_purge_evidence node/cluster/purge_agenda.cc "purge_laggards(context_).empty()" "true")

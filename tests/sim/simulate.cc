@@ -25,9 +25,11 @@ int main(int argc, char** argv) try {
     total.faults += verdict.faults;
     total.moves += verdict.moves;
     total.purges += verdict.purges;
+    total.indexed_answers += verdict.indexed_answers;
   }
-  fmt::print("seeds {} to {} passed, with {} operations, {} faults, {} moves and {} purges\n", first, last,
-             total.operations, total.faults, total.moves, total.purges);
+  fmt::print(
+      "seeds {} to {} passed, with {} operations, {} indexed queries, {} faults, {} moves and {} purges\n",
+      first, last, total.operations, total.indexed_answers, total.faults, total.moves, total.purges);
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "simulate: %s\n", error.what());

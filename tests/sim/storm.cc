@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "tests/sim/catalog.h"
 #include "tests/sim/cluster.h"
 #include "tests/sim/workload.h"
 
@@ -25,7 +26,9 @@ class Storm {
     shape();
     Workload workload(cluster_, random_.chance(0.1) ? 600 : 60);
     workload.fill();
+    if (random_.chance(0.5)) catalog_.emplace(cluster_);
     workload.start(4 + random_.below(5));
+    if (catalog_) catalog_->start(3);
 
     const Instant began = cluster_.scheduler.now();
     Ring ring = cluster_.state()->ring;
@@ -33,6 +36,7 @@ class Storm {
     while (verdict_.operations < kLeastOperations || verdict_.faults < kLeastFaults || verdict_.moves == 0 ||
            cluster_.scheduler.now() < began + kShortestStorm) {
       if (cluster_.scheduler.now() > began + kLongestStorm) return {"the cluster made no progress"};
+      if (catalog_ && random_.chance(0.3)) change_indexes();
       random_.chance(changes_) ? change() : strike();
       cluster_.poll([this] { return !states_agree(); },
                     random_.between(0ms, random_.chance(0.3) ? 50ms : calm_));
@@ -46,7 +50,10 @@ class Storm {
     }
     over_ = true;
     verdict_.purges = horizons.size() - 1;
+    if (catalog_) catalog_->stop();
     verdict_.failure = workload.conclude();
+    if (catalog_ && !verdict_.failure) verdict_.failure = catalog_->conclude();
+    verdict_.indexed_answers = catalog_ ? catalog_->indexed_answers() : 0;
     verdict_.fingerprint = cluster_.network.fingerprint();
     return verdict_;
   }
@@ -202,7 +209,7 @@ class Storm {
   void wipe(Machine& machine) {
     const SharedState state = cluster_.state();
     if (!machine.up() || rebuilding() || cluster_.scheduler.now() < orders_end_ || !cluster_.settle(0s) ||
-        state->ring.replicas < 3 || state->members.size() < 3) {
+        state->ring.replicas < 3 || state->ring.holders.size() < 3) {
       return crash(machine);
     }
     tell("wipe", machine);
@@ -226,6 +233,7 @@ class Storm {
       order(via, Configure{.replicas = 2 + static_cast<uint32_t>(random_.below(3))},
             "change the replicas through");
     } else if (machines <= 3 || (machines < kMostMachines && percent < 55)) {
+      cluster_.blueprint.router = machines > 3 && random_.chance(0.15);
       cluster_.blueprint.weight = random_.chance(0.2) ? 2 : 1;
       cluster_.blueprint.zone = fmt::format("zone-{}", random_.below(zones_));
       tell("add", cluster_.add(cluster_.addresses()));
@@ -237,6 +245,15 @@ class Storm {
     }
   }
 
+  void change_indexes() {
+    static const std::array<CreateIndex, 3> kIndexes{
+        {{"local", "colour"}, {"global", "colour", true}, {"serial", "serial"}}};
+    const CreateIndex& index = random_.pick(kIndexes);
+    const bool drops = random_.chance(0.1);
+    cluster_.narrate(fmt::format("== {} the index {}", drops ? "drop" : "create", index.name));
+    catalog_->order(drops ? Action(DropIndex{index.name}) : index);
+  }
+
   void order(Machine& via, Action action, std::string_view what) {
     tell(what, via);
     orders_end_ = cluster_.scheduler.now() + 2 * kDefaultTimeout;
@@ -245,6 +262,7 @@ class Storm {
 
   Cluster cluster_;
   Random& random_ = cluster_.random;
+  std::optional<Catalog> catalog_;
   uint64_t zones_ = 1;
   double changes_ = 0;  // As a part of all events.
   Duration calm_{};

@@ -14,6 +14,7 @@ struct Verdict {
   size_t faults = 0;      // At least 5.
   size_t moves = 0;       // That ended under load. At least 1.
   size_t purges = 0;      // How often the horizon moved under load.
+  size_t indexed_answers = 0;
   uint64_t fingerprint = 0;
 };
 
