@@ -13,6 +13,7 @@ class Greeter final : public Conversation {
       : connection_(connection), peer_(peer), links_(links) {}
 
   size_t hear(std::string_view input) override;
+  std::string refusal(Refusal refusal) const override;
 
  private:
   void greet_native(std::string_view line);

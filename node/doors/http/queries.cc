@@ -1,0 +1,153 @@
+// Scans, queries and aggregates. The next page is asked for only once the client has room for it.
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "node/doors/http/routes.h"
+#include "present/json.h"
+#include "present/overview.h"
+#include "present/spelling.h"
+
+namespace gyre::http {
+namespace {
+
+constexpr size_t kMaxTotalsBytes = 32 * kMiB;
+constexpr size_t kGroupsAtOnce = 1000;
+
+Selection selection_of(const Parameters& given) {
+  Selection selection{given.text("key"), given.text("from"), given.text("to"), given.text("prefix").value_or("")};
+  for (const std::string& condition : given.all("where")) selection.where.push_back(parse_where(condition));
+  return selection;
+}
+
+// A request that is made again for each page.
+class Pager : public Exchange {
+ public:
+  Pager(Call& call, Action action) : Exchange(call), request_(call.request(std::move(action))) {
+    request_.trace = call.parameters.flag("explain");
+  }
+
+  // A peer that needs no other can answer within one turn of its loop, and would then never end that turn.
+  bool can_advance() const override {
+    return call_.reader.done() && !awaiting_replies() && call_.backend.now() != last_turn_;
+  }
+
+ protected:
+  void yield() {
+    last_turn_ = call_.backend.now();
+    call_.backend.wake();
+  }
+
+  template <typename Result>
+  Result& take_page(Reply& reply) {
+    if (reply.outcome != Outcome::done) throw Problem(reply);
+    auto& page = std::get<Result>(reply.result);
+    add_plan(plan_, page.plan);
+    for (Hop& hop : reply.path) {
+      const auto same = [&](const Hop& known) { return known.peer == hop.peer && known.part == hop.part; };
+      if (std::ranges::none_of(path_, same)) path_.push_back(std::move(hop));
+    }
+    yield();
+    return page;
+  }
+
+  // What there is to say besides the results goes in a last line.
+  void end(std::string_view cursor = "") {
+    std::vector<std::string> members;
+    if (!cursor.empty()) members.push_back(fmt::format(R"("cursor":"{}")", cursor_text(cursor)));
+    if (request_.trace) members.emplace_back(R"("plan":)" + plan_json(plan_, path_)).pop_back();
+    if (!members.empty()) call_.responder.stream(fmt::format("{{{}}}\n", fmt::join(members, ",")));
+    call_.responder.end_stream();
+  }
+
+  Request request_;
+
+ private:
+  Plan plan_;
+  std::vector<Hop> path_;
+  std::optional<Instant> last_turn_;
+};
+
+class Scanning final : public Pager {
+ public:
+  using Pager::Pager;
+  void advance() override { submit(request_); }
+
+ private:
+  void answered(Reply& reply, uint64_t) override {
+    Page& page = take_page<Page>(reply);
+    std::string lines;
+    for (const Entry& entry : page.entries) append_entry_json(lines, entry.key, entry);
+    call_.responder.stream(lines);
+
+    auto& scan = std::get<Scan>(request_.action);
+    if (page.cursor.empty() || (scan.limit > 0 && page.entries.size() >= scan.limit)) return end(page.cursor);
+    if (scan.limit > 0) scan.limit -= static_cast<uint32_t>(page.entries.size());
+    scan.cursor = std::move(page.cursor);
+  }
+};
+
+// No group is final before the last page, so they are all held until then.
+class Aggregating final : public Pager {
+ public:
+  Aggregating(Call& call, Aggregate aggregate, Statistics wanted)
+      : Pager(call, std::move(aggregate)), wanted_(std::move(wanted)) {}
+
+  void advance() override { complete_ ? send_some_groups() : submit(request_); }
+  size_t held_bytes() const override { return totals_bytes_; }
+
+ private:
+  void answered(Reply& reply, uint64_t) override {
+    auto& part = take_page<Subtotals>(reply);
+    totals_.add(part.totals);
+    totals_bytes_ = totals_.bytes();
+    if (totals_bytes_ > kMaxTotalsBytes) {
+      throw Problem(400, fmt::format("the groups take more than {} MiB. Select fewer records, or use `gyre aggregate`",
+                                     kMaxTotalsBytes / kMiB));
+    }
+    complete_ = part.cursor.empty();
+    std::get<Aggregate>(request_.action).cursor = std::move(part.cursor);
+  }
+
+  void send_some_groups() {
+    Totals some;
+    while (some.groups.size() < kGroupsAtOnce && !totals_.groups.empty())
+      some.groups.insert(totals_.groups.extract(totals_.groups.begin()));
+    const bool grouped = !std::get<Aggregate>(request_.action).group_by.empty();
+    std::string lines;
+    for (const Figures& group : figures_of(some, wanted_, grouped)) lines += group_json(group);
+    call_.responder.stream(lines);
+    totals_.groups.empty() ? end() : yield();
+  }
+
+  Statistics wanted_;
+  Totals totals_;
+  size_t totals_bytes_ = 0;
+  bool complete_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Exchange> scan_records(Call& call) {
+  const Parameters& given = call.parameters;
+  return std::make_unique<Scanning>(
+      call, Scan{.selection = selection_of(given),
+                 .cursor = parse_cursor(given.text("cursor").value_or("")),
+                 .limit = static_cast<uint32_t>(given.integer("limit", 1, UINT32_MAX).value_or(0)),
+                 .local = given.flag("local"),
+                 .reverse = given.flag("reverse"),
+                 .order_by = given.text("order_by").value_or(""),
+                 .fields = given.list("fields")});
+}
+
+std::unique_ptr<Exchange> aggregate_records(Call& call) {
+  const Parameters& given = call.parameters;
+  const auto field = [&](std::string_view name) { return given.text(name).value_or(""); };
+  const Statistics wanted{field("sum"), field("avg"), field("min"), field("max")};
+  return std::make_unique<Aggregating>(call, Aggregate{selection_of(given), field("group_by"), wanted.fields()},
+                                       wanted);
+}
+
+}  // namespace gyre::http
