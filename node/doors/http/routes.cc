@@ -65,7 +65,7 @@ std::span<const Route> routes() {
       {"GET", "/v1/tables/{table}/records", scan_records,
        for_selection({"fields", "order_by", "reverse", "limit", "cursor", "local"}), 0, true},
       {"GET", "/v1/tables/{table}/aggregate", aggregate_records,
-       for_selection({"group_by", "count", "sum", "avg", "min", "max"}), 0, true},
+       for_selection({"group_by", "sum", "avg", "min", "max"}), 0, true},
       {"POST", "/v1/tables/{table}/records", load_records, for_data({}), kAnyLength},
       {"POST", "/v1/tables/{table}/batch", run_batch, for_data({}), kMaxBatchBytes, true},
 
