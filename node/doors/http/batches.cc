@@ -177,6 +177,8 @@ class Batch final : public LineByLine {
     if ((operation == put) != line.value.has_value() || (operation != put && line.expires) || !line.siblings.empty())
       throw std::invalid_argument("a put has one `value`, and nothing else has a `value` or `expires`");
 
+    if (line.expires == kNeverExpires) throw std::invalid_argument("a condition is `if_version`, not `version`");
+
     std::string& key = *line.key;
     if (operation == get) return Get{std::move(key), Parameters(line.foreign, {"op", "local"}).flag("local")};
     if (operation == increment) {

@@ -68,6 +68,9 @@ void Door::begin() {
   if (route_->streams && head.old)
     throw Problem(505, "a streamed answer needs HTTP/1.1, since in HTTP/1.0 one that is cut short looks whole");
   if (!route_->open) call_->parameters = Parameters(split_query(target.query), route_->parameters);
+  if ((head.if_match || head.if_none_match) && route_->method != "GET" && route_->handler != put_key &&
+      route_->handler != delete_key)
+    throw Problem(400, "only a PUT or a DELETE of a key can have a condition");
   limit_body(head.content_length);
   exchange_ = route_->handler(*call_);
   if (exchange_ && head.expects_continue && !call_->reader.done()) call_->responder.invite_body();

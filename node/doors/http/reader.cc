@@ -36,7 +36,11 @@ class Reader::Parser final : public beast::http::basic_parser<true> {
                                         : "a chunk's header or the trailers have",
                                 kMaxHeadBytes / kKiB));
     }
-    if (error == beast::http::error::bad_version) throw Problem(505, "Gyre speaks HTTP/1.1 and HTTP/1.0");
+    if (error == beast::http::error::bad_version) {
+      throw input.substr(0, input.find('\r')).find('\n') != std::string_view::npos
+          ? Problem(400, "the lines of a request end in CR LF")
+          : Problem(505, "Gyre speaks HTTP/1.1 and HTTP/1.0");
+    }
     if (error && !starved) throw Problem(400, "the request is malformed: " + error.message());
     return std::exchange(piece_, {});
   }
