@@ -177,8 +177,6 @@ class Batch final : public LineByLine {
     if ((operation == put) != line.value.has_value() || (operation != put && line.expires) || !line.siblings.empty())
       throw std::invalid_argument("a put has one `value`, and nothing else has a `value` or `expires`");
 
-    if (line.expires == kNeverExpires) throw std::invalid_argument("a condition is `if_version`, not `version`");
-
     std::string& key = *line.key;
     if (operation == get) return Get{std::move(key), Parameters(line.foreign, {"op", "local"}).flag("local")};
     if (operation == increment) {
@@ -202,8 +200,9 @@ class Batch final : public LineByLine {
     return json.insert(1, R"("status":200,)");
   }
 
+  // `version` is here to be refused, since it could be meant as a condition.
   static inline const std::vector<std::string_view> kMembers{"op",         "ttl",       "by",     "local",
-                                                             "if_version", "if_absent", "context"};
+                                                             "if_version", "if_absent", "context", "version"};
   EntryReader reader_{{kMembers.begin(), kMembers.end()}};
 };
 
