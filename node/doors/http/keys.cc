@@ -57,7 +57,8 @@ void present_value(Call& call, Reply& reply) {
   const auto& entry = std::get<Entry>(reply.result);
   const Head& head = call.head();
   const std::string headers = headers_of(entry);
-  if (head.if_match && !lists(*head.if_match, entry)) throw Problem(412, "the key has another version");
+  if (head.if_match && (!lists(*head.if_match, entry) || head.if_match->find("W/" + etag_of(entry)) != std::string::npos))
+    throw Problem(412, "the key has another version");
   if (head.if_none_match && lists(*head.if_none_match, entry))
     return call.responder.send({.status = 304, .headers = headers});
   if (wants_json(call) || entry.siblings.size() > 1) {

@@ -20,14 +20,19 @@ function offerSortKey() {
 /** @param {Table[]} tables */
 export function offerTables(tables) {
   const chosen = table.value;
-  show(table, tables.map(({ name, sort_key = "" }) => html("option", { "data-sort-key": sort_key }, name)));
+  show(
+    table,
+    tables.map(({ name, sort_key = "" }) => html("option", { "data-sort-key": sort_key }, name)),
+  );
   if (tables.some(({ name }) => name === chosen)) table.value = chosen;
   offerSortKey();
 }
 
 /** @param {Entry} entry */
 function valuesOf(entry) {
-  const encoded = entry.siblings ? undefined : (entry.siblings_base64 ?? (entry.value_base64 && [entry.value_base64]));
+  const encoded = entry.siblings
+    ? undefined
+    : (entry.siblings_base64 ?? (entry.value_base64 && [entry.value_base64]));
   const values = encoded || (entry.siblings ?? [entry.value ?? ""]);
   const remarks = [
     values.length > 1 && `These are ${values.length} siblings.`,
@@ -43,7 +48,9 @@ function valuesOf(entry) {
 /** @param {unknown} error */
 function failure(error) {
   if (!(error instanceof Refusal)) return html("p", { class: "bad" }, "The peer did not answer.");
-  return error.status === 404 ? html("p", {}, "This key has no value.") : html("p", { class: "bad" }, error.message);
+  return error.status === 404
+    ? html("p", {}, "This key has no value.")
+    : html("p", { class: "bad" }, error.message);
 }
 
 /**
@@ -59,7 +66,11 @@ function facts(place, entry) {
     ["Version", entry && [entry.version]],
     ["Expires", entry?.expires ? [entry.expires] : undefined],
   ];
-  return html("dl", {}, ...rows.flatMap(([name, what]) => (what ? [html("dt", {}, name), html("dd", {}, ...what)] : [])));
+  return html(
+    "dl",
+    {},
+    ...rows.flatMap(([name, what]) => (what ? [html("dt", {}, name), html("dd", {}, ...what)] : [])),
+  );
 }
 
 /** @param {(token?: string) => void} onFound */
@@ -75,7 +86,8 @@ export function startFinder(onFound) {
     ]);
     if (search !== latest) return;
     const where = place.status === "fulfilled" ? place.value : undefined;
-    const [values, found] = entry.status === "fulfilled" ? [valuesOf(entry.value), entry.value] : [[failure(entry.reason)]];
+    const [values, found] =
+      entry.status === "fulfilled" ? [valuesOf(entry.value), entry.value] : [[failure(entry.reason)]];
     show(byId("found"), [html("div", { class: "values" }, ...values), facts(where, found)]);
     onFound(where?.token);
   });

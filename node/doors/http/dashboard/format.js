@@ -16,7 +16,9 @@ export const progress = (share) => `${Math.floor(100 * share)}%`;
 
 /** @type {(amount: number, units: string[]) => string} */
 function scaled(amount, [unit, ...larger]) {
-  return amount >= 999.5 && larger.length > 0 ? scaled(amount / 1000, larger) : threeDigits.format(amount) + unit;
+  return amount >= 999.5 && larger.length > 0
+    ? scaled(amount / 1000, larger)
+    : threeDigits.format(amount) + unit;
 }
 
 /** @type {(number: number) => string} */

@@ -20,7 +20,8 @@ let foundToken;
 /** The ring and the tables change only with the epoch. */
 async function fetchCluster() {
   const status = await getStatus();
-  if (status.cluster === seen?.status.cluster && status.epoch === seen.status.epoch) return { status, arcs: seen.arcs };
+  if (status.cluster === seen?.status.cluster && status.epoch === seen.status.epoch)
+    return { status, arcs: seen.arcs };
   const [{ arcs }, tables] = await Promise.all([getRing(), getTables()]);
   offerTables(tables);
   return { status, arcs };
@@ -35,7 +36,12 @@ function showOutage(error) {
   const links = others.map(({ address }) => html("a", { href: `http://${address}/` }, address));
   showCondition("bad", refused ? "Not ready" : "No answer");
   show(byId("outage"), [
-    html("p", {}, html("strong", {}, `${location.host} ${what}`), `${since} This page goes on by itself once that peer is back.`),
+    html(
+      "p",
+      {},
+      html("strong", {}, `${location.host} ${what}`),
+      `${since} This page goes on by itself once that peer is back.`,
+    ),
     ...(links.length > 0 ? [html("p", {}, "Meanwhile, watch from another peer:", ...links)] : []),
   ]);
 }

@@ -38,26 +38,40 @@ function unbrokenRuns() {
  */
 function plot(frame, series, least, spell) {
   const [right, floor] = [frame.clientWidth - MARGIN.right, frame.clientHeight - MARGIN.bottom];
-  const step = gridStep(Math.max(least, ...samples.flatMap(({ peers }) => series.map(({ top }) => top(peers)))));
+  const step = gridStep(
+    Math.max(least, ...samples.flatMap(({ peers }) => series.map(({ top }) => top(peers)))),
+  );
   const now = samples.at(-1)?.time ?? 0;
   /** @type {(time: number) => number} */
   const x = (time) => right - ((right - MARGIN.left) * (now - time)) / SPAN_SECONDS;
   /** @type {(value: number) => number} */
   const y = (value) => floor - ((floor - MARGIN.top) * value) / (4 * step);
   /** @type {(run: Sample[], value: Series["top"]) => string[]} */
-  const points = (run, value) => run.map(({ time, peers }) => `${x(time).toFixed(1)},${y(value(peers)).toFixed(1)}`);
+  const points = (run, value) =>
+    run.map(({ time, peers }) => `${x(time).toFixed(1)},${y(value(peers)).toFixed(1)}`);
 
   const grid = [0, 1, 2, 3, 4].flatMap((line) => [
     svg("path", { class: "grid", d: `M${MARGIN.left},${Math.round(y(line * step)) + 0.5}H${right}` }),
-    svg("text", { x: MARGIN.left - 8, y: y(line * step) + 4, "text-anchor": "end" }, line ? spell(line * step) : "0"),
+    svg(
+      "text",
+      { x: MARGIN.left - 8, y: y(line * step) + 4, "text-anchor": "end" },
+      line ? spell(line * step) : "0",
+    ),
   ]);
   const times = ["end", "middle", "start"].map((anchor, half) => {
     const ago = (half * SPAN_SECONDS) / 2;
-    return svg("text", { x: x(now - ago), y: floor + 17, "text-anchor": anchor }, ago ? `${ago}s ago` : "now");
+    return svg(
+      "text",
+      { x: x(now - ago), y: floor + 17, "text-anchor": anchor },
+      ago ? `${ago}s ago` : "now",
+    );
   });
   const shapes = unbrokenRuns().flatMap((run) =>
     series.flatMap(({ look, top, bottom }) => [
-      svg("path", { class: `area ${look}`, d: `M${[...points(run, top), ...points(run, bottom).reverse()].join("L")}Z` }),
+      svg("path", {
+        class: `area ${look}`,
+        d: `M${[...points(run, top), ...points(run, bottom).reverse()].join("L")}Z`,
+      }),
       svg("path", { class: `line ${look}`, d: `M${points(run, top).join("L")}` }),
     ]),
   );
@@ -82,7 +96,11 @@ export function showPlots(peers) {
     const below = new Set(addresses.slice(0, layers));
     return (all) => totalRate(all.filter((peer) => below.has(peer.address)));
   };
-  const rates = addresses.map((address, layer) => ({ look: ink(address), top: stacked(layer + 1), bottom: stacked(layer) }));
+  const rates = addresses.map((address, layer) => ({
+    look: ink(address),
+    top: stacked(layer + 1),
+    bottom: stacked(layer),
+  }));
   plot(byId("throughput"), rates.reverse(), 4, format.compact);
 
   const latencies = [

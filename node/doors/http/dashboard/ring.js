@@ -21,7 +21,8 @@ const point = (radius, turn) => [
 
 /** In two halves, since SVG cannot draw a whole turn as one. @type {(radius: number, from: number, to: number) => string} */
 const curve = (radius, from, to) =>
-  `M${point(radius, from)}` + [(from + to) / 2, to].map((turn) => `A${radius},${radius} 0 0 1 ${point(radius, turn)}`).join("");
+  `M${point(radius, from)}` +
+  [(from + to) / 2, to].map((turn) => `A${radius},${radius} 0 0 1 ${point(radius, turn)}`).join("");
 
 /**
  * For each track of an arc: who holds it, and who is taking it over. Either may be nobody.
@@ -58,7 +59,8 @@ function paths(status, arcs) {
     tracksOf(arc).forEach(({ holder, taker }, track) => {
       const radius = OUTER_RADIUS - pitch * (track + 0.5);
       const reached = from + (to - from) * (taker ? (peers.get(taker)?.progress ?? 0) : 0);
-      if (holder) draw(holder, status.move && !taker ? "faint" : "held", pitch - 4, curve(radius, reached, to));
+      if (holder)
+        draw(holder, status.move && !taker ? "faint" : "held", pitch - 4, curve(radius, reached, to));
       if (!taker) return;
       draw(taker, "taken", pitch - 4, curve(radius, from, reached));
       draw(taker, "rim", 5, curve(RIM_RADIUS, from, to));

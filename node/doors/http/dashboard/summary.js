@@ -20,7 +20,8 @@ export function showCondition(tone, words) {
 /** @type {(status: Status) => [string, string]} */
 function conditionOf(status) {
   const dead = status.peers.length - living(status).length;
-  if (status.share_without_quorum > 0) return ["bad", `${format.percent(status.share_without_quorum)} of keys have no quorum`];
+  if (status.share_without_quorum > 0)
+    return ["bad", `${format.percent(status.share_without_quorum)} of keys have no quorum`];
   if (dead > 0) return ["warning", `${format.counted(dead, "peer")} dead`];
   if (status.peers.some((peer) => peer.disk_fault)) return ["warning", "A disk is failing"];
   if (status.move) return ["busy", "Moving data"];
@@ -41,7 +42,11 @@ function figures(status) {
   /** @type {(figure: "records" | "bytes" | "hints") => number} */
   const total = (figure) => format.sum(live.map((peer) => peer[figure]));
   return [
-    ["Peers alive", `${alive} of ${status.peers.length}`, `${format.counted(status.replicas, "replica")} for each key`],
+    [
+      "Peers alive",
+      `${alive} of ${status.peers.length}`,
+      `${format.counted(status.replicas, "replica")} for each key`,
+    ],
     ["Records", format.count(total("records")), "counting every copy"],
     ["Data", format.bytes(total("bytes")), `${format.counted(total("hints"), "hint")} waiting`],
     ["Balance", `+${format.percent(imbalance(status.peers))}`, "fullest peer, over its fair share"],
@@ -61,7 +66,12 @@ function healthCell(peer) {
     peer.disk_fault && "disk failing",
   ];
   const tone = peer.disk_fault ? "bad" : { alive: "good", suspect: "warning", dead: "bad" }[peer.state];
-  return html("td", {}, html("span", { class: `pill ${tone}` }, peer.state), html("small", {}, remarks.filter(Boolean).join(", ")));
+  return html(
+    "td",
+    {},
+    html("span", { class: `pill ${tone}` }, peer.state),
+    html("small", {}, remarks.filter(Boolean).join(", ")),
+  );
 }
 
 /**
@@ -79,14 +89,19 @@ function shareCell({ address, share, next_share: next }, scale) {
  * @param {number} scale
  */
 function peerRow(peer, scale) {
-  const now = peer.state === "dead" ? ["–", "–"] : [format.count(peer.requests_per_second), format.latency(peer.p99_latency_seconds)];
+  const now =
+    peer.state === "dead"
+      ? ["–", "–"]
+      : [format.count(peer.requests_per_second), format.latency(peer.p99_latency_seconds)];
   return html(
     "tr",
     {},
     html("td", {}, peerName(peer.address), html("small", {}, peer.zone)),
     healthCell(peer),
     shareCell(peer, scale),
-    ...[format.count(peer.records), format.bytes(peer.bytes), ...now].map((text) => html("td", { class: "number" }, text)),
+    ...[format.count(peer.records), format.bytes(peer.bytes), ...now].map((text) =>
+      html("td", { class: "number" }, text),
+    ),
   );
 }
 
@@ -95,8 +110,16 @@ export function showSummary(status) {
   const self = status.peers.find((peer) => peer.id === status.self)?.address ?? location.host;
   const scale = 1.15 * Math.max(...status.peers.flatMap((peer) => [peer.share, peer.next_share]));
   showCondition(...conditionOf(status));
-  show(byId("identity"), [new Text(`Cluster ${status.cluster.slice(0, 8)} · epoch ${status.epoch} · as seen by ${self}`)]);
-  show(byId("notes"), status.notes.map((note) => html("li", {}, note)));
+  show(byId("identity"), [
+    new Text(`Cluster ${status.cluster.slice(0, 8)} · epoch ${status.epoch} · as seen by ${self}`),
+  ]);
+  show(
+    byId("notes"),
+    status.notes.map((note) => html("li", {}, note)),
+  );
   show(byId("figures"), figures(status));
-  show(byId("peers"), status.peers.map((peer) => peerRow(peer, scale)));
+  show(
+    byId("peers"),
+    status.peers.map((peer) => peerRow(peer, scale)),
+  );
 }
