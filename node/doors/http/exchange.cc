@@ -6,6 +6,8 @@
 namespace gyre::http {
 namespace {
 
+constexpr size_t kLargeReplyBytes = 64 * kKiB;  // Only a read has one, so it is safe to drop.
+
 class Question final : public Exchange {
  public:
   Question(Call& call, Request request, Presenter present)
@@ -41,6 +43,8 @@ void Exchange::submit(Request request, uint64_t ticket) {
   ++awaited_;
   call_.backend.submit(std::move(request), [this, ticket](Reply&& reply) {
     --awaited_;
+    if (reply.bytes() >= kLargeReplyBytes && call_.connection.crowded())
+      reply = Reply::failure(Outcome::unavailable, std::string(explain(Refusal::no_memory)));
     if (!call_.responder.done()) call_.attempt([&] { answered(reply, ticket); });
     // The first has the connection look again at whether anything is owed, and the second has the door go on.
     call_.connection.output();

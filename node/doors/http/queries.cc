@@ -17,7 +17,8 @@ constexpr size_t kMaxTotalsBytes = 32 * kMiB;
 constexpr size_t kGroupsAtOnce = 1000;
 
 Selection selection_of(const Parameters& given) {
-  Selection selection{given.text("key"), given.text("from"), given.text("to"), given.text("prefix").value_or("")};
+  Selection selection{given.text("key"), given.text("from"), given.text("to"),
+                      given.text("prefix").value_or("")};
   for (const std::string& condition : given.all("where")) selection.where.push_back(parse_where(condition));
   return selection;
 }
@@ -31,7 +32,8 @@ class Pager : public Exchange {
 
   // A peer that needs no other can answer within one turn of its loop, and would then never end that turn.
   bool can_advance() const override {
-    return call_.reader.done() && !awaiting_replies() && call_.backend.now() != last_turn_;
+    return call_.reader.done() && !awaiting_replies() && call_.backend.now() != last_turn_ &&
+           !call_.connection.crowded();
   }
 
  protected:
@@ -104,8 +106,9 @@ class Aggregating final : public Pager {
     totals_.add(part.totals);
     totals_bytes_ = totals_.bytes();
     if (totals_bytes_ > kMaxTotalsBytes) {
-      throw Problem(400, fmt::format("the groups take more than {} MiB. Select fewer records, or use `gyre aggregate`",
-                                     kMaxTotalsBytes / kMiB));
+      throw Problem(
+          400, fmt::format("the groups take more than {} MiB. Select fewer records, or use `gyre aggregate`",
+                           kMaxTotalsBytes / kMiB));
     }
     complete_ = part.cursor.empty();
     std::get<Aggregate>(request_.action).cursor = std::move(part.cursor);
@@ -146,8 +149,8 @@ std::unique_ptr<Exchange> aggregate_records(Call& call) {
   const Parameters& given = call.parameters;
   const auto field = [&](std::string_view name) { return given.text(name).value_or(""); };
   const Statistics wanted{field("sum"), field("avg"), field("min"), field("max")};
-  return std::make_unique<Aggregating>(call, Aggregate{selection_of(given), field("group_by"), wanted.fields()},
-                                       wanted);
+  return std::make_unique<Aggregating>(
+      call, Aggregate{selection_of(given), field("group_by"), wanted.fields()}, wanted);
 }
 
 }  // namespace gyre::http
