@@ -144,14 +144,14 @@ await test("the page follows traffic, and a move from start to end", async (t) =
   await first.run("settings", "--transfer-rate", "100KB");
   const fourth = await (await Peer.reserve()).start("--join", first.address, "--zone", "<b>zone</b>");
   await page.locator("#move", { hasText: "of the ring is changing hands" }).waitFor();
-  assert.equal(await page.locator("#ring .rim").count(), 1);
+  assert.equal(await page.locator("#ring .taken").count(), 1);
   assert.match(
     await page.locator("#peers tr", { hasText: fourth.address }).textContent(),
     /<b>zone<\/b>.*joining/,
   );
   await first.run("settings", "--transfer-rate", "400MB");
   await page.locator("#ring", { hasText: "4peers hold the data" }).waitFor();
-  assert.equal(await page.locator("#ring .rim").count(), 0);
+  assert.equal(await page.locator("#ring .taken").count(), 0);
 });
 
 await browser.close();

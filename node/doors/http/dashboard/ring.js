@@ -1,14 +1,14 @@
-// The ring, clockwise from token 0 at the top, with one track for each copy. In a move, what stays where it is
-// fades, and each range that changes hands fills with the colour of its new holder as the data arrives.
+// The ring, clockwise from token 0 at the top, with a lane for each peer that shows the ranges that it holds. In a
+// move, a range grows thin in the lane that it leaves, and thick in the one that takes it over.
 
 import { bar, byId, html, ink, show, svg } from "./dom.js";
 import * as format from "./format.js";
 
 /** @import {Arc, Status} from "./api.js" */
 
-const OUTER_RADIUS = 214;
-const TRACKS_WIDTH = 84;
-const RIM_RADIUS = 223;
+const OUTER_RADIUS = 226;
+const LANES_WIDTH = 120;
+const WIDEST_LANE = 32;
 
 /** The part of a turn at which a token lies. @type {(token: string) => number} */
 const turnOf = (token) => Number.parseInt(token, 16) / 2 ** 64;
@@ -25,54 +25,57 @@ const curve = (radius, from, to) =>
   [(from + to) / 2, to].map((turn) => `A${radius},${radius} 0 0 1 ${point(radius, turn)}`).join("");
 
 /**
- * For each track of an arc: who holds it, and who is taking it over. Either may be nobody.
- * @param {Arc} arc
+ * Where a peer keeps, gives up and takes over ranges, with neighbours joined so that no seams show.
+ * @param {string} address
+ * @param {Arc[]} arcs
  */
-function tracksOf({ replicas, moving_to: next = replicas }) {
-  const newcomers = next.filter((address) => !replicas.includes(address));
-  return Array.from({ length: Math.max(replicas.length, next.length) }, (_, track) => {
-    const holder = replicas[track];
-    return { holder, taker: holder && next.includes(holder) ? undefined : newcomers.shift() };
-  });
+function stretchesOf(address, arcs) {
+  /** @type {Record<"kept" | "given" | "taken", [number, number][]>} */
+  const stretches = { kept: [], given: [], taken: [] };
+  let previous;
+  for (const { first, last, replicas, moving_to: next = replicas } of arcs) {
+    const [holds, will] = [replicas.includes(address), next.includes(address)];
+    const list = holds ? stretches[will ? "kept" : "given"] : will ? stretches.taken : undefined;
+    const joined = list === previous ? list?.pop() : undefined;
+    list?.push([joined?.[0] ?? turnOf(first), turnOf(last)]);
+    previous = list;
+  }
+  return stretches;
 }
 
 /**
  * @param {Status} status
  * @param {Arc[]} arcs
  */
-function paths(status, arcs) {
-  const peers = new Map(status.peers.map((peer) => [peer.address, peer]));
-  const pitch = TRACKS_WIDTH / Math.max(3, ...arcs.map((arc) => tracksOf(arc).length));
-
-  // One element for all the curves that look alike, since there may be thousands.
-  /** @type {Map<string, {class: string, "stroke-width": number, d: string}>} */
-  const strokes = new Map();
-  /** @type {(address: string, look: string, width: number, shape: string) => void} */
-  const draw = (address, look, width, shape) => {
-    const classes = `${ink(address)} ${look} ${peers.get(address)?.state}`;
-    const stroke = strokes.get(classes) ?? { class: classes, "stroke-width": width, d: "" };
-    strokes.set(classes, { ...stroke, d: stroke.d + shape });
-  };
-
-  for (const arc of arcs) {
-    const [from, to] = [turnOf(arc.first), turnOf(arc.last)];
-    tracksOf(arc).forEach(({ holder, taker }, track) => {
-      const radius = OUTER_RADIUS - pitch * (track + 0.5);
-      const reached = from + (to - from) * (taker ? (peers.get(taker)?.progress ?? 0) : 0);
-      if (holder)
-        draw(holder, status.move && !taker ? "faint" : "held", pitch - 4, curve(radius, reached, to));
-      if (!taker) return;
-      draw(taker, "taken", pitch - 4, curve(radius, from, reached));
-      draw(taker, "rim", 5, curve(RIM_RADIUS, from, to));
-    });
-  }
-  return [...strokes.values()].map((attributes) => svg("path", attributes));
+function lanes({ peers, move }, arcs) {
+  const holders = peers.filter((peer) => peer.role !== "router");
+  const pitch = Math.min(LANES_WIDTH / holders.length, WIDEST_LANE);
+  return holders.map(({ address, state, progress = 0 }, lane) => {
+    const radius = OUTER_RADIUS - pitch * (lane + 0.5);
+    const { kept, given, taken } = stretchesOf(address, arcs);
+    /** @type {(look: string, stretches: [number, number][], fullness: number) => SVGElement} */
+    const path = (look, stretches, fullness) =>
+      svg("path", {
+        class: look,
+        "stroke-width": 0.76 * pitch * fullness,
+        d: stretches.map(([from, to]) => curve(radius, from, to)).join(""),
+      });
+    return svg(
+      "g",
+      { class: `${ink(address)} ${state}` },
+      svg("title", {}, address),
+      path("bed", [[0, 1]], 1),
+      path("kept", kept, 1),
+      ...(move ? [path("outline", [...given, ...taken], 1), path("given", given, 1 - move.progress)] : []),
+      ...(taken.length > 0 ? [path("taken", taken, progress)] : []),
+    );
+  });
 }
 
 /** @param {string} token */
 function needle(token) {
-  const [cx, cy] = point(RIM_RADIUS + 10, turnOf(token));
-  const inner = point(OUTER_RADIUS - TRACKS_WIDTH - 6, turnOf(token));
+  const [cx, cy] = point(OUTER_RADIUS + 7, turnOf(token));
+  const inner = point(OUTER_RADIUS - LANES_WIDTH, turnOf(token));
   return [svg("path", { class: "needle", d: `M${inner}L${cx},${cy}` }), svg("circle", { cx, cy, r: 5 })];
 }
 
@@ -107,11 +110,11 @@ export function showRing(status, arcs, token) {
     ? [format.progress(status.move.progress), "of the move is done"]
     : [format.count(holders), holders === 1 ? "peer holds the data" : "peers hold the data"];
   show(byId("ring"), [
-    ...paths(status, arcs),
+    ...lanes(status, arcs),
     ...(token ? needle(token) : []),
     svg("text", { class: "headline", y: 8 }, headline),
     svg("text", { y: 34 }, caption),
   ]);
-  byId("ring-caption").textContent = `${format.counted(arcs.length, "range")}, a track for each copy`;
+  byId("ring-caption").textContent = `${format.counted(arcs.length, "range")}, a lane for each peer`;
   show(byId("move"), moveReport(status, arcs));
 }

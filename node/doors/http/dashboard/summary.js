@@ -50,7 +50,7 @@ function figures(status) {
     ["Records", format.count(total("records")), "counting every copy"],
     ["Data", format.bytes(total("bytes")), `${format.counted(total("hints"), "hint")} waiting`],
     ["Balance", `+${format.percent(imbalance(status.peers))}`, "fullest peer, over its fair share"],
-    ["Requests a second", format.count(totalRate(live)), "counting forwarded ones again"],
+    ["Requests a second", format.count(totalRate(live)), "forwarded ones count twice"],
     ["p99 latency", format.latency(worstP99(live)), `median ${format.latency(worstMedian(live))}`],
   ].map(([name = "", value = "", remark = ""]) =>
     html("div", {}, html("dt", {}, name), html("dd", {}, value, html("small", {}, remark))),
