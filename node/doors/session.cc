@@ -15,6 +15,7 @@ constexpr size_t kMaxRequestsAtOnce = 1024;
 constexpr size_t kMaxReadsAtOnce = 128;
 constexpr size_t kMaxReplyBytes = 8 * kMiB;  // Unsent, or to be expected from reads.
 constexpr size_t kMaxReservedBytes = 8 * kMaxValueBytes;
+constexpr size_t kLargeReplyBytes = 64 * kKiB;
 
 constexpr size_t kEveryRecord = 0;
 
@@ -39,8 +40,14 @@ size_t Session::held_bytes() const {
          dialect_->held_bytes();
 }
 
+// A first reply that holds up many others must go, or their memory could never be freed.
+bool Session::must_put_off_large(bool first) const {
+  return !(first && early_bytes_ >= kLargeReplyBytes) && connection_.crowded();
+}
+
 bool Session::can_resume_front() const {
-  return postponed_ > 0 && slots_.front().postponed && connection_.unsent_bytes() < kMaxReplyBytes;
+  return postponed_ > 0 && slots_.front().postponed && connection_.unsent_bytes() < kMaxReplyBytes &&
+         !must_put_off_large(true);
 }
 
 bool Session::listening() const {
@@ -127,7 +134,8 @@ void Session::answer(Slot& slot, Reply&& reply) {
   const size_t bytes = reply.bytes();
   if (std::holds_alternative<Request>(slot.kept)) {
     read_bytes_ = std::max(bytes, read_bytes_ - read_bytes_ / 8);
-    if (!closed_ && (first ? connection_.unsent_bytes() : unsent_bytes()) >= 2 * kMaxReplyBytes) {
+    const bool full = (first ? connection_.unsent_bytes() : unsent_bytes()) >= 2 * kMaxReplyBytes;
+    if (!closed_ && (full || (bytes >= kLargeReplyBytes && must_put_off_large(first)))) {
       slot.postponed = true;
       ++postponed_;
       return connection_.pause();

@@ -47,6 +47,7 @@ class Session final : public Conversation {
 
   bool must_wait(Subject subject) const;
   size_t unsent_bytes() const { return connection_.unsent_bytes() + early_bytes_; }
+  bool must_put_off_large(bool first) const;
   bool can_resume_front() const;
   void start(Request&& request, Subject subject);
   void submit(Slot& slot, Request&& request);

@@ -150,8 +150,10 @@ Dialect::Parsed RespDialect::execute(const Command& command) {
     transaction->report({}, {remark.bytes, caller_.protocol});
     return remark;
   }
+  Request request = transaction->take_request();
+  executing_bytes_ += transaction->bytes();
   owed_.push_back({.command = &command, .protocol = caller_.protocol, .transaction = std::move(transaction)});
-  return owed_.back().transaction->take_request();
+  return request;
 }
 
 Dialect::Remark RespDialect::queued(const Objection& objection) {
@@ -176,6 +178,7 @@ void RespDialect::format(Reply&& reply, std::string& out) {
   } else {
     to.failure(reply);
   }
+  if (owed.transaction) executing_bytes_ -= owed.transaction->bytes();
   owed_.pop_front();
 }
 
@@ -192,8 +195,8 @@ void RespDialect::gather(Owed& owed, Reply& reply, std::string& out) {
 }
 
 size_t RespDialect::held_bytes() const {
-  return reader_.held_bytes() + (transaction_ ? transaction_->bytes() : 0) + (walk_ ? walk_->bytes() : 0) +
-         (tally_ ? tally_->bytes() : 0);
+  return reader_.held_bytes() + executing_bytes_ + (transaction_ ? transaction_->bytes() : 0) +
+         (walk_ ? walk_->bytes() : 0) + (tally_ ? tally_->bytes() : 0);
 }
 
 std::string RespDialect::refusal(Refusal why) const {

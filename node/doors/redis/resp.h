@@ -63,6 +63,7 @@ class RespDialect final : public Dialect {
 
   std::deque<Owed> owed_;
   std::optional<redis::Tally> tally_;  // For the first of those.
+  size_t executing_bytes_ = 0;         // Of their transactions.
 };
 
 }  // namespace gyre
