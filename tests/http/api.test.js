@@ -22,6 +22,10 @@ const linesOf = async (response) => (await response.text()).split("\n").filter(B
 /** Sends the bytes, and returns all that comes back before the peer hangs up. */
 const exchange = (bytes) => text(connect(first.port, "127.0.0.1").end(bytes));
 
+// It has to outwait a time limit, and so begins before the others.
+const stalled = connect(first.port, "127.0.0.1");
+stalled.write(`PUT ${keys}/stalled HTTP/1.1\r\nHost: localhost\r\nContent-Length: 10\r\n\r\nhalf`);
+
 test("the examples in docs/http.md give what it says", () => {
   const manual = readFileSync(new URL("../../docs/http.md", import.meta.url), "utf8");
   const steps = [...manual.matchAll(/^```console\n(.*?)^```/gms)]
@@ -174,6 +178,11 @@ test("a peer with no cluster is healthy, but not ready", async () => {
   assert.equal((await lonely.fetch(`${keys}/k?timeout=50ms`)).status, 503);
   assert.equal((await metricsOf(lonely)).gyre_ready, 0);
   assert.equal((await first.fetch("/readyz")).status, 200);
+});
+
+test("a request that stops halfway is refused, and is not applied", async () => {
+  assert.match(await text(stalled), /^HTTP\/1.1 408 .*Connection: close.*"error"/s);
+  assert.equal((await first.fetch(`${keys}/stalled`)).status, 404);
 });
 
 test("a scan that loses its quorum midway fails in the client", async () => {

@@ -49,6 +49,7 @@ class Rig final : private Connection {
   std::deque<Asked> asked;
   bool busy = false;
   bool ready = true;
+  bool short_of_memory = false;
   bool hung_up = false;
   Door door{*this, std::make_unique<Stand>(*this)};
 
@@ -72,6 +73,7 @@ class Rig final : private Connection {
 
   std::string& output() override { return output_; }
   size_t unsent_bytes() const override { return output_.size(); }
+  bool crowded() override { return short_of_memory; }
   void pause() override {}
   void hang_up() override { hung_up = true; }
   void converse(std::unique_ptr<Conversation>) override {}

@@ -54,6 +54,20 @@ TEST_CASE("a scan leaves each turn of the loop to others after one page") {
   CHECK(!rig.door.listening());
 }
 
+TEST_CASE("while memory is short, a scan waits and a large value is refused") {
+  Rig rig;
+  rig.short_of_memory = true;
+  rig.send(head("GET /v1/tables/t/keys/small") + head("GET /v1/tables/t/keys/large") + head("GET /v1/tables/t/records"));
+  rig.answer(entry("v"));
+  CHECK(status_of(rig.receive()) == 200);
+  rig.answer(entry(std::string(kMiB, 'v')));
+  CHECK(status_of(rig.receive()) == 503);
+  CHECK(rig.asked.empty());
+  rig.short_of_memory = false;
+  rig.send();
+  CHECK(rig.asked.size() == 1);
+}
+
 TEST_CASE("a limit spans pages, and the last line has the cursor") {
   Rig rig;
   rig.send(head("GET /v1/tables/t/records?limit=5&cursor=" + cursor_text("start")));

@@ -36,7 +36,7 @@ class LineByLine : public Exchange {
     }
   }
 
-  size_t held_bytes() const override { return partial_.size() + queued_bytes_ + window_.bytes(); }
+  size_t held_bytes() const override { return partial_.capacity() + queued_bytes_ + window_.bytes(); }
 
  protected:
   // Throws std::invalid_argument.

@@ -31,7 +31,7 @@ struct Head {
   Header if_none_match;
 };
 
-// The two that read remove what they use from the front of `input`, and throw a Problem if it is malformed.
+// Its reads remove what they use from the front of `input`, and throw a Problem if it is malformed.
 class Reader {
  public:
   Reader();
