@@ -47,11 +47,13 @@ void Transactor::next_batch(Line& line) {
 // A caller must be in the batch before its prepare, or it could be given a version from before it came.
 void Transactor::prepare(Line& line) {
   Batch& batch = line.batch;
-  for (; batch.proposed_in == 0 && !line.waiting.empty() && batch.callers.size() < kMaxBatch;
+  for (; batch.proposed_in == 0 && !line.waiting.empty() && batch.callers.size() < kMaxBatch &&
+         batch.effect_bytes < kMaxValueBytes;
        line.waiting.pop_front()) {
     if (!batch.callers.empty() &&
         line.waiting.front().job.consistency != batch.callers.front().job.consistency)
       break;
+    batch.effect_bytes += largest_effect(line.waiting.front().request);
     batch.callers.push_back(std::move(line.waiting.front()));
   }
   last_ballot_time_ = std::max(last_ballot_time_ + 1, micros_of(context_.clock.now()));

@@ -56,13 +56,14 @@ class Transactor {
     std::vector<Caller> callers;
     Epoch proposed_in = 0;  // First. From then on it may have taken effect, and takes no more callers.
     int rejections = 0;
+    size_t effect_bytes = 0;  // At most. Its proposal must hold them all.
 
     Step step = Step::prepare;
     Instant resume_at;
     Round round;
     Stamp ballot;
     Record version;  // The newest seen, and after the prepare the result.
-    Record base;  // What the batch was applied to.
+    Record base;     // What the batch was applied to.
     Peers holders;
     Record proposal;  // The highest seen, and after the prepare ours.
     std::vector<Effect> effects;
