@@ -6,6 +6,7 @@ import * as format from "./format.js";
 /** @import {Peer} from "./api.js" */
 /** @typedef {{time: number, peers: Peer[]}} Sample */
 /** @typedef {{look: string, top: (peers: Peer[]) => number, bottom: (peers: Peer[]) => number}} Series */
+/** @typedef {{marks: number[], height: (value: number) => number}} Scale A height is from 0 to 1. */
 
 const SPAN_SECONDS = 60;
 const GAP_SECONDS = 6; // Samples that lie further apart are not joined.
@@ -14,10 +15,30 @@ const MARGIN = { left: 50, right: 4, top: 8, bottom: 20 };
 /** @type {Sample[]} */
 let samples = [];
 
-/** A round step, of which four reach `most`. @type {(most: number) => number} */
-function gridStep(most) {
-  const power = 10 ** Math.floor(Math.log10(most / 4));
-  return power * ([1, 2, 2.5, 5].find((factor) => 4 * factor * power >= most) ?? 10);
+/**
+ * Four round steps from zero.
+ * @param {number[]} values
+ * @returns {Scale}
+ */
+function linear(values) {
+  const quarter = Math.max(4, ...values) / 4;
+  const power = 10 ** Math.floor(Math.log10(quarter));
+  const step = power * ([1, 2, 2.5, 5].find((factor) => factor * power >= quarter) ?? 10);
+  return { marks: [0, 1, 2, 3, 4].map((mark) => mark * step), height: (value) => value / (4 * step) };
+}
+
+/**
+ * Whole powers of ten, so that one slow second does not flatten all the others.
+ * @param {number[]} values
+ * @returns {Scale}
+ */
+function logarithmic(values) {
+  const exponents = values.filter((value) => value > 0).map(Math.log10);
+  const [low, high] = [Math.floor(Math.min(-4, ...exponents)), Math.ceil(Math.max(-2, ...exponents))];
+  return {
+    marks: Array.from({ length: high - low + 1 }, (_, mark) => 10 ** (low + mark)),
+    height: (value) => Math.max(0, (Math.log10(value) - low) / (high - low)),
+  };
 }
 
 function unbrokenRuns() {
@@ -33,30 +54,24 @@ function unbrokenRuns() {
 /**
  * @param {Element} frame
  * @param {Series[]} series
- * @param {number} least The scale reaches at least this far.
+ * @param {(values: number[]) => Scale} scaleFor
  * @param {(value: number) => string} spell
  */
-function plot(frame, series, least, spell) {
+function plot(frame, series, scaleFor, spell) {
   const [right, floor] = [frame.clientWidth - MARGIN.right, frame.clientHeight - MARGIN.bottom];
-  const step = gridStep(
-    Math.max(least, ...samples.flatMap(({ peers }) => series.map(({ top }) => top(peers)))),
-  );
+  const { marks, height } = scaleFor(samples.flatMap(({ peers }) => series.map(({ top }) => top(peers))));
   const now = samples.at(-1)?.time ?? 0;
   /** @type {(time: number) => number} */
   const x = (time) => right - ((right - MARGIN.left) * (now - time)) / SPAN_SECONDS;
   /** @type {(value: number) => number} */
-  const y = (value) => floor - ((floor - MARGIN.top) * value) / (4 * step);
+  const y = (value) => floor - (floor - MARGIN.top) * height(value);
   /** @type {(run: Sample[], value: Series["top"]) => string[]} */
   const points = (run, value) =>
     run.map(({ time, peers }) => `${x(time).toFixed(1)},${y(value(peers)).toFixed(1)}`);
 
-  const grid = [0, 1, 2, 3, 4].flatMap((line) => [
-    svg("path", { class: "grid", d: `M${MARGIN.left},${Math.round(y(line * step)) + 0.5}H${right}` }),
-    svg(
-      "text",
-      { x: MARGIN.left - 8, y: y(line * step) + 4, "text-anchor": "end" },
-      line ? spell(line * step) : "0",
-    ),
+  const grid = marks.flatMap((mark) => [
+    svg("path", { class: "grid", d: `M${MARGIN.left},${Math.round(y(mark)) + 0.5}H${right}` }),
+    svg("text", { x: MARGIN.left - 8, y: y(mark) + 4, "text-anchor": "end" }, spell(mark)),
   ]);
   const times = ["end", "middle", "start"].map((anchor, half) => {
     const ago = (half * SPAN_SECONDS) / 2;
@@ -101,11 +116,11 @@ export function showPlots(peers) {
     top: stacked(layer + 1),
     bottom: stacked(layer),
   }));
-  plot(byId("throughput"), rates.reverse(), 4, format.compact);
+  plot(byId("throughput"), rates.reverse(), linear, format.compact);
 
   const latencies = [
     { look: "p99", top: worstP99, bottom: worstMedian },
     { look: "median", top: worstMedian, bottom: () => 0 },
   ];
-  plot(byId("latency"), latencies, 0.0004, format.latency);
+  plot(byId("latency"), latencies, logarithmic, format.latency);
 }

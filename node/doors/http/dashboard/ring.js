@@ -65,7 +65,7 @@ function lanes({ peers, move }, arcs) {
       { class: `${ink(address)} ${state}` },
       svg("title", {}, address),
       path("bed", [[0, 1]], 1),
-      path("kept", kept, 1),
+      path(move ? "kept" : "held", kept, 1),
       ...(move ? [path("outline", [...given, ...taken], 1), path("given", given, 1 - move.progress)] : []),
       ...(taken.length > 0 ? [path("taken", taken, progress)] : []),
     );
