@@ -20,11 +20,13 @@ std::vector<Term> local_terms(const std::vector<Term>& values) {
 }
 
 Term global_term(std::string_view value) {
-  const std::optional<Term> literal = tag_of(value) == Tag::text ? literal_term(spelling(value)) : std::nullopt;
+  const std::optional<Term> literal =
+      tag_of(value) == Tag::text ? literal_term(spelling(value)) : std::nullopt;
   return Term(shortened(literal ? *literal : value));
 }
 
-Band::Band(std::string_view field, std::span<const Where> conditions) : ranges_{{term_of(Tag::lacking), prefix_end(term_of(Tag::text))}} {
+Band::Band(std::string_view field, std::span<const Where> conditions)
+    : ranges_{{term_of(Tag::lacking), prefix_end(term_of(Tag::text))}} {
   size_t count = 0;
   for (const Where& where : conditions) {
     if (where.field != field) continue;
@@ -39,9 +41,11 @@ Band::Band(std::string_view field, std::span<const Where> conditions) : ranges_{
 }
 
 TermRanges Band::lookups() const {
-  TermRanges lookups{{term_of(Tag::crowded), prefix_end(term_of(may_be_met_apart_ ? Tag::several : Tag::crowded))}};
+  TermRanges lookups{
+      {term_of(Tag::crowded), prefix_end(term_of(may_be_met_apart_ ? Tag::several : Tag::crowded))}};
   for (const KeyRange& range : ranges_) {
-    KeyRange wide{Term(shortened(range.begin)), range.end.size() > kIndexedTermBytes ? prefix_end(shortened(range.end)) : range.end};
+    KeyRange wide{Term(shortened(range.begin)),
+                  range.end.size() > kIndexedTermBytes ? prefix_end(shortened(range.end)) : range.end};
     if (wide.begin > lookups.back().end) {
       lookups.push_back(std::move(wide));
     } else {

@@ -32,7 +32,8 @@ class Peer final : private Gossip::Outlet {
   // While it is, no more should be submitted.
   bool busy() const { return reception_.busy(); }
 
-  // Whether clients do well to come here: it is a member that is not leaving, and is not cut off from the rest.
+  // Whether clients do well to come here: it is a member that is not leaving, and is not cut off from the
+  // rest.
   bool ready() const;
   const Traffic& traffic() const { return reception_.traffic(); }
 
@@ -88,7 +89,7 @@ class Peer final : private Gossip::Outlet {
   Hints hints_{context_, coordinator_};
   Executor executor_{context_, coordinator_, transactor_, hints_};
   Router router_{context_, replica_, executor_};
-  
+
   Searcher searcher_{context_};
   Scanner scanner_{context_, executor_};
   Aggregator aggregator_{context_, scanner_};

@@ -15,7 +15,9 @@ constexpr Duration kStrangerMemory = 10min;
 Lane lane_of(const Message& message) {
   if (is_one_of<Read, Found, Write, Written, Refused, Forward, Forwarded, Prepare, Promise, Accept>(message))
     return Lane::data;
-  return is_one_of<Compare, Compared, Fetch, Fetched, Search, Nominees, Tally, Tallied>(message) ? Lane::bulk : Lane::control;
+  return is_one_of<Compare, Compared, Fetch, Fetched, Search, Nominees, Tally, Tallied>(message)
+             ? Lane::bulk
+             : Lane::control;
 }
 
 }  // namespace

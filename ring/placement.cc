@@ -75,7 +75,8 @@ const Span& Placement::span_at(std::string_view position) const {
 
 std::span<const Span> Placement::spans_in(const KeyRange& range) const {
   const Span* first = &span_at(range.begin);
-  return {first, std::partition_point(first, spans_.data() + spans_.size(), [&](const Span& each) { return each.range.begin < range.end; })};
+  return {first, std::partition_point(first, spans_.data() + spans_.size(),
+                                      [&](const Span& each) { return each.range.begin < range.end; })};
 }
 
 }  // namespace gyre

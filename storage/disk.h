@@ -56,7 +56,8 @@ class Disk {
   // checksum. What `find` returns is valid until the next one's begins. `visit` returns false to stop, and
   // its argument lasts for that call.
   virtual std::optional<std::string_view> find(std::string_view key) = 0;
-  virtual void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit, Direction direction) = 0;
+  virtual void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit,
+                    Direction direction) = 0;
 };
 
 }  // namespace gyre

@@ -29,13 +29,16 @@ std::string encode_indexes(const std::vector<HeldIndex>& indexes) {
 std::vector<HeldIndex> decode_indexes(std::string_view note) {
   std::vector<HeldIndex> indexes;
   for (; !note.empty(); note.remove_prefix(kFixedBytes + indexes.back().field.size())) {
-    indexes.push_back({table_at(note), table_at(note.substr(4)), std::string(note.substr(kFixedBytes, load_big<uint16_t>(&note[14]))),
-                       note[12] != 0, load_big<Epoch>(&note[8]), note[13] != 0});
+    indexes.push_back({table_at(note), table_at(note.substr(4)),
+                       std::string(note.substr(kFixedBytes, load_big<uint16_t>(&note[14]))), note[12] != 0,
+                       load_big<Epoch>(&note[8]), note[13] != 0});
   }
   return indexes;
 }
 
-TableId entry_table(TableId index) { return TableId{static_cast<uint32_t>(TableId::entries) + static_cast<uint32_t>(index)}; }
+TableId entry_table(TableId index) {
+  return TableId{static_cast<uint32_t>(TableId::entries) + static_cast<uint32_t>(index)};
+}
 
 std::string entry_prefix(TableId index) { return table_prefix(entry_table(index)); }
 

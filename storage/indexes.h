@@ -38,7 +38,9 @@ std::string subject_of_entry(TableId table, std::string_view entry);
 // Finds the entries of one table's records.
 class Indexer {
  public:
-  void add(const HeldIndex& index) { indexes_.push_back({entry_prefix(index.id), document_.watch(index.field)}); }
+  void add(const HeldIndex& index) {
+    indexes_.push_back({entry_prefix(index.id), document_.watch(index.field)});
+  }
   // Sorted. Siblings have the entries of all their values.
   std::vector<std::string> entries_of(std::optional<RecordView> record);
 

@@ -118,7 +118,7 @@ void Store::apply(const Record& record) {
     const bool newest = ceiling_.is_below(incoming.key(), stamp);
     ceiling_.raise(incoming.key(), stamp);
     if (newest && !indexers_.contains(table_of(leaf))) {
- if (buffer_.pile(record, synced_) >= kHighestPile) file_pile(leaf);
+      if (buffer_.pile(record, synced_) >= kHighestPile) file_pile(leaf);
       return;
     }
   }
@@ -160,7 +160,9 @@ void Store::file(const Record& record) {
   }
 }
 
-void Store::keep_indexes(const std::vector<HeldIndex>& indexes) { write_note(kIndexesNote, encode_indexes(indexes)); }
+void Store::keep_indexes(const std::vector<HeldIndex>& indexes) {
+  write_note(kIndexesNote, encode_indexes(indexes));
+}
 
 void Store::load_indexes() {
   indexes_ = decode_indexes(find_note(kIndexesNote).value_or(""));
@@ -171,7 +173,9 @@ void Store::load_indexes() {
 }
 
 bool Store::has_built(const Index& index) const {
-  return std::ranges::any_of(indexes_, [&](const HeldIndex& held) { return held.id == index.id && held.since == index.since && held.built; });
+  return std::ranges::any_of(indexes_, [&](const HeldIndex& held) {
+    return held.id == index.id && held.since == index.since && held.built;
+  });
 }
 
 void Store::change_entries(std::optional<RecordView> before, std::optional<RecordView> after) {
@@ -252,13 +256,20 @@ Record Store::copy_of(std::string_view key) const {
 
 void Store::scan(const KeyRange& range, const std::function<bool(RecordView)>& visit, Direction direction) {
   const bool forward = direction == Direction::forward;
-  const auto reaches = [&](const auto& place, const auto& other) { return forward ? place >= other : place <= other; };
+  const auto reaches = [&](const auto& place, const auto& other) {
+    return forward ? place >= other : place <= other;
+  };
   // Only as many piles are filed as the scan reaches.
   const auto first_run = [&](const KeyRange& rest) {
     while (true) {
       std::vector<RecordView> run = buffer_.first_run(rest, direction);
-      const std::optional<LeafId> piled = buffer_.next_pile(leaf_at(forward ? rest.begin : rest.end), direction);
-      if (!piled || !reaches(leaf_at(!run.empty() ? run.front().key() : forward ? rest.end : rest.begin), *piled)) return run;
+      const std::optional<LeafId> piled =
+          buffer_.next_pile(leaf_at(forward ? rest.begin : rest.end), direction);
+      if (!piled || !reaches(leaf_at(!run.empty() ? run.front().key()
+                                     : forward    ? rest.end
+                                                  : rest.begin),
+                             *piled))
+        return run;
       file_pile(*piled);
     }
   };
@@ -270,14 +281,16 @@ void Store::scan(const KeyRange& range, const std::function<bool(RecordView)>& v
     const RecordView record = run[next];
     if (record.kind() != RecordKind::dropped) wanted = visit(record);
     if (++next == run.size() && wanted) {
-      run = first_run(forward ? KeyRange{position_after(record.key()), range.end} : KeyRange{range.begin, std::string(record.key())});
+      run = first_run(forward ? KeyRange{position_after(record.key()), range.end}
+                              : KeyRange{range.begin, std::string(record.key())});
       next = 0;
     }
     return record.key();
   };
   const auto visit_stored = [&](RecordView stored) {
     bool replaced = false;
-    while (wanted && next < run.size() && reaches(stored.key(), run[next].key())) replaced = visit_buffered() == stored.key();
+    while (wanted && next < run.size() && reaches(stored.key(), run[next].key()))
+      replaced = visit_buffered() == stored.key();
     if (wanted && !replaced) wanted = visit(verified(stored));
     return wanted;
   };

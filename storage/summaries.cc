@@ -21,18 +21,21 @@ RecordView verified(RecordView record) {
 }
 
 Summaries::Summaries(Disk& disk) {
-  disk.scan({position(TableId::local, kSummaries), position(TableId::local, kSummaries + 1)},
-            [&](RecordView stored) {
-              const std::string_view value = verified(stored).value();
-              const auto field = [&](size_t index) {
-                return load_big<uint64_t>(&value.at(index * sizeof(uint64_t)));
-              };
-              const auto leaf = load_big<LeafId>(user_key(stored.key()).data());
-              leaves_[leaf].checkpointed = field(5);
-              set_first_expiry(leaf, wall_time_of(field(4)));
-              highest_ = std::max(highest_, stored.stamp());
-              add(leaf, {field(0), field(1), field(2), field(3)});
-              return true; }, Direction::forward);
+  disk.scan(
+      {position(TableId::local, kSummaries), position(TableId::local, kSummaries + 1)},
+      [&](RecordView stored) {
+        const std::string_view value = verified(stored).value();
+        const auto field = [&](size_t index) {
+          return load_big<uint64_t>(&value.at(index * sizeof(uint64_t)));
+        };
+        const auto leaf = load_big<LeafId>(user_key(stored.key()).data());
+        leaves_[leaf].checkpointed = field(5);
+        set_first_expiry(leaf, wall_time_of(field(4)));
+        highest_ = std::max(highest_, stored.stamp());
+        add(leaf, {field(0), field(1), field(2), field(3)});
+        return true;
+      },
+      Direction::forward);
 }
 
 Record Summaries::to_record(LeafId leaf, LogPosition now, const Stamp& highest) const {

@@ -88,7 +88,9 @@ std::vector<Record> WriteBuffer::take_pile(LeafId leaf) {
   return records;
 }
 
-std::optional<LeafId> WriteBuffer::next_pile(LeafId from, Direction direction) const { return nearest(piled_, from, direction); }
+std::optional<LeafId> WriteBuffer::next_pile(LeafId from, Direction direction) const {
+  return nearest(piled_, from, direction);
+}
 
 void WriteBuffer::file(Record record, LogPosition logged_at) {
   Leaf& leaf = leaf_to_fill(record, logged_at);
@@ -105,17 +107,22 @@ std::vector<RecordView> WriteBuffer::first_run(const KeyRange& range, Direction 
   const LeafId last = leaf_at(range.end);
   const auto in_order = [&](std::string_view a, std::string_view b) { return forward ? a < b : b < a; };
   std::vector<RecordView> run;
-  for (auto id = nearest(leaves_.ids(), forward ? first : last, direction); !range.empty() && run.empty() && id && *id >= first && *id <= last;
-       id = *id == 0 && !forward ? std::nullopt : nearest(leaves_.ids(), forward ? *id + 1 : *id - 1, direction)) {
+  for (auto id = nearest(leaves_.ids(), forward ? first : last, direction);
+       !range.empty() && run.empty() && id && *id >= first && *id <= last;
+       id = *id == 0 && !forward ? std::nullopt
+                                 : nearest(leaves_.ids(), forward ? *id + 1 : *id - 1, direction)) {
     const auto within = [&](const Entries& entries) {
-      auto begin = *id == first ? entries.lower_bound(Sought{token_at(range.begin), range.begin}) : entries.begin();
+      auto begin =
+          *id == first ? entries.lower_bound(Sought{token_at(range.begin), range.begin}) : entries.begin();
       auto end = *id == last ? entries.lower_bound(Sought{token_at(range.end), range.end}) : entries.end();
       std::vector<RecordView> views;
-      while (begin != end && views.size() < kLongestRun) views.push_back((forward ? begin++ : --end)->record.view());
+      while (begin != end && views.size() < kLongestRun)
+        views.push_back((forward ? begin++ : --end)->record.view());
       return views;
     };
     const Leaf& leaf = *leaves_.find(*id);
-    std::ranges::set_union(within(leaf.fresh), within(leaf.taken), std::back_inserter(run), in_order, &RecordView::key, &RecordView::key);
+    std::ranges::set_union(within(leaf.fresh), within(leaf.taken), std::back_inserter(run), in_order,
+                           &RecordView::key, &RecordView::key);
   }
   if (run.size() > kLongestRun) run.erase(run.begin() + kLongestRun, run.end());
   return run;

@@ -227,9 +227,10 @@ struct Vote {
 };
 
 // Probes are boxed to keep the messages of reads and writes small.
-using Message = std::variant<Refused, Read, Found, Write, Written, Forward, Forwarded, Prepare, Promise,
-                             Accept, Compare, Compared, Fetch, Fetched, Offer, Taken, Search, Nominees, Tally, Tallied, Seek, Vacant, Join,
-                             Disowned, News, Propose, Vote, std::unique_ptr<Probe>>;
+using Message =
+    std::variant<Refused, Read, Found, Write, Written, Forward, Forwarded, Prepare, Promise, Accept, Compare,
+                 Compared, Fetch, Fetched, Offer, Taken, Search, Nominees, Tally, Tallied, Seek, Vacant, Join,
+                 Disowned, News, Propose, Vote, std::unique_ptr<Probe>>;
 
 template <class... Kinds>
 bool is_one_of(const Message& message) {

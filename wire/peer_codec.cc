@@ -210,8 +210,11 @@ void put_body(MessageBuilder to, const Search& search) {
 }
 
 std::shared_ptr<SearchTerms> take_search(schema::Message::Search::Reader from) {
-  auto query = std::make_shared<Query>(TableId{from.getTable()}, TableId{from.getIndex()}, take(from.getSelection()), text(from.getOrderBy()), up_to(Direction::backward, from.getDirection()));
-  return std::make_shared<SearchTerms>(std::move(query), take_any_range(from.getRest()), take_any_range(from.getRanks()), from.getLimit(), from.getPageBytes());
+  auto query =
+      std::make_shared<Query>(TableId{from.getTable()}, TableId{from.getIndex()}, take(from.getSelection()),
+                              text(from.getOrderBy()), up_to(Direction::backward, from.getDirection()));
+  return std::make_shared<SearchTerms>(std::move(query), take_any_range(from.getRest()),
+                                       take_any_range(from.getRanks()), from.getLimit(), from.getPageBytes());
 }
 
 void put_body(MessageBuilder to, const Nominees& page) {
@@ -240,7 +243,8 @@ void put_body(MessageBuilder to, const Tally& tally) {
 void put_body(MessageBuilder to, const Tallied& answer) {
   auto body = to.initTallied();
   put_each(body.initParts(count(answer.parts)), answer.parts, put_part);
-  put_each(body.initDisputed(count(answer.disputed)), answer.disputed, [](auto each, const KeyRange& range) { put_range(each, range); });
+  put_each(body.initDisputed(count(answer.disputed)), answer.disputed,
+           [](auto each, const KeyRange& range) { put_range(each, range); });
   if (answer.totals) put(body.initTotals(), *answer.totals);
 }
 
@@ -307,15 +311,18 @@ Message take_message(schema::Message::Reader from) {
       return Search{ticket, take_search(from.getSearch())};
     case schema::Message::NOMINEES: {
       const auto body = from.getNominees();
-      return Nominees{ticket, text(body.getReached()), take_each(body.getNominees(), take_nominee), body.getExamined()};
+      return Nominees{ticket, text(body.getReached()), take_each(body.getNominees(), take_nominee),
+                      body.getExamined()};
     }
     case schema::Message::TALLY: {
       const auto body = from.getTally();
-      return Tally{ticket, take_range(body.getRange()), take_each(body.getParts(), take_part), body.hasAggregate() ? std::make_shared<Aggregate>(take(body.getAggregate())) : nullptr};
+      return Tally{ticket, take_range(body.getRange()), take_each(body.getParts(), take_part),
+                   body.hasAggregate() ? std::make_shared<Aggregate>(take(body.getAggregate())) : nullptr};
     }
     case schema::Message::TALLIED: {
       const auto body = from.getTallied();
-      return Tallied{ticket, take_each(body.getParts(), take_part), take_each(body.getDisputed(), [](auto each) { return take_range(each); }),
+      return Tallied{ticket, take_each(body.getParts(), take_part),
+                     take_each(body.getDisputed(), [](auto each) { return take_range(each); }),
                      body.hasTotals() ? std::make_shared<Totals>(take(body.getTotals())) : nullptr};
     }
     case schema::Message::OFFER:
@@ -454,12 +461,13 @@ size_t weight_of(const Message& message) {
                  },
                  [&](const Nominees& page) {
                    size_t bytes = 0;
-                   for (const Nominee& nominee : page.nominees) bytes += nominee.position.size() + size_of(nominee.record);
+                   for (const Nominee& nominee : page.nominees)
+                     bytes += nominee.position.size() + size_of(nominee.record);
                    return bytes;
                  },
                  [&](const Tallied& answer) { return answer.totals ? answer.totals->bytes() : 0; },
                  [&](const auto& other) {
- // A cluster state always ends its frame.
+                   // A cluster state always ends its frame.
                    return requires { other.state; } || requires { other.value; } ? kMiB : 0;
                  },
              },

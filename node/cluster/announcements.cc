@@ -54,8 +54,10 @@ void announce_resumption(const Context& context, const PeerConfig& config) {
                    fmt::format("resumed as peer {} of cluster {} (epoch {})", to_string(context.self()),
                                to_string(state.cluster), state.epoch));
   const Member* own = state.find(context.self());
-  if (own != nullptr && (own->role == Role::router) != config.router ) {
-    context.host.log(Severity::warning, config.router ? "this peer joined to hold data, and --router does not change that" : "this peer joined as a router, and stays one");
+  if (own != nullptr && (own->role == Role::router) != config.router) {
+    context.host.log(Severity::warning,
+                     config.router ? "this peer joined to hold data, and --router does not change that"
+                                   : "this peer joined as a router, and stays one");
   }
   if (own == nullptr || (own->weight == config.weight && own->zone == config.zone)) return;
   context.host.log(Severity::warning,
@@ -88,7 +90,8 @@ void announce_changes(const Context& context, const ClusterState* before) {
   }
   for (const Member& member : after.members) {
     if (after.ring.holds(member.id) && !before->ring.holds(member.id)) say(member.address + " has joined");
-    if (member.role == Role::router && before->find(member.id) == nullptr) say(member.address + " has joined as a router");
+    if (member.role == Role::router && before->find(member.id) == nullptr)
+      say(member.address + " has joined as a router");
   }
   if (after.move && (!before->move || after.move->since != before->move->since)) {
     const double share = context.view.placement().share_where([](const Span& span) { return span.moving(); });

@@ -1,5 +1,5 @@
-// When an index is ready: once every member that is alive has built it, and those that have are a quorum of each
-// of its table's spans. Any read then meets one of them.
+// When an index is ready: once every member that is alive has built it, and those that have are a quorum of
+// each of its table's spans. Any read then meets one of them.
 #pragma once
 
 #include <optional>

@@ -57,9 +57,11 @@ void Orders::advance() {
 
 std::optional<Reply> Orders::pursue(Order& order) {
   const Action& action = order.request.action;
-  if (!order.doomed && (std::holds_alternative<DropTable>(action) || std::holds_alternative<DropIndex>(action))) {
+  if (!order.doomed &&
+      (std::holds_alternative<DropTable>(action) || std::holds_alternative<DropIndex>(action))) {
     const auto doomed = find_doomed(context_.view.state(), order.request);
-    if (const auto* fault = std::get_if<std::string>(&doomed)) return Reply::failure(Outcome::bad_request, *fault);
+    if (const auto* fault = std::get_if<std::string>(&doomed))
+      return Reply::failure(Outcome::bad_request, *fault);
     order.doomed = std::get<TableId>(doomed);
   }
   const bool late = context_.now() >= order.deadline;
@@ -85,7 +87,8 @@ std::optional<Reply> Orders::pursue(Order& order) {
 
 Reply Orders::give_up(const Order& order, const std::string& why) {
   agreement_.abandon();
-  return reply_to_write(agreement_.values_sent() == order.values_sent_before ? not_applied(why) : outcome_unknown(why));
+  return reply_to_write(agreement_.values_sent() == order.values_sent_before ? not_applied(why)
+                                                                             : outcome_unknown(why));
 }
 
 std::variant<ClusterState, std::string> Orders::edit(const Order& order) const {
@@ -126,7 +129,7 @@ std::optional<std::string> Orders::dismiss(ClusterState& state, const Remove& re
     if (remove.force && silent) {
       member->role = Role::lost;
       state.purge.start_over();
-      state.cancel_move();  // Its plan counted on that peer.
+      state.cancel_move();                                             // Its plan counted on that peer.
       if (state.ring.holds(peer)) state.rebuild_global_indexes(true);  // Their entries may be lost with it.
     } else if (member->role != Role::evicted) {
       member->role = Role::leaving;

@@ -1,5 +1,5 @@
-// An operator's requests: status, leave, remove, settings, tables and indexes. Each begins by asking the members how
-// they are. A change is then an edit of the cluster state, proposed until the state has it.
+// An operator's requests: status, leave, remove, settings, tables and indexes. Each begins by asking the
+// members how they are. A change is then an edit of the cluster state, proposed until the state has it.
 #pragma once
 
 #include <list>
@@ -13,8 +13,6 @@
 #include "node/context.h"
 
 namespace gyre {
-
-
 
 class Orders {
  public:

@@ -5,19 +5,27 @@
 namespace gyre {
 namespace {
 
-TableId next_id(ClusterState& state) { return state.last_table = TableId{static_cast<uint32_t>(state.last_table) + 1}; }
+TableId next_id(ClusterState& state) {
+  return state.last_table = TableId{static_cast<uint32_t>(state.last_table) + 1};
+}
 
-std::string too_many_tables() { return fmt::format("a cluster has at most {} tables and global indexes", kMaxTables); }
+std::string too_many_tables() {
+  return fmt::format("a cluster has at most {} tables and global indexes", kMaxTables);
+}
 
 }  // namespace
 
 std::string no_such_table(std::string_view name) {
-  return fmt::format("there is no table '{}'. See `gyre table list`, or make it with `gyre table create`", name);
+  return fmt::format("there is no table '{}'. See `gyre table list`, or make it with `gyre table create`",
+                     name);
 }
 
-std::optional<std::string> create_table(ClusterState& state, const std::string& name, const CreateTable& create) {
+std::optional<std::string> create_table(ClusterState& state, const std::string& name,
+                                        const CreateTable& create) {
   if (const Table* table = state.table_named(name)) {
-    if (table->conflicts == create.conflicts && table->ttl == create.ttl && table->sort_key == create.sort_key) return std::nullopt;
+    if (table->conflicts == create.conflicts && table->ttl == create.ttl &&
+        table->sort_key == create.sort_key)
+      return std::nullopt;
     return fmt::format("the table '{}' exists, with other options. See `gyre table list`", name);
   }
   if (state.tables.size() == kMaxTables) return too_many_tables();
@@ -25,7 +33,8 @@ std::optional<std::string> create_table(ClusterState& state, const std::string& 
   return std::nullopt;
 }
 
-std::optional<std::string> create_index(ClusterState& state, const std::string& table, const CreateIndex& create) {
+std::optional<std::string> create_index(ClusterState& state, const std::string& table,
+                                        const CreateIndex& create) {
   const Table* found = state.table_named(table);
   if (found == nullptr) return no_such_table(table);
   if (const Index* index = found->index_named(create.name)) {
@@ -35,7 +44,8 @@ std::optional<std::string> create_index(ClusterState& state, const std::string& 
   if (found->indexes.size() == kMaxIndexes) return fmt::format("a table has at most {} indexes", kMaxIndexes);
   if (create.global && state.tables.size() == kMaxTables) return too_many_tables();
   if (create.global && found->conflicts == Conflicts::keep)
-    return "a global index needs the versions of a key to have an order, which siblings lack. Leave out --global";
+    return "a global index needs the versions of a key to have an order, which siblings lack. Leave out "
+           "--global";
   const TableId id = next_id(state);
   state.find(found->id)->indexes.push_back({id, create.name, create.field, create.global, state.epoch + 1});
   if (create.global) state.tables.push_back({id});

@@ -1,5 +1,5 @@
-// Tables and indexes, as edits of the cluster state. Each returns why it cannot be done, if it cannot, and leaves a
-// state that already has the edit as it is.
+// Tables and indexes, as edits of the cluster state. Each returns why it cannot be done, if it cannot, and
+// leaves a state that already has the edit as it is.
 #pragma once
 
 #include <optional>
@@ -12,8 +12,10 @@ namespace gyre {
 
 std::string no_such_table(std::string_view name);
 
-std::optional<std::string> create_table(ClusterState& state, const std::string& name, const CreateTable& create);
-std::optional<std::string> create_index(ClusterState& state, const std::string& table, const CreateIndex& create);
+std::optional<std::string> create_table(ClusterState& state, const std::string& name,
+                                        const CreateTable& create);
+std::optional<std::string> create_index(ClusterState& state, const std::string& table,
+                                        const CreateIndex& create);
 
 // A drop is of what had the name when it was asked for, and never of something that has taken the name since.
 // This finds that, for a DropTable or a DropIndex, or says why not.

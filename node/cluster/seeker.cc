@@ -51,8 +51,11 @@ uint64_t Seeker::circle() const {
 SharedState Seeker::found_cluster() {
   const PeerId self = context_.self();
   const uint64_t own = circle();
-  const auto agrees = [&](const auto& answer) { return answer->circle == own && (answer->router || answer->peer >= self); };
-  if (config_.router && config_.join.empty()) throw std::invalid_argument("a --router holds no data, so it needs --join, to find a cluster");
+  const auto agrees = [&](const auto& answer) {
+    return answer->circle == own && (answer->router || answer->peer >= self);
+  };
+  if (config_.router && config_.join.empty())
+    throw std::invalid_argument("a --router holds no data, so it needs --join, to find a cluster");
   if (config_.router || own == 0 || !std::ranges::all_of(answers_, agrees)) return nullptr;
 
   const Ring empty{.tokens_per_weight = config_.tokens_per_weight};
@@ -93,8 +96,8 @@ void Seeker::apply() {
   const std::optional<PeerId> replaces = predecessor();
   if (voters.empty() || !replaces) return;
   const PeerId sponsor = complained_ ? context_.random.pick(voters) : voters.front();
-  context_.post.send(sponsor,
-                     Join{context_.view.epoch(), config_.address, config_.weight, config_.zone, *replaces, config_.router});
+  context_.post.send(sponsor, Join{context_.view.epoch(), config_.address, config_.weight, config_.zone,
+                                   *replaces, config_.router});
 }
 
 std::optional<PeerId> Seeker::predecessor() const {

@@ -16,7 +16,8 @@ constexpr Duration kTurn = 500ms;
 
 void Steward::on(PeerId from, const Join& join) {
   if (join.epoch != context_.view.epoch() || context_.view.state().find(from) != nullptr) return;
-  applicants_[from] = {from, join.address, join.weight, join.zone, join.router ? Role::router : Role::joining, join.replaces};
+  applicants_[from] = {
+      from, join.address, join.weight, join.zone, join.router ? Role::router : Role::joining, join.replaces};
 }
 
 void Steward::epoch_changed() {

@@ -69,7 +69,8 @@ void Coordinator::query_again(Operation& operation, bool any_quorum) {
 
 void Coordinator::store(Operation& operation) {
   const Record& record = operation.record;
-  if (operation.goal == Goal::read ? !poster_.may_lack_entries(record) : !poster_.has_entries(record)) return send(operation);
+  if (operation.goal == Goal::read ? !poster_.may_lack_entries(record) : !poster_.has_entries(record))
+    return send(operation);
   open_round(operation, Step::post);
   poster_.post(record, operation.job.deadline, [this, ticket = operation.ticket](Result&& result) {
     Operation* waiting = ticket.epoch == context_.view.epoch() ? find(ticket) : nullptr;
@@ -153,7 +154,9 @@ void Coordinator::epoch_changed() {
       store(operation);
     } else {
       fail(operation, "the cluster changed before enough replicas had answered. Try again.");
- } }); }
+    }
+  });
+}
 
 void Coordinator::tick() {
   for_each_operation([this](Operation& operation) {
@@ -163,7 +166,10 @@ void Coordinator::tick() {
     } else if (operation.goal == Goal::read && operation.store_refused) {
       query_again(operation, true);  // Disks may be full, and another quorum may agree as it is.
     } else {
-      for (const PeerId peer : operation.round.ask_overdue()) ask(operation, peer); } }); }
+      for (const PeerId peer : operation.round.ask_overdue()) ask(operation, peer);
+    }
+  });
+}
 
 void Coordinator::fail(Operation& operation, const std::string& why) {
   if (operation.goal == Goal::read) return finish(operation, {Outcome::unavailable, why});

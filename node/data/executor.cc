@@ -49,9 +49,12 @@ void Executor::write(Job job, Draft draft, const std::string& context, ReplyTo r
   }
   const bool indexed = context_.view.table_of(job.key).has_global_index();
   if (indexed && job.consistency == Consistency::one) {
-    return reply_to(Reply::failure(Outcome::bad_request, "a table with a global index needs a quorum for each write, and cannot use --consistency one"));
+    return reply_to(Reply::failure(
+        Outcome::bad_request,
+        "a table with a global index needs a quorum for each write, and cannot use --consistency one"));
   }
-  Done done = [this, old = indexed ? context_.store.copy_of(job.key) : Record(), reply_to = std::move(reply_to)](Result&& result) {
+  Done done = [this, old = indexed ? context_.store.copy_of(job.key) : Record(),
+               reply_to = std::move(reply_to)](Result&& result) {
     if (old && result.outcome == Outcome::done) coordinator_.poster().retire(old, result.record.stamp());
     reply_to(reply_to_write(std::move(result)));
   };

@@ -33,7 +33,9 @@ Result not_applied(const std::string& why) { return {Outcome::unavailable, "not 
 Result outcome_unknown(const std::string& why) { return {Outcome::unknown, "outcome unknown: " + why}; }
 Result table_was_dropped() { return {Outcome::bad_request, "the table has been dropped"}; }
 
-Values values_of(const Entry& entry) { return entry.siblings.empty() ? Values{entry.value} : Values(entry.siblings.begin(), entry.siblings.end()); }
+Values values_in(const Entry& entry) {
+  return entry.siblings.empty() ? Values{entry.value} : Values(entry.siblings.begin(), entry.siblings.end());
+}
 
 Reply reply_to_get(Result result, WallTime now) {
   Reply reply{result.outcome, std::move(result.error), {}, std::move(result.path)};

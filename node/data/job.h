@@ -24,7 +24,9 @@ struct Result {
   std::vector<Hop> path;
 
   // The error, without what it says of the outcome.
-  std::string cause() const { return outcome == Outcome::unknown ? error.substr(error.find(": ") + 2) : error; }
+  std::string cause() const {
+    return outcome == Outcome::unknown ? error.substr(error.find(": ") + 2) : error;
+  }
 };
 
 // Called exactly once, and perhaps before the call that was given it returns.
@@ -36,7 +38,7 @@ Result outcome_unknown(const std::string& why);
 Result table_was_dropped();
 
 // Its value, or its siblings.
-Values values_of(const Entry& entry);
+Values values_in(const Entry& entry);
 
 // These answer a get and a write. Whatever has expired by `now` is left out.
 Reply reply_to_get(Result result, WallTime now);

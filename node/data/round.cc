@@ -21,9 +21,14 @@ Round::Round(const Context& context, const Span& span, Consistency consistency, 
   repeat_at_ += Duration(request_bytes / kSlowBytesPerMicrosecond);
 }
 
-Round::Round(const Context& context, std::span<const Span> spans, Consistency consistency, Duration time_to_answer)
-    : context_(&context), spans_(spans), consistency_(consistency), began_(context.now()),
-      hedge_at_(began_ + time_to_answer + kHedgeAfter), repeat_at_(began_ + time_to_answer + kRepeatAfter) {}
+Round::Round(const Context& context, std::span<const Span> spans, Consistency consistency,
+             Duration time_to_answer)
+    : context_(&context),
+      spans_(spans),
+      consistency_(consistency),
+      began_(context.now()),
+      hedge_at_(began_ + time_to_answer + kHedgeAfter),
+      repeat_at_(began_ + time_to_answer + kRepeatAfter) {}
 
 size_t Round::needed(const Span& span, const ReplicaSet& set) const {
   switch (consistency_) {
@@ -72,7 +77,8 @@ Peers Round::ask_enough(const std::invocable<Peers&> auto& order) {
       }
       order(others);
       size_t have = set->peers.size() - others.size();
-      for (auto peer = others.begin(); peer != others.end() && have < needed(span, *set); ++peer, ++have) asked_.push_back(*peer);
+      for (auto peer = others.begin(); peer != others.end() && have < needed(span, *set); ++peer, ++have)
+        asked_.push_back(*peer);
     }
   }
   return asked_;
@@ -88,7 +94,10 @@ Peers Round::ask_fewest() {
 }
 
 Peers Round::ask_any() {
-  return ask_enough([&](Peers& peers) { context_->random.shuffle(peers); std::ranges::stable_partition(peers, [&](PeerId peer) { return context_->gossip.reachable(peer); }); });
+  return ask_enough([&](Peers& peers) {
+    context_->random.shuffle(peers);
+    std::ranges::stable_partition(peers, [&](PeerId peer) { return context_->gossip.reachable(peer); });
+  });
 }
 
 Peers Round::ask_all_living() {
@@ -131,18 +140,22 @@ bool Round::hopeless(bool writes) const {
            !(writes && contains(refusers_, peer) && disk_trouble(*context_, peer));
   };
   const auto counts = [&](PeerId peer) { return contains(answered_, peer) || may_yet_answer(peer); };
-  return age() >= kGrace && !std::ranges::all_of(spans_, [&](const Span& span) { return satisfied(span, counts); });
+  return age() >= kGrace &&
+         !std::ranges::all_of(spans_, [&](const Span& span) { return satisfied(span, counts); });
 }
 
 std::string Round::shortfall() const {
-  const auto unmet = std::ranges::find_if(spans_, [&](const Span& span) { return !enough_for(span, answered_); });
+  const auto unmet =
+      std::ranges::find_if(spans_, [&](const Span& span) { return !enough_for(span, answered_); });
   const Peers replicas = (unmet != spans_.end() ? *unmet : spans_.front()).all_peers();
   Peers silent;
   for (const PeerId peer : replicas) {
     if (!contains(answered_, peer)) silent.push_back(peer);
   }
   const std::string cause = silent.empty() ? "no replica is left until the running removal ends"
-      : fmt::format("{} of {} replicas answered, and {} did not", replicas.size() - silent.size(), replicas.size(), listed(context_->names_of(silent)));
+                                           : fmt::format("{} of {} replicas answered, and {} did not",
+                                                         replicas.size() - silent.size(), replicas.size(),
+                                                         listed(context_->names_of(silent)));
   for (const PeerId peer : silent) {
     if (const auto trouble = disk_trouble(*context_, peer))
       return fmt::format("no quorum: {}. {}", cause, *trouble);

@@ -1,5 +1,5 @@
-// One question put to the replicas of one span or of several, in one epoch: whom to ask, when to ask again, and whether
-// enough have answered.
+// One question put to the replicas of one span or of several, in one epoch: whom to ask, when to ask again,
+// and whether enough have answered.
 #pragma once
 
 #include "node/context.h"
@@ -13,7 +13,8 @@ class Round {
   // The round must be replaced when the epoch changes, because the span goes with it.
   Round(const Context& context, const Span& span, Consistency consistency, size_t request_bytes = 0);
   // Each peer answers for all the spans that it holds, and may need some time to.
-  Round(const Context& context, std::span<const Span> spans, Consistency consistency, Duration time_to_answer);
+  Round(const Context& context, std::span<const Span> spans, Consistency consistency,
+        Duration time_to_answer);
 
   // Each of these returns peers that have not been asked, and counts them as asked.
   Peers ask_fewest();

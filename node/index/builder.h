@@ -1,9 +1,9 @@
-// Brings this peer's store level with the indexes in the cluster's state. Writes keep an index from the epoch that
-// makes it, so a build need only go once through what was here before.
+// Brings this peer's store level with the indexes in the cluster's state. Writes keep an index from the epoch
+// that makes it, so a build need only go once through what was here before.
 //
-// For a global index, each replica posts the entries of all that it holds, since it may have the only copy of a
-// write that is yet to spread. Until it has, it lets no other peer sync that table from it. That could hold up a
-// move for ever, so a move suspends a build, and the build then begins again.
+// For a global index, each replica posts the entries of all that it holds, since it may have the only copy of
+// a write that is yet to spread. Until it has, it lets no other peer sync that table from it. That could hold
+// up a move for ever, so a move suspends a build, and the build then begins again.
 #pragma once
 
 #include <map>
@@ -21,7 +21,8 @@ bool withholds(const Context& context, const Table& table);
 
 class Builder {
  public:
-  Builder(const Context& context, Poster& poster) : context_(context), poster_(poster), wanted_(context.store.indexes()) {}
+  Builder(const Context& context, Poster& poster)
+      : context_(context), poster_(poster), wanted_(context.store.indexes()) {}
 
   void epoch_changed();
   void tick();

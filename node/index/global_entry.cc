@@ -20,18 +20,27 @@ std::string global_position(std::string_view partition, std::string_view stored_
   return std::string(partition) + text_term(without_table(stored_key));
 }
 
-std::string_view without_version(std::string_view entry_key) { return entry_key.substr(0, entry_key.size() - kVersionBytes); }
+std::string_view without_version(std::string_view entry_key) {
+  return entry_key.substr(0, entry_key.size() - kVersionBytes);
+}
 
-std::string subject_of_global(TableId table, std::string_view position) { return table_prefix(table) + spelling(sort_part(position)); }
+std::string subject_of_global(TableId table, std::string_view position) {
+  return table_prefix(table) + spelling(sort_part(position));
+}
 
 Stamp version_in(std::string_view entry_key) {
   const char* version = entry_key.data() + entry_key.size() - kVersionBytes;
-  return {load_big<Epoch>(version), load_big<uint64_t>(version + 4), load_big<uint64_t>(version + 12), load_big<uint64_t>(version + 20)};
+  return {load_big<Epoch>(version), load_big<uint64_t>(version + 4), load_big<uint64_t>(version + 12),
+          load_big<uint64_t>(version + 20)};
 }
 
-size_t bytes_of_subject(RecordView entry) { return entry.live() ? load_big<uint32_t>(entry.value().data()) : 0; }
+size_t bytes_of_subject(RecordView entry) {
+  return entry.live() ? load_big<uint32_t>(entry.value().data()) : 0;
+}
 
-GlobalEntries::GlobalEntries(const Table& table, Record record, const std::function<bool(const Index&)>& wanted) : record_(std::move(record)) {
+GlobalEntries::GlobalEntries(const Table& table, Record record,
+                             const std::function<bool(const Index&)>& wanted)
+    : record_(std::move(record)) {
   if (!record_ || record_.view().kind() != RecordKind::value) return;
   Document document;
   std::vector<std::pair<TableId, size_t>> fields;
@@ -46,7 +55,9 @@ GlobalEntries::GlobalEntries(const Table& table, Record record, const std::funct
   terms_.erase(std::ranges::unique(terms_).begin(), terms_.end());
 }
 
-size_t GlobalEntries::bytes() const { return 2 * record_.bytes().size() + terms_.size() * sizeof terms_.front(); }
+size_t GlobalEntries::bytes() const {
+  return 2 * record_.bytes().size() + terms_.size() * sizeof terms_.front();
+}
 
 std::string GlobalEntries::key(size_t number) const {
   const auto& [index, term] = terms_[number];
@@ -58,7 +69,8 @@ std::string GlobalEntries::key(size_t number) const {
 }
 
 bool GlobalEntries::has(std::string_view entry_key) const {
-  return version_in(entry_key) == record_.stamp() && std::ranges::binary_search(terms_, std::pair(table_at(entry_key), Term(user_key(entry_key))));
+  return version_in(entry_key) == record_.stamp() &&
+         std::ranges::binary_search(terms_, std::pair(table_at(entry_key), Term(user_key(entry_key))));
 }
 
 Record GlobalEntries::entry(size_t number, Epoch epoch) const {

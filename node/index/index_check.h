@@ -1,5 +1,5 @@
-// Compares this peer's records with their indexes, a little at a time. An entry that is missing is a fault. One that
-// is left over is not, as a crash may leave some, and it is just erased.
+// Compares this peer's records with their indexes, a little at a time. An entry that is missing is a fault.
+// One that is left over is not, as a crash may leave some, and it is just erased.
 #pragma once
 
 #include <cstddef>
@@ -16,7 +16,8 @@ class IndexCheck {
   struct Terms {
     size_t bytes_each_step;
     bool mend;
-    // Null to leave global indexes out. Each of their entries is checked by the first living replica of its record.
+    // Null to leave global indexes out. Each of their entries is checked by the first living replica of its
+    // record.
     Coordinator* coordinator;
     std::function<void(const HeldIndex&, std::string_view stored_key)> missing;
   };

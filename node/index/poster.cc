@@ -13,20 +13,31 @@ constexpr size_t kEntriesAtOnce = 512;
 }  // namespace
 
 bool Poster::may_lack_entries(const Record& record) const {
-  return has_entries(record) && std::ranges::any_of(context_.view.table_of(record.key()).indexes, [&](const Index& index) {
-    return index.global && record.view().written() < index.since;
-  });
+  return has_entries(record) &&
+         std::ranges::any_of(context_.view.table_of(record.key()).indexes, [&](const Index& index) {
+           return index.global && record.view().written() < index.since;
+         });
 }
 
 void Poster::post(Record record, Instant deadline, Done done, std::optional<TableId> only) {
   const Table& table = context_.view.table_of(record.key());
-  begin({{table, std::move(record), [&](const Index& index) { return index.id == only.value_or(index.id); }}, false, context_.view.epoch(), deadline, std::move(done)});
+  begin({{table, std::move(record), [&](const Index& index) { return index.id == only.value_or(index.id); }},
+         false,
+         context_.view.epoch(),
+         deadline,
+         std::move(done)});
 }
 
 void Poster::retire(Record replaced, const Stamp& by) {
-  if (!replaced || replaced.stamp() >= by || !context_.view.has_table_of(replaced.key()) || !has_entries(replaced)) return;
+  if (!replaced || replaced.stamp() >= by || !context_.view.has_table_of(replaced.key()) ||
+      !has_entries(replaced))
+    return;
   const Table& table = context_.view.table_of(replaced.key());
-  begin({{table, std::move(replaced), [](const Index&) { return true; }}, true, context_.view.epoch(), context_.now() + kDefaultTimeout, [](Result&&) {}});
+  begin({{table, std::move(replaced), [](const Index&) { return true; }},
+         true,
+         context_.view.epoch(),
+         context_.now() + kDefaultTimeout,
+         [](Result&&) {}});
 }
 
 void Poster::begin(Posting posting) {
@@ -44,7 +55,8 @@ void Poster::go_on(const std::shared_ptr<Posting>& posting) {
     ++under_way;
     coordinator_.spread(std::move(job), std::move(entry), [this, posting](Result&& stored) {
       --posting->under_way;
-      if (stored.outcome != Outcome::done) posting->result = {Outcome::unavailable, "a global index could not be written: " + stored.cause()};
+      if (stored.outcome != Outcome::done)
+        posting->result = {Outcome::unavailable, "a global index could not be written: " + stored.cause()};
       go_on(posting);
     });
   }

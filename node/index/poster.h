@@ -19,7 +19,8 @@ class Poster {
   Poster(const Context& context, Coordinator& coordinator) : context_(context), coordinator_(coordinator) {}
 
   bool has_entries(const Record& record) const {
-    return record && record.view().kind() == RecordKind::value && context_.view.table_of(record.key()).has_global_index();
+    return record && record.view().kind() == RecordKind::value &&
+           context_.view.table_of(record.key()).has_global_index();
   }
   // For one that a replica holds: whether it is older than an index, so that only a build gives it entries.
   bool may_lack_entries(const Record& record) const;

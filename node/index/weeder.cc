@@ -16,7 +16,8 @@ void Weeder::tick() {
   if (left_.empty()) return begin_pass();
   auto& [table, rest] = left_.back();
   if (context_.view.has_table_of(rest.begin)) {
-    context_.store.scan_some(rest, kBytesWeededEachTick, [&, table = table](RecordView entry) { judge(table, entry); });
+    context_.store.scan_some(rest, kBytesWeededEachTick,
+                             [&, table = table](RecordView entry) { judge(table, entry); });
   } else {
     rest = {};
   }
@@ -42,18 +43,23 @@ void Weeder::judge(TableId table, RecordView entry) {
   if (!entry.live() || !(daily_ || (old && made >= weeded_from_)) || !context_.leads(entry.key())) return;
   std::string subject = subject_of_global(table, without_version(entry.key()));
   const auto needs = [this, table](const Record& version, std::string_view entry_key) {
-    return version.stamp() == version_in(entry_key) && GlobalEntries(*context_.view.state().find(table), version, &Index::global).has(entry_key);
+    return version.stamp() == version_in(entry_key) &&
+           GlobalEntries(*context_.view.state().find(table), version, &Index::global).has(entry_key);
   };
   if (needs(context_.store.copy_of(subject), entry.key())) return;
 
   ++judging_;
-  coordinator_.read({std::move(subject), Consistency::quorum, context_.now() + kDefaultTimeout}, [this, needs, made, old, key = std::string(entry.key())](Result&& found) {
-    --judging_;
-    if (found.outcome != Outcome::done || !context_.view.has_table_of(key) || needs(found.record, key)) return;
-    if (found.record.stamp() < version_in(key) && !old) return;
-    ++judging_;
-    coordinator_.spread({key, Consistency::quorum, context_.now() + kDefaultTimeout}, retired(key, made, context_.view.epoch()), [this](Result&&) { --judging_; });
-  });
+  coordinator_.read(
+      {std::move(subject), Consistency::quorum, context_.now() + kDefaultTimeout},
+      [this, needs, made, old, key = std::string(entry.key())](Result&& found) {
+        --judging_;
+        if (found.outcome != Outcome::done || !context_.view.has_table_of(key) || needs(found.record, key))
+          return;
+        if (found.record.stamp() < version_in(key) && !old) return;
+        ++judging_;
+        coordinator_.spread({key, Consistency::quorum, context_.now() + kDefaultTimeout},
+                            retired(key, made, context_.view.epoch()), [this](Result&&) { --judging_; });
+      });
 }
 
 }  // namespace gyre

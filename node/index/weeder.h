@@ -1,9 +1,9 @@
-// Retires the entries of global indexes that no version needs. They do no harm but for the space, and a get each
-// time that a query meets them.
+// Retires the entries of global indexes that no version needs. They do no harm but for the space, and a get
+// each time that a query meets them.
 //
-// An entry can go once a newer version is on a quorum. One that is ahead of its record may belong to a write that
-// is still under way, until the purge's horizon has passed it. So each entry is looked at when that happens, and
-// all of them daily, by the first of its replicas that is alive.
+// An entry can go once a newer version is on a quorum. One that is ahead of its record may belong to a write
+// that is still under way, until the purge's horizon has passed it. So each entry is looked at when that
+// happens, and all of them daily, by the first of its replicas that is alive.
 #pragma once
 
 #include <cstddef>
@@ -16,7 +16,6 @@ class Weeder {
  public:
   Weeder(const Context& context, Coordinator& coordinator) : context_(context), coordinator_(coordinator) {}
 
-  
   void tick();
 
  private:
@@ -30,7 +29,7 @@ class Weeder {
   Epoch weeded_to_ = 0;
   bool daily_ = false;
   size_t judging_ = 0;
-  
+
   Instant next_daily_pass_{};
 };
 

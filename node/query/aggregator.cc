@@ -29,17 +29,21 @@ void Aggregator::start(const Table& table, Request request, Instant deadline, Re
     keys = Counter(table, *aggregate).keys();
     // A range may hold much of the table, and then the lookups of an index cost more than reading it all.
     Scan narrow{aggregate->selection, cursor};
-    std::erase_if(narrow.selection.where, [](const Where& where) { return where.test != Where::Test::equal; });
+    std::erase_if(narrow.selection.where,
+                  [](const Where& where) { return where.test != Where::Test::equal; });
     if (!narrow.selection.key) choice = choose_index(table, narrow);
-    if (choice.index == nullptr && !cursor.empty() && !keys.contains(cursor)) throw std::invalid_argument("the cursor does not come from this aggregate");
+    if (choice.index == nullptr && !cursor.empty() && !keys.contains(cursor))
+      throw std::invalid_argument("the cursor does not come from this aggregate");
   } catch (const std::invalid_argument& error) {
     return reply_to(Reply::failure(Outcome::bad_request, error.what()));
   }
 
   const Instant pause_at = context_.now() + std::min(kLongestSubtotal, request.timeout / 3);
-  Run& run = runs_.emplace_back(Run{std::move(request), aggregate, table.id, pause_at, deadline, std::move(reply_to)});
+  Run& run = runs_.emplace_back(
+      Run{std::move(request), aggregate, table.id, pause_at, deadline, std::move(reply_to)});
   if (choice.index != nullptr) return read_rows(run, std::nullopt);
-  run.result.plan = {.access = aggregate->selection.key ? Plan::Access::key : Plan::Access::table, .building = choice.building != nullptr ? choice.building->name : ""};
+  run.result.plan = {.access = aggregate->selection.key ? Plan::Access::key : Plan::Access::table,
+                     .building = choice.building != nullptr ? choice.building->name : ""};
   run.add_task({cursor.empty() ? keys.begin : cursor, keys.end}, false);
 }
 
@@ -56,13 +60,16 @@ void Aggregator::Run::add_task(KeyRange range, bool by_rows) {
 void Aggregator::Run::add(const Totals& part) {
   const size_t before = result.totals.groups.size();
   result.totals.add(part);
-  if (!part.groups.empty()) bytes += part.bytes() * (result.totals.groups.size() - before) / part.groups.size();
+  if (!part.groups.empty())
+    bytes += part.bytes() * (result.totals.groups.size() - before) / part.groups.size();
 }
 
 bool Aggregator::may_begin(const Run& run) const {
-  const size_t most = std::min(kChunksForEachPeer * context_.view.state().ring.holders.size(), kMostChunksAtOnce);
+  const size_t most =
+      std::min(kChunksForEachPeer * context_.view.state().ring.holders.size(), kMostChunksAtOnce);
   if (run.failure || run.tasks.empty() || run.under_way >= most) return false;
-  const bool pausing = context_.now() >= run.pause_at || run.result.totals.groups.size() >= kGroupsInPage || run.bytes >= kBytesInPage;
+  const bool pausing = context_.now() >= run.pause_at || run.result.totals.groups.size() >= kGroupsInPage ||
+                       run.bytes >= kBytesInPage;
   return !pausing || run.last_begun.empty() || run.tasks.begin()->first <= run.last_begun;
 }
 
@@ -100,11 +107,13 @@ void Aggregator::on(PeerId from, Tallied answer) {
   Chunk& chunk = found.mapped();
   Run& run = *chunk.run;
   if (run.request.trace) run.sources.insert(context_.name_of(from));
-  if (chunk.tally.parts.empty() && !answer.parts.empty()) run.add_task({answer.parts.back().range.end, chunk.tally.range.end}, false);
+  if (chunk.tally.parts.empty() && !answer.parts.empty())
+    run.add_task({answer.parts.back().range.end, chunk.tally.range.end}, false);
   for (KeyRange& range : answer.disputed) run.add_task(std::move(range), true);
   chunk.turns.pop_back();
   chunk.tally.parts = std::move(answer.parts);
-  if (!chunk.tally.parts.empty()) run.last_begun = std::max(run.last_begun, chunk.tally.parts.back().range.begin);
+  if (!chunk.tally.parts.empty())
+    run.last_begun = std::max(run.last_begun, chunk.tally.parts.back().range.begin);
   if (!chunk.turns.empty() && !chunk.tally.parts.empty()) return ask(std::move(chunk));
 
   --run.under_way;
@@ -143,10 +152,12 @@ void Aggregator::add_rows(Run& run, const Page& page) const {
   Counter counter(*table, *run.aggregate);
   for (const Entry& entry : page.entries) {
     const std::string key = stored_key(run.table, entry.key, entry.sort);
-    if (counter.add(key, values_of(entry))) continue;
+    if (counter.add(key, values_in(entry))) continue;
     run.add(std::exchange(counter.totals, {}));
-    if (counter.add(key, values_of(entry))) continue;
-    run.failure = Reply::failure(Outcome::bad_request, fmt::format("the record '{}' falls into too many groups", printable(entry.key)));
+    if (counter.add(key, values_in(entry))) continue;
+    run.failure =
+        Reply::failure(Outcome::bad_request,
+                       fmt::format("the record '{}' falls into too many groups", printable(entry.key)));
   }
   run.add(counter.totals);
 }
@@ -172,7 +183,8 @@ void Aggregator::epoch_changed() {
 
 void Aggregator::tick() {
   give_up_where([&](const Chunk& chunk) {
-    return context_.now() >= std::min(chunk.asked_at + kPatienceWithChunk, chunk.run->deadline) || !context_.gossip.reachable(chunk.turns.back());
+    return context_.now() >= std::min(chunk.asked_at + kPatienceWithChunk, chunk.run->deadline) ||
+           !context_.gossip.reachable(chunk.turns.back());
   });
 }
 

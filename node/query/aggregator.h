@@ -1,6 +1,7 @@
-// Aggregates. The key space is taken in chunks, many at once, and each goes to a quorum of its replicas in turn.
-// The first cuts it into parts and gives their digests, the others strike out the parts that they hold
-// otherwise, and the last adds up the rest. So each record is read once, where it lies, and only totals travel.
+// Aggregates. The key space is taken in chunks, many at once, and each goes to a quorum of its replicas in
+// turn. The first cuts it into parts and gives their digests, the others strike out the parts that they hold
+// otherwise, and the last adds up the rest. So each record is read once, where it lies, and only totals
+// travel.
 //
 // What was struck out is read row by row, as a scan reads it. So is a chunk that meets any trouble, since the
 // scanner knows how to go round a slow peer, and what to say when there is no quorum.

@@ -10,7 +10,15 @@ namespace gyre {
 namespace {
 
 // From worst to best.
-enum class Merit : uint8_t { none, order, range, first_in_order, range_in_order, local_equality, global_equality };
+enum class Merit : uint8_t {
+  none,
+  order,
+  range,
+  first_in_order,
+  range_in_order,
+  local_equality,
+  global_equality
+};
 
 Merit merit_of(const Index& index, const Scan& scan) {
   const Selection& selection = scan.selection;
@@ -18,7 +26,9 @@ Merit merit_of(const Index& index, const Scan& scan) {
   if (index.global) return equality && !selection.key && !scan.local ? Merit::global_equality : Merit::none;
   if (equality) return Merit::local_equality;
   if (selection.key) return Merit::none;
-  const bool narrows = std::ranges::any_of(selection.where, [&](const Where& where) { return where.field == index.field && where.test != Where::Test::unequal; });
+  const bool narrows = std::ranges::any_of(selection.where, [&](const Where& where) {
+    return where.field == index.field && where.test != Where::Test::unequal;
+  });
   if (scan.order_by != index.field) return narrows ? Merit::range : Merit::none;
   return narrows ? Merit::range_in_order : scan.limit != 0 ? Merit::first_in_order : Merit::order;
 }
@@ -26,7 +36,8 @@ Merit merit_of(const Index& index, const Scan& scan) {
 const Index* best_of(const Table& table, const Scan& scan, const std::predicate<Index> auto& eligible) {
   const Index* best = nullptr;
   for (const Index& index : table.indexes) {
-    if (eligible(index) && merit_of(index, scan) > (best != nullptr ? merit_of(*best, scan) : Merit::none)) best = &index;
+    if (eligible(index) && merit_of(index, scan) > (best != nullptr ? merit_of(*best, scan) : Merit::none))
+      best = &index;
   }
   return best;
 }
@@ -40,11 +51,17 @@ Choice choose_index(const Table& table, const Scan& scan) {
     return {ready, ideal != nullptr && !ideal->ready ? ideal : nullptr};
   }
   // Sorted results have the same ranks whichever way they were found.
-  if (Route::is_sorted(scan.cursor)) return {best_of(table, scan, [&](const Index& index) { return index.ready && (index.global || index.field != scan.order_by); })};
+  if (Route::is_sorted(scan.cursor))
+    return {best_of(table, scan, [&](const Index& index) {
+      return index.ready && (index.global || index.field != scan.order_by);
+    })};
   const TableId walked = table_at(scan.cursor);
   if (walked == table.id) return {};
-  const Index* same = best_of(table, scan, [&](const Index& index) { return index.ready && walked == (index.global ? index.id : entry_table(index.id)); });
-  if (same == nullptr) throw std::invalid_argument("the cursor does not come from this query, or its index is gone");
+  const Index* same = best_of(table, scan, [&](const Index& index) {
+    return index.ready && walked == (index.global ? index.id : entry_table(index.id));
+  });
+  if (same == nullptr)
+    throw std::invalid_argument("the cursor does not come from this query, or its index is gone");
   return {same};
 }
 

@@ -20,8 +20,11 @@ void Counter::count(uint64_t records) {
 }
 
 bool Counter::add(std::string_view stored_key, const Values& values) {
-  if (!sieve_.selects(stored_key) || std::ranges::none_of(values, [&](std::string_view value) { return sieve_.passes(value); })) return true;
-  const std::span<const Term> groups = group_field_ ? std::span(sieve_.document[*group_field_]) : std::span<const Term>();
+  if (!sieve_.selects(stored_key) ||
+      std::ranges::none_of(values, [&](std::string_view value) { return sieve_.passes(value); }))
+    return true;
+  const std::span<const Term> groups =
+      group_field_ ? std::span(sieve_.document[*group_field_]) : std::span<const Term>();
   if ((totals.groups.size() + groups.size()) * (fields_.size() + 1) > kMaxCells) return false;
   totals.not_json += sieve_.was_json ? 0 : 1;
   if (groups.size() <= 1) {
@@ -30,7 +33,8 @@ bool Counter::add(std::string_view stored_key, const Values& values) {
   }
   // Measured once, since its groups and its values may both be many.
   Group record{1, std::vector<Measure>(fields_.size())};
-  for (size_t index = 0; index < fields_.size(); ++index) record.measures[index].add(sieve_.document[fields_[index]]);
+  for (size_t index = 0; index < fields_.size(); ++index)
+    record.measures[index].add(sieve_.document[fields_[index]]);
   for (const Term& group : std::set(groups.begin(), groups.end())) totals.groups[group].add(record);
   return true;
 }
@@ -39,7 +43,8 @@ void Counter::add_to(const Term& group) {
   auto& [count, measures] = totals.groups[group];
   ++count;
   measures.resize(fields_.size());
-  for (size_t index = 0; index < fields_.size(); ++index) measures[index].add(sieve_.document[fields_[index]]);
+  for (size_t index = 0; index < fields_.size(); ++index)
+    measures[index].add(sieve_.document[fields_[index]]);
 }
 
 }  // namespace gyre

@@ -20,7 +20,8 @@ class Counter {
   bool only_counts() const { return sieve_.takes_all() && !sieve_.document.watches_any(); }
   void count(uint64_t records);
 
-  // Counts the first of the values that passes. Returns false, and counts nothing, if there is no room for its groups.
+  // Counts the first of the values that passes. Returns false, and counts nothing, if there is no room for
+  // its groups.
   bool add(std::string_view stored_key, const Values& values);
 
   Totals totals;

@@ -18,7 +18,9 @@ constexpr std::string_view kSorted = "\xfe";
 }  // namespace
 
 const Where* equality_on(const Selection& selection, std::string_view field) {
-  const auto found = std::ranges::find_if(selection.where, [&](const Where& where) { return where.field == field && where.test == Where::Test::equal; });
+  const auto found = std::ranges::find_if(selection.where, [&](const Where& where) {
+    return where.field == field && where.test == Where::Test::equal;
+  });
   return found != selection.where.end() ? &*found : nullptr;
 }
 
@@ -29,7 +31,8 @@ Route::Route(const ClusterState& state, std::shared_ptr<const Query> query)
   plan_ = {.access = selection.key ? Access::key : Access::table, .sorts = !order_by.empty()};
   if (const Index* index = state.find(query_->table)->find(query_->index)) {
     const Where* equality = equality_on(selection, index->field);
-    if (equality == nullptr && (index->global || selection.key)) throw std::invalid_argument("the index does not serve this query");
+    if (equality == nullptr && (index->global || selection.key))
+      throw std::invalid_argument("the index does not serve this query");
     plan_.index = index->name;
     plan_.access = index->global ? Access::global_index : Access::local_index;
     if (index->global) {
@@ -44,7 +47,9 @@ Route::Route(const ClusterState& state, std::shared_ptr<const Query> query)
   if (plan_.sorts && !order_by.empty()) sort_order_ = order_of(order_by);
 }
 
-Route::Order Route::order_of(const std::string& field) { return {sieve_.document.watch(field), Band(field, query_->selection.where)}; }
+Route::Order Route::order_of(const std::string& field) {
+  return {sieve_.document.watch(field), Band(field, query_->selection.where)};
+}
 
 bool Route::is_sorted(std::string_view rank) { return rank.starts_with(kSorted); }
 
@@ -59,10 +64,12 @@ std::vector<KeyRange> Route::stretches(const KeyRange& rest, const KeyRange& ran
     KeyRange entries{prefix_ + terms.begin, prefix_ + terms.end};
     if (query_->selection.key) {
       const auto under_term = [&](std::string_view subject) { return entries.begin + std::string(subject); };
-      KeyRange keys{under_term(without_table(sieve_.keys().begin)), under_term(without_table(sieve_.keys().end))};
+      KeyRange keys{under_term(without_table(sieve_.keys().begin)),
+                    under_term(without_table(sieve_.keys().end))};
       if (plan_.sorts && !sort_order_) {
         keys.begin = std::max(keys.begin, under_term(ranks.begin.substr(kSorted.size())));
-        if (ranks.end.starts_with(kSorted)) keys.end = std::min(keys.end, under_term(ranks.end.substr(kSorted.size())));
+        if (ranks.end.starts_with(kSorted))
+          keys.end = std::min(keys.end, under_term(ranks.end.substr(kSorted.size())));
       }
       entries = std::move(keys);
     }
@@ -80,10 +87,12 @@ std::string_view Route::position_of(std::string_view walked) const {
 
 std::string Route::subject(std::string_view position) const {
   if (!takes_entries()) return std::string(position);
-  return entry_order_ ? subject_of_entry(query_->table, position) : subject_of_global(query_->table, position);
+  return entry_order_ ? subject_of_entry(query_->table, position)
+                      : subject_of_global(query_->table, position);
 }
 
-std::string Route::placed(std::string prefix, const std::optional<Order>& order, std::string_view stored_key) const {
+std::string Route::placed(std::string prefix, const std::optional<Order>& order,
+                          std::string_view stored_key) const {
   if (order) prefix += order->band.place(sieve_.document[order->field]);
   prefix += without_table(stored_key);
   return prefix;
@@ -94,7 +103,9 @@ std::vector<Route::Match> Route::matches(std::string_view stored_key, const Valu
   if (!sieve_.selects(stored_key)) return found;
   for (const std::string_view value : values) {
     if (!sieve_.passes(value)) continue;
-    Match& match = found.emplace_back(Match{entry_order_ ? placed(prefix_, entry_order_, stored_key) : takes_entries() ? global_position(prefix_, stored_key) : std::string(stored_key)});
+    Match& match = found.emplace_back(Match{entry_order_      ? placed(prefix_, entry_order_, stored_key)
+                                            : takes_entries() ? global_position(prefix_, stored_key)
+                                                              : std::string(stored_key)});
     match.rank = plan_.sorts ? placed(std::string(kSorted), sort_order_, stored_key) : match.position;
   }
   return found;

@@ -1,9 +1,9 @@
-// The way that a query takes to its records: through the table, a local index or a global one. The coordinator
-// and the replicas each work it out from the same Query.
+// The way that a query takes to its records: through the table, a local index or a global one. The
+// coordinator and the replicas each work it out from the same Query.
 //
-// A record has a *position* on that way, which is its stored key or an entry's. It also has a *rank*, by which
-// the results are ordered. The two are the same unless the query sorts. A cursor is a rank, and so means the
-// same to any peer in any epoch.
+// A record has a *position* on that way, which is its stored key or an entry's. It also has a *rank*, by
+// which the results are ordered. The two are the same unless the query sorts. A cursor is a rank, and so
+// means the same to any peer in any epoch.
 #pragma once
 
 #include <memory>
@@ -26,7 +26,8 @@ class Route {
     std::string rank;
   };
 
-  // The table and the index must be in the state. Throws std::invalid_argument if the query does not fit them.
+  // The table and the index must be in the state. Throws std::invalid_argument if the query does not fit
+  // them.
   Route(const ClusterState& state, std::shared_ptr<const Query> query);
 
   const std::shared_ptr<const Query>& query() const { return query_; }
@@ -59,7 +60,8 @@ class Route {
   };
 
   Order order_of(const std::string& field);
-  std::string placed(std::string prefix, const std::optional<Order>& order, std::string_view stored_key) const;
+  std::string placed(std::string prefix, const std::optional<Order>& order,
+                     std::string_view stored_key) const;
 
   std::shared_ptr<const Query> query_;
   Sieve sieve_;

@@ -20,7 +20,7 @@ constexpr Duration kTimeToSearch = 80ms;
 
 size_t bytes_of(const std::string& rank, const Entry& entry) {
   size_t bytes = sizeof entry + rank.size() + entry.key.size();
-  for (const std::string_view value : values_of(entry)) bytes += value.size();
+  for (const std::string_view value : values_in(entry)) bytes += value.size();
   return bytes;
 }
 
@@ -44,22 +44,28 @@ struct Nominated {
 
 }  // namespace
 
-void Scanner::start(const Table& table, Request request, Instant deadline, ReplyTo reply_to, const std::optional<KeyRange>& within) {
+void Scanner::start(const Table& table, Request request, Instant deadline, ReplyTo reply_to,
+                    const std::optional<KeyRange>& within) {
   Scan& scan = std::get<Scan>(request.action);
   Choice choice;
   std::optional<Route> route;
   try {
     if (!within) choice = choose_index(table, scan);
-    route.emplace(context_.view.state(), std::make_shared<Query>(table.id, choice.index != nullptr ? choice.index->id : TableId::local, std::move(scan.selection),
-                                                scan.order_by, scan.reverse ? Direction::backward : Direction::forward));
-    if (!scan.cursor.empty() && (scan.cursor.size() > kMaxCursorBytes || !route->ranks().contains(scan.cursor)))
+    route.emplace(
+        context_.view.state(),
+        std::make_shared<Query>(table.id, choice.index != nullptr ? choice.index->id : TableId::local,
+                                std::move(scan.selection), scan.order_by,
+                                scan.reverse ? Direction::backward : Direction::forward));
+    if (!scan.cursor.empty() &&
+        (scan.cursor.size() > kMaxCursorBytes || !route->ranks().contains(scan.cursor)))
       throw std::invalid_argument("the cursor does not come from this query");
   } catch (const std::invalid_argument& error) {
     return reply_to(Reply::failure(Outcome::bad_request, error.what()));
   }
 
   const Instant pause_at = context_.now() + std::min(kLongestPage, request.timeout / 2);
-  Walk& walk = walks_.emplace_back(Walk{std::move(*route), std::move(scan), request.consistency, request.trace, pause_at, deadline, std::move(reply_to)});
+  Walk& walk = walks_.emplace_back(Walk{std::move(*route), std::move(scan), request.consistency,
+                                        request.trace, pause_at, deadline, std::move(reply_to)});
   walk.plan = walk.route.plan();
   if (choice.building != nullptr) walk.plan.building = choice.building->name;
   walk.ranks = within.value_or(walk.route.ranks());
@@ -80,17 +86,27 @@ void Scanner::open_round(Walk& walk) {
   const Table* table = context_.view.state().find(query.table);
   const Index* index = table != nullptr ? table->find(query.index) : nullptr;
   if (table == nullptr || (walk.route.takes_entries() && (index == nullptr || !index->ready))) {
-    walk.failure = table == nullptr ? reply_to_write(table_was_dropped()) : Reply::failure(Outcome::unavailable, "the query's index was dropped, or is being built anew. Try again.");
+    walk.failure = table == nullptr
+                       ? reply_to_write(table_was_dropped())
+                       : Reply::failure(Outcome::unavailable,
+                                        "the query's index was dropped, or is being built anew. Try again.");
     return walk.search.reset();
   }
   const std::span<const Span> spans = context_.view.placement().spans_in(walk.route.home(walk.rest));
   walk.round = Round(context_, spans, walk.consistency, kTimeToSearch);
   const Peers peers = walk.scan.local ? Peers{context_.self()} : walk.round.ask_fewest();
-  const size_t page_bytes = std::max(2 * kRoundBytes / std::max<size_t>(peers.size(), 2), kLeastBytesFromEach);
+  const size_t page_bytes =
+      std::max(2 * kRoundBytes / std::max<size_t>(peers.size(), 2), kLeastBytesFromEach);
   // Most nominees may come to nothing in a sort, or where the replicas cannot try all the conditions.
-  const bool wasteful = walk.plan.sorts || (index != nullptr && index->global && query.selection.where.size() > 1);
-  const size_t wanted = walk.scan.limit == 0 ? 0 : wasteful ? std::max(walk.scan.limit, 256U) : walk.scan.limit - walk.found.size();
-  walk.search = Search{{context_.post.next_id(), context_.view.epoch()}, std::make_shared<SearchTerms>(walk.route.query(), walk.rest, walk.ranks, static_cast<uint32_t>(wanted), static_cast<uint32_t>(page_bytes))};
+  const bool wasteful =
+      walk.plan.sorts || (index != nullptr && index->global && query.selection.where.size() > 1);
+  const size_t wanted = walk.scan.limit == 0 ? 0
+                        : wasteful           ? std::max(walk.scan.limit, 256U)
+                                             : walk.scan.limit - walk.found.size();
+  walk.search =
+      Search{{context_.post.next_id(), context_.view.epoch()},
+             std::make_shared<SearchTerms>(walk.route.query(), walk.rest, walk.ranks,
+                                           static_cast<uint32_t>(wanted), static_cast<uint32_t>(page_bytes))};
   walk.pages.clear();
   for (const PeerId peer : peers) context_.post.send(peer, *walk.search);
 }
@@ -113,22 +129,30 @@ void Scanner::merge(Walk& walk) {
   std::map<std::string_view, Nominated> nominated;
   const Placement& placement = context_.view.placement();
   const auto span_of = [&](std::string_view position) -> const Span& {
-    return placement.span_at(walk.plan.access == Plan::Access::local_index ? walk.route.subject(position) : position);
+    return placement.span_at(walk.plan.access == Plan::Access::local_index ? walk.route.subject(position)
+                                                                           : position);
   };
-  for (const auto& [peer, page] : walk.pages) reached = walk.forward() ? std::min(reached, page.reached) : std::max(reached, page.reached);
+  for (const auto& [peer, page] : walk.pages)
+    reached = walk.forward() ? std::min(reached, page.reached) : std::max(reached, page.reached);
   for (const auto& [peer, page] : walk.pages) {
     if (!contains(walk.sources, peer)) walk.sources.push_back(peer);
     walk.plan.examined += page.examined;
     for (const Nominee& nominee : page.nominees) {
-      if (walk.merged.contains(nominee.position) && (walk.scan.local || span_of(nominee.position).held_by(peer))) nominated[nominee.position].add(peer, nominee);
+      if (walk.merged.contains(nominee.position) &&
+          (walk.scan.local || span_of(nominee.position).held_by(peer)))
+        nominated[nominee.position].add(peer, nominee);
     }
   }
 
-  std::vector<std::pair<std::string_view, Nominated>> turns(std::make_move_iterator(nominated.begin()), std::make_move_iterator(nominated.end()));
+  std::vector<std::pair<std::string_view, Nominated>> turns(std::make_move_iterator(nominated.begin()),
+                                                            std::make_move_iterator(nominated.end()));
   if (!walk.forward()) std::ranges::reverse(turns);
   size_t bytes = 0;
-  const auto beyond = std::ranges::find_if(turns, [&](const auto& turn) { return std::exchange(bytes, bytes + turn.second.bytes) >= kRoundBytes; });
-  if (beyond != turns.end()) reached = walk.forward() ? std::string(beyond->first) : prefix_end(beyond->first);
+  const auto beyond = std::ranges::find_if(turns, [&](const auto& turn) {
+    return std::exchange(bytes, bytes + turn.second.bytes) >= kRoundBytes;
+  });
+  if (beyond != turns.end())
+    reached = walk.forward() ? std::string(beyond->first) : prefix_end(beyond->first);
   (walk.forward() ? walk.rest.begin : walk.rest.end) = reached;
   walk.merged_bytes += bytes;
 
@@ -138,7 +162,8 @@ void Scanner::merge(Walk& walk) {
     const bool loose = walk.scan.local || walk.consistency == Consistency::one;
     if (walk.scan.local && !said.shown) {
       walk.keep(key, reply_to_get({.record = context_.store.copy_of(key)}, now));
-    } else if (said.shown && (loose || (walk.round.enough_for(placement.span_at(key), said.holders) && said.newest.view().expires() > now))) {
+    } else if (said.shown && (loose || (walk.round.enough_for(placement.span_at(key), said.holders) &&
+                                        said.newest.view().expires() > now))) {
       walk.keep(key, reply_to_get({.record = std::move(said.newest)}, now));
     } else {
       reread(walk, key);
@@ -158,11 +183,12 @@ void Scanner::reread(Walk& walk, const std::string& key) {
 // A record that has moved out of this round's positions is left to the round that has them.
 void Scanner::Walk::keep(std::string_view key, Reply reply) {
   for (Hop& hop : std::exchange(reply.path, {})) {
- if (hop.part == Hop::Part::answered) owners.insert(std::move(hop.peer)); }
+    if (hop.part == Hop::Part::answered) owners.insert(std::move(hop.peer));
+  }
   if (reply.outcome == Outcome::not_found) return;
   if (reply.outcome != Outcome::done) return void(failure = std::move(reply));
   Entry& entry = std::get<Entry>(reply.result);
-  std::vector<Route::Match> matches = route.matches(key, values_of(entry));
+  std::vector<Route::Match> matches = route.matches(key, values_in(entry));
   const auto own = std::ranges::min_element(matches, {}, &Route::Match::rank);
   if (own == matches.end() || !merged.contains(own->position) || !ranks.contains(own->rank)) return;
 
@@ -174,7 +200,8 @@ void Scanner::Walk::keep(std::string_view key, Reply reply) {
     entry.value = project(entry.value, scan.fields);
     for (std::string& sibling : entry.siblings) sibling = project(sibling, scan.fields);
   }
-  if (const auto [kept, is_new] = found.emplace(std::move(own->rank), std::move(entry)); is_new) bytes += bytes_of(kept->first, kept->second);
+  if (const auto [kept, is_new] = found.emplace(std::move(own->rank), std::move(entry)); is_new)
+    bytes += bytes_of(kept->first, kept->second);
   trim();
 }
 
@@ -190,8 +217,9 @@ void Scanner::Walk::trim() {
 
 bool Scanner::has_page(const Walk& walk) const {
   if (walk.rest.empty()) return true;
-  return !walk.plan.sorts && (walk.full || walk.bytes >= kPageBytes || walk.merged_bytes >= kMaxMergedBytes || context_.now() >= walk.pause_at ||
-         (walk.scan.limit != 0 && walk.found.size() == walk.scan.limit));
+  return !walk.plan.sorts &&
+         (walk.full || walk.bytes >= kPageBytes || walk.merged_bytes >= kMaxMergedBytes ||
+          context_.now() >= walk.pause_at || (walk.scan.limit != 0 && walk.found.size() == walk.scan.limit));
 }
 
 Reply Scanner::take_reply(Walk& walk) const {
@@ -236,20 +264,24 @@ void Scanner::tick() {
     if (!walk.search) continue;
     const bool late = context_.now() >= walk.deadline;
     if (late && walk.plan.sorts && walk.round.age() < kLongestPage && walk.plan.examined > 0) {
-      walk.failure = Reply::failure(Outcome::unavailable, "the time ran out while sorting. Give a longer timeout, or index the field.");
+      walk.failure = Reply::failure(
+          Outcome::unavailable, "the time ran out while sorting. Give a longer timeout, or index the field.");
     } else if (walk.scan.local && late) {
-      walk.failure = Reply::failure(Outcome::unavailable, "this peer is too busy, or is still building the index. Try again.");
+      walk.failure = Reply::failure(Outcome::unavailable,
+                                    "this peer is too busy, or is still building the index. Try again.");
     } else if (!walk.scan.local && (late || walk.round.hopeless(false))) {
       walk.failure = Reply::failure(Outcome::unavailable, walk.round.shortfall());
     } else {
-      for (const PeerId peer : walk.scan.local ? Peers{context_.self()} : walk.round.ask_overdue()) context_.post.send(peer, *walk.search);
+      for (const PeerId peer : walk.scan.local ? Peers{context_.self()} : walk.round.ask_overdue())
+        context_.post.send(peer, *walk.search);
     }
     if (walk.failure) walk.search.reset();
   }
 }
 
 Scanner::Walk* Scanner::find(Ticket ticket) {
-  const auto walk = std::ranges::find_if(walks_, [&](const Walk& each) { return each.search && each.search->ticket == ticket; });
+  const auto walk = std::ranges::find_if(
+      walks_, [&](const Walk& each) { return each.search && each.search->ticket == ticket; });
   return walk == walks_.end() ? nullptr : &*walk;
 }
 

@@ -1,9 +1,9 @@
 // Scans and queries. Enough replicas to give each span a quorum walk the same route, and each nominates the
 // records that match in its own copy. Their pages are merged as far as the shortest one reaches.
 //
-// A nominee stands if a quorum named the same version. Any other is read again as a get and judged anew, since
-// one stale replica's match must not win. An acknowledged write is on a quorum, and so one of those that were
-// asked names it, or has a newer version.
+// A nominee stands if a quorum named the same version. Any other is read again as a get and judged anew,
+// since one stale replica's match must not win. An acknowledged write is on a quorum, and so one of those
+// that were asked names it, or has a newer version.
 #pragma once
 
 #include <cstdint>
@@ -26,7 +26,8 @@ class Scanner {
   Scanner(const Context& context, Executor& executor) : context_(context), executor_(executor) {}
 
   // Given a range of stored keys, it reads just those, and uses no index.
-  void start(const Table& table, Request request, Instant deadline, ReplyTo reply_to, const std::optional<KeyRange>& within = {});
+  void start(const Table& table, Request request, Instant deadline, ReplyTo reply_to,
+             const std::optional<KeyRange>& within = {});
   size_t bytes_in_flight() const;
 
   void on(PeerId from, Nominees answer);
@@ -46,8 +47,8 @@ class Scanner {
     ReplyTo reply_to;
     Plan plan;
 
-    KeyRange rest;   // The positions that are still to be walked.
-    KeyRange ranks;  // Those of this page. It narrows once the page is full.
+    KeyRange rest;                       // The positions that are still to be walked.
+    KeyRange ranks;                      // Those of this page. It narrows once the page is full.
     std::map<std::string, Entry> found;  // By rank.
     size_t bytes = 0;
     size_t merged_bytes = 0;

@@ -1,5 +1,5 @@
-// A replica's part in scans, queries and aggregates. Each question costs a few milliseconds at most, and a turn
-// of the loop answers only so many, so that gets and puts go on between them.
+// A replica's part in scans, queries and aggregates. Each question costs a few milliseconds at most, and a
+// turn of the loop answers only so many, so that gets and puts go on between them.
 #pragma once
 
 #include <cstddef>

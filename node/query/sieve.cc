@@ -16,14 +16,17 @@ KeyRange keys_of(const Table& table, const Selection& selection) {
   if (selection.to) keys.end = partition + sort_term(table, selection.to);
   if (selection.prefix.empty()) return keys;
   if (table.sort_key != SortKey::text)
-    throw std::invalid_argument(fmt::format("with a key, a prefix is for sort keys that are text, and the table '{}' has none", table.name));
+    throw std::invalid_argument(fmt::format(
+        "with a key, a prefix is for sort keys that are text, and the table '{}' has none", table.name));
   return intersection(keys, starting_with(partition + text_term_prefix(selection.prefix)));
 }
 
 }  // namespace
 
 Sieve::Sieve(const Table& table, const Selection& selection)
-    : selection_(&selection), keys_(keys_of(table, selection)), filters_keys_(!selection.key && (selection.from || selection.to || !selection.prefix.empty())) {
+    : selection_(&selection),
+      keys_(keys_of(table, selection)),
+      filters_keys_(!selection.key && (selection.from || selection.to || !selection.prefix.empty())) {
   for (const Where& where : selection.where) tests_.push_back({document.watch(where.field), where.ranges()});
 }
 
@@ -37,7 +40,8 @@ bool Sieve::selects(std::string_view stored_key) const {
 bool Sieve::passes(std::string_view value) {
   was_json = !document.watches_any() || document.read(value);
   return std::ranges::all_of(tests_, [&](const Test& test) {
-    return std::ranges::any_of(document[test.field], [&](const Term& term) { return covers(test.ranges, term); });
+    return std::ranges::any_of(document[test.field],
+                               [&](const Term& term) { return covers(test.ranges, term); });
   });
 }
 

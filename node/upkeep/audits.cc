@@ -33,8 +33,11 @@ Reply Audits::answer(const Audit& audit) {
       audit.repair ? judge(run, record) : suspect(run, record);
     };
     run.tour.emplace(context_, syncs_, RangeSync::Sink{look, audit.repair});
-    const auto missing = [this, &run](const HeldIndex& index, std::string_view key) { note_difference(run, key, index.id); };
-    run.index_check.emplace(context_, IndexCheck::Terms{kIndexBytesAuditedEachTick, audit.repair, &coordinator_, missing});
+    const auto missing = [this, &run](const HeldIndex& index, std::string_view key) {
+      note_difference(run, key, index.id);
+    };
+    run.index_check.emplace(
+        context_, IndexCheck::Terms{kIndexBytesAuditedEachTick, audit.repair, &coordinator_, missing});
   }
   Run& run = runs_[audit.id];
   run.asked_at = context_.now();
@@ -79,15 +82,19 @@ void Audits::judge(Run& run, const Record& record) const {
   }
   const Record own = context_.store.copy_of(record.key());
   if (own && merge(own, record).stamp() == own.stamp()) return;
-  const auto owner = std::ranges::find_if(context_.view.state().tables, [&](const Table& each) { return each.find(table->id) != nullptr; });
-  table->hidden() ? note_difference(run, subject_of_global(owner->id, without_version(record.key())), table->id) : note_difference(run, record.key(), {});
+  const auto owner = std::ranges::find_if(context_.view.state().tables,
+                                          [&](const Table& each) { return each.find(table->id) != nullptr; });
+  table->hidden()
+      ? note_difference(run, subject_of_global(owner->id, without_version(record.key())), table->id)
+      : note_difference(run, record.key(), {});
 }
 
 void Audits::note_difference(Run& run, std::string_view key, TableId index) const {
   ++run.findings.differences;
   if (run.findings.examples.size() == kExamples) return;
   const Table& table = context_.view.table_of(key);
-  run.findings.examples.push_back({table.name, std::string(user_key(key)), table.find(index) != nullptr ? table.find(index)->name : ""});
+  run.findings.examples.push_back(
+      {table.name, std::string(user_key(key)), table.find(index) != nullptr ? table.find(index)->name : ""});
 }
 
 }  // namespace gyre

@@ -1,6 +1,6 @@
-// `gyre repair` and `gyre verify`, for this peer's copies: it scrubs them, and then compares them with their indexes and with each
-// neighbour's. A version that is missing here may only be on its way, so `verify` counts it as a difference
-// only if it is still missing a moment later.
+// `gyre repair` and `gyre verify`, for this peer's copies: it scrubs them, and then compares them with their
+// indexes and with each neighbour's. A version that is missing here may only be on its way, so `verify`
+// counts it as a difference only if it is still missing a moment later.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +15,8 @@ namespace gyre {
 
 class Audits {
  public:
-  Audits(const Context& context, Syncs& syncs, Coordinator& coordinator) : context_(context), syncs_(syncs), coordinator_(coordinator) {}
+  Audits(const Context& context, Syncs& syncs, Coordinator& coordinator)
+      : context_(context), syncs_(syncs), coordinator_(coordinator) {}
 
   Reply answer(const Audit& audit);
   void tick();

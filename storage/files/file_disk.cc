@@ -64,7 +64,8 @@ class FileDisk final : public Disk {
 
   std::optional<std::string_view> find(std::string_view key) override { return map_.find(key); }
 
-  void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit, Direction direction) override {
+  void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit,
+            Direction direction) override {
     map_.scan(range, visit, direction);
   }
 

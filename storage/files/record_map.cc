@@ -136,9 +136,11 @@ std::optional<std::string_view> RecordMap::find(std::string_view key) const {
   return TrieReader(snapshot_->transaction, snapshot_->opened->trie).find(key);
 }
 
-void RecordMap::scan(const KeyRange& range, const std::function<bool(RecordView)>& visit, Direction direction) const {
+void RecordMap::scan(const KeyRange& range, const std::function<bool(RecordView)>& visit,
+                     Direction direction) const {
   TrieReader(snapshot_->transaction, snapshot_->opened->trie)
-      .scan(range, [&](std::string_view key, std::string_view body) { return visit({key, body}); }, direction);
+      .scan(
+          range, [&](std::string_view key, std::string_view body) { return visit({key, body}); }, direction);
 }
 
 }  // namespace gyre

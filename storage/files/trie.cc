@@ -67,26 +67,34 @@ std::optional<std::string_view> TrieReader::find(std::string_view key) const {
 
 void TrieReader::scan(const KeyRange& range, const Visit& visit, Direction direction) const {
   if (range.empty()) return;
-  const auto forward = [&](std::string_view key, std::string_view value) { return key < range.end && visit(key, value); };
-  const auto backward = [&](std::string_view key, std::string_view value) { return key >= range.end || (key >= range.begin && visit(key, value)); };
-  direction == Direction::forward ? walk(kRoot, {}, range.begin, forward, direction) : walk(kRoot, {}, range.end, backward, direction);
+  const auto forward = [&](std::string_view key, std::string_view value) {
+    return key < range.end && visit(key, value);
+  };
+  const auto backward = [&](std::string_view key, std::string_view value) {
+    return key >= range.end || (key >= range.begin && visit(key, value));
+  };
+  direction == Direction::forward ? walk(kRoot, {}, range.begin, forward, direction)
+                                  : walk(kRoot, {}, range.end, backward, direction);
 }
 
 // Visits the keys below the branch to which `path` leads, from `path + from` on, or all of them if there is
 // no `from`. False means stop.
-bool TrieReader::walk(uint64_t branch, std::string_view path, std::optional<std::string_view> from, const Visit& visit, Direction direction) const {
+bool TrieReader::walk(uint64_t branch, std::string_view path, std::optional<std::string_view> from,
+                      const Visit& visit, Direction direction) const {
   static const std::string kLastPiece(kPieceBytes, '\xff');
   const bool forward = direction == Direction::forward;
   const EntryKey prefix_key(branch, {});
   const std::string_view prefix = prefix_key;
   std::string joined(path);
   lmdb::Cursor cursor(transaction_, tree_of(trie_, branch));
-  for (auto entry = forward ? cursor.seek(EntryKey(branch, from.value_or(""))) : cursor.seek_back(EntryKey(branch, from.value_or(kLastPiece)));
+  for (auto entry = forward ? cursor.seek(EntryKey(branch, from.value_or("")))
+                            : cursor.seek_back(EntryKey(branch, from.value_or(kLastPiece)));
        entry && entry->key.starts_with(prefix); entry = forward ? cursor.next() : cursor.previous()) {
     const std::string_view piece = entry->key.substr(prefix.size());
     const std::string_view key = path.empty() ? piece : joined.replace(path.size(), std::string::npos, piece);
     if (goes_on(piece)) {
-      const auto rest = from && from->starts_with(piece) ? std::optional(from->substr(piece.size())) : std::nullopt;
+      const auto rest =
+          from && from->starts_with(piece) ? std::optional(from->substr(piece.size())) : std::nullopt;
       if (!walk(child_in(transaction_, branch, entry->value), key, rest, visit, direction)) return false;
     } else if (!visit(key, entry->value)) {
       return false;

@@ -36,7 +36,8 @@ class TrieReader {
   void scan(const KeyRange& range, const Visit& visit, Direction direction) const;
 
  private:
-  bool walk(uint64_t branch, std::string_view path, std::optional<std::string_view> from, const Visit& visit, Direction direction) const;
+  bool walk(uint64_t branch, std::string_view path, std::optional<std::string_view> from, const Visit& visit,
+            Direction direction) const;
 
   const lmdb::Transaction& transaction_;
   Trie trie_;

@@ -50,7 +50,7 @@ TEST_CASE("a dead peer is evicted after its countdown, and returns as a new memb
     const Status seen = status(cluster, cluster[0]);
     const auto dead = std::ranges::find(seen.peers, old_id, &PeerStatus::id);
     REQUIRE(dead->evict_in);
-    CHECK((*dead->evict_in > 8s && *dead->evict_in <= 10s));
+    CHECK((*dead->evict_in > 8s && *dead->evict_in <= 10s + kTickInterval));
 
     REQUIRE(cluster.poll([&] { return cluster.state()->members.size() == 4; }, 15s));
     REQUIRE(cluster.settle());

@@ -56,11 +56,14 @@ std::optional<std::string_view> MemoryDisk::find(std::string_view key) {
   return found == platter_.map.end() ? std::nullopt : std::optional(found->second.view().body());
 }
 
-void MemoryDisk::scan(const KeyRange& range, const std::function<bool(RecordView)>& visit, Direction direction) {
+void MemoryDisk::scan(const KeyRange& range, const std::function<bool(RecordView)>& visit,
+                      Direction direction) {
   if (range.empty()) return;
-  const std::ranges::subrange entries(platter_.map.lower_bound(range.begin), platter_.map.lower_bound(range.end));
+  const std::ranges::subrange entries(platter_.map.lower_bound(range.begin),
+                                      platter_.map.lower_bound(range.end));
   const auto goes_on = [&](const auto& entry) { return visit(entry.second.view()); };
-  std::ignore = direction == Direction::forward ? std::ranges::all_of(entries, goes_on) : std::ranges::all_of(entries | std::views::reverse, goes_on);
+  std::ignore = direction == Direction::forward ? std::ranges::all_of(entries, goes_on)
+                                                : std::ranges::all_of(entries | std::views::reverse, goes_on);
 }
 
 }  // namespace gyre::sim

@@ -32,7 +32,8 @@ class MemoryDisk final : public Disk {
   void append(std::span<const Record> batch, Done done) override;
   void checkpoint(std::span<const Record> records, LogPosition needed_from, Done done) override;
   std::optional<std::string_view> find(std::string_view key) override;
-  void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit, Direction direction) override;
+  void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit,
+            Direction direction) override;
 
  private:
   void begin(std::function<void()> work, Done done);

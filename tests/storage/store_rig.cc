@@ -76,7 +76,8 @@ class StoreRig::PatientDisk final : public Disk {
     await_task();
   }
   std::optional<std::string_view> find(std::string_view key) override { return disk_->find(key); }
-  void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit, Direction direction) override {
+  void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit,
+            Direction direction) override {
     disk_->scan(range, visit, direction);
   }
 
