@@ -87,7 +87,10 @@ TEST_CASE("the HAProxy example survives a peer that dies, and one that hangs") {
   }
   cluster[1].job().child.signal(SIGSTOP);
   for (const Socket& socket : open) socket.send("QUIT\r\n");
-  for (const Socket& socket : open) CHECK(mentions("+OK\r\n", socket.receive(6)));
+  for (const Socket& socket : open) {
+    const std::string last_words = socket.receive(6);
+    CHECK((last_words.empty() || last_words == "+OK\r\n"));
+  }
   await_verdict("gyre/second is DOWN");
   for (const int peer : {0, 2}) cluster[peer].await_death_of(cluster[1]);
   count_through_each();

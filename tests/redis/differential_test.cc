@@ -192,7 +192,7 @@ void compare(const Line& gyre, const Line& redis, const std::vector<Words>& comm
     if (!std::ranges::equal(ours[index], theirs[index],
                             [&](const auto& our, const auto& their) { return agrees(our, their, slack); }))
       FAIL("Redis said:", story, "\nTo the last, Gyre said: ", shown(ours[index]));
-    if (theirs[index][0] != "+QUEUED") slack = 0;
+    if (theirs[index][0] != "+QUEUED" && command[0] != "MULTI") slack = 0;  // EXEC tells the queued times.
   }
 }
 
