@@ -1,6 +1,7 @@
 // Takes the picture in docs/: five real peers under traffic, as the fifth takes over its ranges.
 //
 //     GYRE_PROGRAM=$PWD/build/gyre node tests/http/screenshot.js docs/dashboard.png
+//     pngquant --force --nofs --ext .png docs/dashboard.png
 
 import { setTimeout as sleep } from "node:timers/promises";
 
