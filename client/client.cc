@@ -29,7 +29,8 @@ class Client::Loop {
   client::Dispatcher& dispatcher() { return engine_->dispatcher(); }
 
   void note_submitted() {
-    if (++unsent_ < kSubmittedTogether && !dispatcher().full()) return;
+    // A callback's requests are sent by the call that runs it. Otherwise callbacks could nest without end.
+    if (running_ || (++unsent_ < kSubmittedTogether && !dispatcher().full())) return;
     unsent_ = 0;
     io_.restart();
     io_.poll();
@@ -44,6 +45,7 @@ class Client::Loop {
  private:
   // Pending calls may point into the frames that an exception would unwind, so it waits for them all.
   void run_while(const auto& needed) {
+    const bool nested = std::exchange(running_, true);
     std::exception_ptr thrown;
     while (thrown ? dispatcher().pending() > 0 : needed()) {
       try {
@@ -52,6 +54,7 @@ class Client::Loop {
         if (!thrown) thrown = std::current_exception();
       }
     }
+    running_ = nested;
     if (thrown) std::rethrow_exception(thrown);
   }
 
@@ -66,6 +69,7 @@ class Client::Loop {
   boost::asio::io_context io_{1};
   std::shared_ptr<client::Engine> engine_;
   size_t unsent_ = 0;
+  bool running_ = false;
 };
 
 Client::Client(const std::vector<Address>& peers, Routing routing)

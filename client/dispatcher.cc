@@ -18,6 +18,8 @@ constexpr Duration kLeastTimeToConnect = 1s;
 constexpr Duration kJustHeard = 100us;
 constexpr Duration kCalmRefreshInterval = 2s;
 constexpr Duration kRefreshInterval = 250ms;
+// On the ring, so that the writes that are stuck with a silent peer leave room for the others.
+constexpr size_t kMaxSentToOne = Dispatcher::kMaxCalls / 2;
 // Once this many peers have said "not applied", the fault is the cluster's and not theirs.
 constexpr size_t kMaxRefusals = 3;
 
@@ -72,6 +74,7 @@ Dispatcher::Dispatcher(Wires& wires, const std::vector<Address>& peers, Routing 
 }
 
 void Dispatcher::submit(Request request, OnReply on_reply) {
+  if (!on_reply) on_reply = [](Reply&&) {};
   ++pending_;
   pending_bytes_ += request.bytes();
   waiting_.emplace_back(new Call{std::move(request), std::move(on_reply)});
@@ -177,7 +180,7 @@ void Dispatcher::open(LineId id) {
 void Dispatcher::flush(LineId id) {
   Line& line = lines_[id];
   while (line.waiting()) {
-    const std::string_view output = line.output(now_);
+    const std::string_view output = line.output(now_, guide_.follows_ring() ? kMaxSentToOne : kMaxCalls);
     if (output.empty()) return;
     const size_t written = wires_.write(id, output);
     line.wrote(written);

@@ -10,8 +10,6 @@
 namespace gyre::client {
 namespace {
 
-// Enough to keep a peer busy. It also bounds the writes whose outcome one failure can leave unknown.
-constexpr size_t kMaxSentCalls = 256;
 constexpr size_t kWriteBytes = 256 * kKiB;
 constexpr size_t kMaxWelcomeBytes = 512;
 
@@ -44,9 +42,9 @@ void Line::add(CallPtr call, Instant now) {
   ++calls_;
 }
 
-std::string_view Line::output(Instant now) {
+std::string_view Line::output(Instant now, size_t most_sent) {
   for (; state_ == State::open && !unsent_.empty(); unsent_.pop_front()) {
-    if (sent_.size() >= kMaxSentCalls || output_.size() >= kWriteBytes) break;
+    if (sent_.size() >= most_sent || output_.size() >= kWriteBytes) break;
     Call& call = *unsent_.front();
     call.request.timeout = timeout_left(call, now);
     encode_request(call.request, output_);

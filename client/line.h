@@ -30,7 +30,7 @@ class Line {
   void add(CallPtr call, Instant now);
 
   // What is to be written next. Calls are encoded only as they are about to go.
-  std::string_view output(Instant now);
+  std::string_view output(Instant now, size_t most_sent);
   void wrote(size_t bytes);
 
   // Returns what is wrong with the input, if anything. The line is of no use after that.
