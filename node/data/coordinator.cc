@@ -11,7 +11,7 @@ void Coordinator::read(Job job, Done done) {
   query(admit(std::make_unique<Operation>(Goal::read, std::move(job), std::move(done))));
 }
 
-void Coordinator::write(Job job, Draft draft, Done done) {
+void Coordinator::write(Job job, Unstamped draft, Done done) {
   Operation& operation =
       admit(std::make_unique<Operation>(Goal::write, std::move(job), std::move(done), std::move(draft)));
   operation.newest = {context_.view.epoch(), micros_of(context_.clock.now())};
@@ -19,7 +19,7 @@ void Coordinator::write(Job job, Draft draft, Done done) {
 }
 
 void Coordinator::spread(Job job, Record record, Done done) {
-  store(admit(std::make_unique<Operation>(Goal::spread, std::move(job), std::move(done), Draft(),
+  store(admit(std::make_unique<Operation>(Goal::spread, std::move(job), std::move(done), Unstamped(),
                                           std::move(record))));
 }
 
@@ -119,7 +119,7 @@ void Coordinator::stamp(Operation& operation) {
   const Stamp newest = operation.newest;
   const Stamp stamp{std::max(operation.ticket.epoch, newest.epoch),
                     std::max(micros_of(context_.clock.now()), newest.time + 1), context_.random.next()};
-  const Draft draft = std::move(operation.draft);
+  const Unstamped draft = std::move(operation.draft);
   operation.record = Record(operation.job.key, draft.kind, stamp, draft.value, {draft.expires});
 }
 

@@ -25,7 +25,7 @@
 namespace gyre {
 
 // A version that has no stamp yet.
-struct Draft {
+struct Unstamped {
   RecordKind kind = RecordKind::tombstone;
   std::string value;
   WallTime expires = kNeverExpires;
@@ -38,7 +38,7 @@ class Coordinator {
   // The result has the newest version, or no record.
   void read(Job job, Done done);
   // The result has the stamped record, even if the write failed.
-  void write(Job job, Draft draft, Done done);
+  void write(Job job, Unstamped draft, Done done);
   // Only the second step. It fails as soon as the epoch changes, for the caller to look at its record again.
   void spread(Job job, Record record, Done done);
 
@@ -59,7 +59,7 @@ class Coordinator {
     Goal goal{};
     Job job;
     Done done;
-    Draft draft;
+    Unstamped draft;
     Record record;  // The newest version that a read has seen, or the one to store.
     size_t bytes = 0;
 

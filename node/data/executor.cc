@@ -13,7 +13,7 @@ void Executor::start(Job job, Request request, ReplyTo reply_to) {
                             "a table that keeps conflicts has no conditions and no counters. "
                             "Put with the --context of a get instead"));
   } else if (Put* put = std::get_if<Put>(&request.action)) {
-    Draft draft{
+    Unstamped draft{
         RecordKind::value, std::move(put->value),
         put->expires.value_or(context_.view.table_of(job.key).expiry(context_.clock.now(), put->ttl))};
     write(std::move(job), std::move(draft), put->context, std::move(reply_to));
@@ -38,7 +38,7 @@ void Executor::get(Job job, ReplyTo reply_to) {
   });
 }
 
-void Executor::write(Job job, Draft draft, const std::string& context, ReplyTo reply_to) {
+void Executor::write(Job job, Unstamped draft, const std::string& context, ReplyTo reply_to) {
   const bool siblings = keeps_conflicts(job);
   std::optional<VersionVector> replaced = context.empty() ? std::nullopt : parse_context(job.key, context);
   if (!context.empty() && (!siblings || !replaced)) {

@@ -21,7 +21,7 @@ class Executor {
   }
 
  private:
-  void write(Job job, Draft draft, const std::string& context, ReplyTo reply_to);
+  void write(Job job, Unstamped draft, const std::string& context, ReplyTo reply_to);
   bool keeps_conflicts(const Job& job) const;
 
   const Context& context_;

@@ -4,7 +4,7 @@
 
 namespace gyre {
 
-void SiblingWriter::start(Job job, Draft draft, std::optional<VersionVector> replaced, Done done) {
+void SiblingWriter::start(Job job, Unstamped draft, std::optional<VersionVector> replaced, Done done) {
   const size_t bytes = sizeof(Change) + draft.value.size();
   bytes_ += bytes;
   Done counted = [this, bytes, done = std::move(done)](Result&& result) {

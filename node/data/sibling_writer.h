@@ -22,13 +22,13 @@ class SiblingWriter {
       : context_(context), coordinator_(coordinator), hints_(hints) {}
 
   // A put that has no `replaced` replaces nothing, and such a delete all that it finds.
-  void start(Job job, Draft draft, std::optional<VersionVector> replaced, Done done);
+  void start(Job job, Unstamped draft, std::optional<VersionVector> replaced, Done done);
   size_t bytes_in_flight() const { return bytes_; }
 
  private:
   struct Change {
     Job job;
-    Draft draft;
+    Unstamped draft;
     std::optional<VersionVector> replaced;
     Done done;
     Record alone;  // The write by itself, if this peer has no copy to add it to.
