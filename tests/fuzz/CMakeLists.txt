@@ -1,7 +1,7 @@
 # Each NAME_fuzz.cc defines LLVMFuzzerTestOneInput, and has its seeds in seeds/NAME/.
 option(GYRE_LIBFUZZER "Link each fuzz target with libFuzzer, as tests/fuzz/run does" OFF)
 file(GLOB sources CONFIGURE_DEPENDS *_fuzz.cc)
-set(libraries gyre_doors gyre_http gyre_client gyre_present nlohmann_json::nlohmann_json)
+set(libraries gyre_doors gyre_http gyre_client gyre_formats nlohmann_json::nlohmann_json)
 
 foreach(source ${sources})
   get_filename_component(target ${source} NAME_WE)
