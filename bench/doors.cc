@@ -105,9 +105,11 @@ double rate_of(const Protocol& protocol, const Peer& peer, const Load& load) {
   std::array<char, 64 * kKiB> buffer{};
   size_t done = 0;
   const Stopwatch watch;
-  while (watch.seconds() < kSecondsEach) {
+  while (true) {
+    const bool time_is_up = watch.seconds() >= kSecondsEach;
+    if (time_is_up && std::ranges::all_of(callers, std::logical_not(), &Caller::awaited)) break;
     for (Caller& caller : callers) {
-      if (caller.awaited > 0) continue;
+      if (caller.awaited > 0 || time_is_up) continue;
       for (output.clear(); caller.awaited < load.depth; ++caller.awaited)
         protocol.ask(output, load.puts, random.pick(all_keys()));
       if (write(caller.socket, output.data(), output.size()) != std::ssize(output)) FAIL("cannot send");

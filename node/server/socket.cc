@@ -68,7 +68,7 @@ void Socket::read() {
                           });
 }
 
-// The buffer doubles whenever a read has filled it, so a busy connection takes much with each call.
+// The buffer grows whenever a read has filled it, so a busy connection takes much with each call.
 void Socket::make_room() {
   const size_t held = filled_ - heard_;
   const bool was_full = filled_ == input_.size();

@@ -21,7 +21,7 @@ void read_entry(std::string_view line) {
 }
 
 void write_and_read_entry(std::string_view bytes) {
-  const std::string key = "k" + std::string(bytes.substr(bytes.size() / 2, kMaxSortKeyBytes - 1));
+  const std::string key = std::string(bytes.substr(bytes.size() / 2, kMaxSortKeyBytes - 1)) + 'k';
   const std::string line = entry_json(key, {.value = std::string(bytes), .sort = text_term(key)});
   GYRE_ASSERT(is_plain_line(line.substr(0, line.size() - 1)) && nlohmann::json::accept(line));
   const std::vector<Request> puts = EntryReader().read(line);

@@ -52,7 +52,7 @@ void mutate(std::string& input, const std::vector<std::string>& seeds, Random& r
   constexpr std::string_view kTelling{"\0\1\x7f\x80\xff\r\n \"\\,-.09:[]{}", 20};
   const std::string& other = random.pick(seeds);
   const std::string piece = other.substr(random.below(other.size() + 1), 1 + random.below(24));
-  if (input.empty()) input = " ";
+  if (input.empty()) input.push_back(' ');
   const size_t at = random.below(input.size());
   switch (random.below(8)) {
     case 0:
