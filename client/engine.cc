@@ -74,7 +74,8 @@ void Engine::wake() {
 }
 
 auto Engine::handler(const WirePtr& wire, auto on_success) {
-  return [this, self = shared_from_this(), wire, on_success](error_code error, const auto&... result) {
+  return [this, self = shared_from_this(), wire, on_success](error_code error,
+                                                             const auto&... result) -> void {
     if (wires_[wire->line] != wire) return;
     if (error) {
       dispatcher_.on_failure(wire->line, error == asio::error::eof ? "connection closed" : error.message());
