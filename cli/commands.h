@@ -32,7 +32,7 @@ void run_scan(CommonOptions options, Scan scan);
 // The statistics give the aggregate its fields.
 void run_aggregate(const CommonOptions& options, Aggregate aggregate, const Statistics& wanted);
 
-void run_import(const CommonOptions& options, const std::string& path, Reading how);
+void run_import(const CommonOptions& options, const Reading& how);
 void run_export(const CommonOptions& options, Format format);
 
 // The table is that of the options.

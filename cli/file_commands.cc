@@ -129,9 +129,8 @@ class Import {
 
 }  // namespace
 
-void run_import(const CommonOptions& options, const std::string& path, Reading how) {
-  if (!how.format) how.format = format_by_name(path, how);
-  Import import(options, path);
+void run_import(const CommonOptions& options, const Reading& how) {
+  Import import(options, how.path);
   const Table table = find_table(Session(options).inspect(), options.table);
   const uint64_t records = import.run(table, how);
   print(options.json ? fmt::format("{{\"table\":\"{}\",\"imported\":{}}}\n", table.name, records)

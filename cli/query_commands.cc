@@ -43,6 +43,24 @@ void tell_of_build(const Plan& plan) {
     remark(fmt::format("The index {} is still being built, so this answer came without it.", plan.building));
 }
 
+// What would make a figure smaller than the user may think.
+void tell_of_gaps(const Totals& totals, const Statistics& wanted) {
+  if (totals.not_json > 0)
+    remark(counted(totals.not_json, "record is not JSON, and so has", "records are not JSON, and so have") +
+           " no fields.");
+  for (size_t place = 0; const std::string& field : wanted.fields()) {
+    Measure all;
+    for (const auto& [term, group] : totals.groups) all.add(group.measures.at(place));
+    ++place;
+    if (all.records == 0 && !totals.groups.empty()) {
+      remark(fmt::format("None of these records has the field '{}'.", printable(field)));
+    } else if (all.numbers < all.records && (field == wanted.sum || field == wanted.avg)) {
+      remark(fmt::format("Some values of '{}' are not numbers, and are left out of sums and averages.",
+                         printable(field)));
+    }
+  }
+}
+
 }  // namespace
 
 void run_scan(CommonOptions options, Scan scan) {
@@ -84,10 +102,7 @@ void run_aggregate(const CommonOptions& options, Aggregate aggregate, const Stat
   } else {
     print(groups_report(groups, grouped));
   }
-  if (sum.totals.not_json > 0)
-    remark(
-        counted(sum.totals.not_json, "record is not JSON, and so has", "records are not JSON, and so have") +
-        " no fields.");
+  tell_of_gaps(sum.totals, wanted);
   session.refresh_memory();
 }
 

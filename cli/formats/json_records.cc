@@ -1,6 +1,6 @@
 #include "cli/formats/json_records.h"
 
-#include <algorithm>
+#include <cctype>
 
 #include <fmt/core.h>
 
@@ -183,9 +183,11 @@ class DocumentReader {
 
 }  // namespace
 
+// A header may have names in brackets.
 bool looks_like_json(Input& input) {
   JsonCursor cursor(input, kMaxValueBytes);
-  return cursor.accept('{') || (cursor.accept('[') && (cursor.accept('{') || cursor.accept(']')));
+  return cursor.accept('{') ||
+         (cursor.accept('[') && std::isalpha(static_cast<uint8_t>(cursor.token().value_or(']'))) == 0);
 }
 
 bool looks_like_export(Input& input) {

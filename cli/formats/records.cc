@@ -38,10 +38,14 @@ bool has_options_for_cells(const Reading& how) {
   return how.delimiter || how.decimal_mark || !how.text_fields.empty();
 }
 
-Format format_by_content(Input& input, const Reading& how) {
-  if (has_options_for_cells(how) || !looks_like_json(input)) return Format::csv;
-  return how.key_field.empty() && how.sort_field.empty() && looks_like_export(input) ? Format::gyre
-                                                                                     : Format::json;
+Format detect_format(Input& input, const Reading& how) {
+  const std::string extension = boost::to_lower_copy(std::filesystem::path(how.path).extension().string());
+  if (extension == ".gyre") return Format::gyre;
+  if (extension == ".tsv" || extension == ".tab") return Format::tsv;
+  if (extension == ".csv" || has_options_for_cells(how)) return Format::csv;
+  if (how.key_field.empty() && how.sort_field.empty() && looks_like_export(input)) return Format::gyre;
+  if (extension == ".jsonl" || extension == ".ndjson") return Format::jsonl;
+  return extension == ".json" || looks_like_json(input) ? Format::json : Format::csv;
 }
 
 void check_options(Format format, const Table& table, const Reading& how) {
@@ -86,19 +90,9 @@ std::string repetition(const Request& put, uint64_t first_line) {
 
 }  // namespace
 
-std::optional<Format> format_by_name(const std::string& path, const Reading& how) {
-  const std::string extension = boost::to_lower_copy(std::filesystem::path(path).extension().string());
-  if (extension == ".csv") return Format::csv;
-  if (extension == ".tsv" || extension == ".tab") return Format::tsv;
-  if (how.key_field.empty()) return std::nullopt;
-  if (extension == ".json") return Format::json;
-  if (extension == ".jsonl" || extension == ".ndjson") return Format::jsonl;
-  return std::nullopt;
-}
-
 void read_records(Input& input, const Table& table, const Reading& how, const RecordSink& sink) {
   require_text(input);
-  const Format format = how.format ? *how.format : format_by_content(input, how);
+  const Format format = how.format ? *how.format : detect_format(input, how);
   check_options(format, table, how);
 
   SeenKeys seen;

@@ -22,7 +22,7 @@ enum class Format : uint8_t { csv, tsv, json, jsonl, gyre };
 inline constexpr auto kUsualKeyFields = std::to_array<std::string_view>({"_key", "key", "id", "_id"});
 inline constexpr auto kUsualSortFields = std::to_array<std::string_view>({"_sort", "sort"});
 
-// What is not given is found out from the start of the file.
+// What is not given is found out from the file's name and its start.
 struct Reading {
   std::optional<Format> format;
   std::string key_field;
@@ -31,6 +31,7 @@ struct Reading {
   std::optional<char> delimiter;
   std::optional<DecimalMark> decimal_mark;
   std::vector<std::string> text_fields;  // Their cells are never numbers.
+  std::string path;                      // `-` is standard input.
 };
 
 struct RecordSink {
@@ -39,9 +40,6 @@ struct RecordSink {
   // A whole sentence on what was assumed, or what looks wrong.
   std::function<void(const std::string& note)> note;
 };
-
-// Nothing if the name leaves it open. JSON may be `gyre`, so its extensions count only with a key field.
-std::optional<Format> format_by_name(const std::string& path, const Reading& how);
 
 // The sink gets only records that fit the table, and each key once. Throws BadInput at the first that is bad,
 // and std::invalid_argument for options that fit neither the table nor the format.

@@ -12,17 +12,12 @@ char parse_delimiter(Text text) {
 }  // namespace
 
 void add_file_commands(Grammar& gyre) {
-  struct Given {
-    std::string path = "-";
-    Reading reading;
-  };
-  auto& given = gyre.keep<Given>();
-  Reading& how = given.reading;
+  auto& how = gyre.keep<Reading>();
   const std::string group = "Manage data";
 
   CLI::App& in = gyre.add_command(group, "import", "Store the records of a CSV, TSV or JSON file",
-                                  [&] { run_import(gyre.common(), given.path, how); });
-  add_text(in, "FILE", "", "A file, or - for standard input", given.path)->required();
+                                  [&] { run_import(gyre.common(), how); });
+  add_text(in, "FILE", "", "A file, or - for standard input", how.path)->required();
   add_field(in, "--key-field", "Has the key (default: key, id or the first column)", how.key_field);
   add_field(in, "--sort-field", "Has the sort key, in a table that has them", how.sort_field);
   add_option(in, "--format", "FORMAT", "csv, tsv, json, jsonl or gyre (default: detected)", [&](Text text) {

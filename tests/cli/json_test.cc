@@ -58,6 +58,15 @@ TEST_CASE("an array is read a record at a time, also within a wrapper") {
   }
 }
 
+TEST_CASE("an export is known by its content, and what should be JSON is never read as CSV") {
+  const std::string line = R"({"key":"k","value":"v"})";
+  CHECK(result_of_reading(line, {.path = "table.jsonl"}) == "k v");
+  CHECK(result_of_reading(line, {.key_field = "key"}) == "k " + line);
+  CHECK_MENTIONS(result_of_reading("// note\n[{}]", {.path = "a.JSON"}), "a record is a JSON object");
+  CHECK_MENTIONS(result_of_reading("[1,2]\n[3,4]", {}), "a record is a JSON object");
+  CHECK(result_of_reading("[a],[b]\nx,1", {}) == R"(x {"[a]":"x","[b]":1})");
+}
+
 TEST_CASE("keys and sort keys may be nested, and may be numbers") {
   CHECK(result_of_reading(R"({"a":{"b":"k\u00e9"},"t":-9223372036854775807})",
                           {.key_field = "a.b", .sort_field = "t"}, table_with(SortKey::number))

@@ -58,6 +58,10 @@ TEST_CASE("queries and aggregates show what was asked, and indexes say what they
                                     R"({"group":"x","count":1,"sum":19.9,"min":"a"})",
                                     R"({"group":"y","count":2,"sum":20,"min":"a"})"});
   CHECK_MENTIONS(sums.err, "1 record is not JSON");
+  const Ran gaps = peer.run({"aggregate", "--sum", "zip", "--max", "Zip"});
+  CHECK(column(gaps.out, {"/sum", "/max"}) == Words{"12345|null"});
+  CHECK_MENTIONS(gaps.err, "Some values of 'zip' are not numbers");
+  CHECK_MENTIONS(gaps.err, "None of these records has the field 'Zip'");
   CHECK(peer.must({"aggregate", "--count", "--where", "zip=0"}) == "{\"group\":null,\"count\":0}\n");
 
   CHECK(column(peer.must({"index", "list", "--json"}),

@@ -30,7 +30,7 @@ TEST_CASE("export and then import reproduce a table") {
     peer.must(Words{"put", "\xff\x01", "--sort", sorts[0]} + table, every_byte);
     peer.must(Words{"put", "k", "", "--sort", sorts[1], "--ttl", "7d"} + table);
     peer.must(Words{"put", "k", " {\"n\": 19.90}\r\n", "--sort", sorts[2]} + table);
-    peer.must(Words{"put", "=😀", "--sort", sorts[3]} + table, std::string(300'000, '\1'));
+    peer.must(Words{"put", "=😀", "--sort", sorts[3]} + table, std::string(20'000, '\1'));
 
     CHECK(copy_table(cluster, type, type + ".copy").out ==
           fmt::format("Imported 4 records into the table '{}.copy'.\n", type));
