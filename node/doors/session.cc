@@ -42,7 +42,7 @@ size_t Session::held_bytes() const {
 
 // A first reply that holds up many others must go, or their memory could never be freed.
 bool Session::must_put_off_large(bool first) const {
-  return !(first && early_bytes_ >= kLargeReplyBytes) && connection_.crowded();
+  return (!first || early_bytes_ < kLargeReplyBytes) && connection_.crowded();
 }
 
 bool Session::can_resume_front() const {

@@ -215,14 +215,15 @@ TEST_CASE("SCAN returns each key once, a page at a time") {
 }
 
 TEST_CASE("SCAN takes more pages until its cursor can advance") {
+  constexpr Token kStretch = 2048;
   Transcript talk;
-  const std::vector<Page> pages{{{{"a"}}, position(TableId::standard, 2048 * 5 + 1)},
-                                {{}, position(TableId::standard, 2048 * 6 - 1)},
-                                {{{"b"}}, position(TableId::standard, 2048 * 6 + 9)}};
+  const std::vector<Page> pages{{{{"a"}}, position(TableId::standard, kStretch * 5 + 1)},
+                                {{}, position(TableId::standard, kStretch * 6 - 1)},
+                                {{{"b"}}, position(TableId::standard, kStretch * 6 + 9)}};
   talk.intercept = [&](const Request& request) {
     const size_t index = talk.requests.size();
     CHECK(std::get<Scan>(request.action).cursor ==
-          (index == 0 ? position(TableId::standard, 2048 * 5) : pages[index - 1].cursor));
+          (index == 0 ? position(TableId::standard, kStretch * 5) : pages[index - 1].cursor));
     return Reply{.result = pages.at(index)};
   };
   CHECK(talk.of("SCAN 5\n") == "*2\r\n$1\r\n6\r\n*2\r\n$1\r\na\r\n$1\r\nb\r\n");

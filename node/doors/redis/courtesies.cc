@@ -63,21 +63,30 @@ void hello(Arguments arguments, uint64_t id, Caller& caller, Writer to) {
 }
 
 void client(Arguments arguments, uint64_t id, Caller& caller, Writer to) {
-  const auto asks = [&](std::string_view name, size_t words) {
-    return is(arguments[0], name) && arguments.size() == words;
-  };
-  if (asks("id", 1)) return to.integer(static_cast<int64_t>(id));
-  if (asks("getname", 1)) return caller.name.empty() ? to.null() : to.bulk(caller.name);
-  if (asks("info", 1))
+  static constexpr auto kWordCounts = std::to_array<std::pair<std::string_view, size_t>>({{"id", 1},
+                                                                                          {"getname", 1},
+                                                                                          {"info", 1},
+                                                                                          {"setname", 2},
+                                                                                          {"setinfo", 3},
+                                                                                          {"no-evict", 2},
+                                                                                          {"no-touch", 2}});
+  const auto known =
+      std::ranges::find_if(kWordCounts, [&](const auto& each) { return is(arguments[0], each.first); });
+  if (known == kWordCounts.end())
+    return refuse_subcommand(arguments[0], "use CLIENT ID, INFO, GETNAME, SETNAME or SETINFO", to);
+  const auto [name, words] = *known;
+  if (arguments.size() != words) return to.error(wrong_count(fmt::format("client|{}", name)));
+
+  if (name == "id") return to.integer(static_cast<int64_t>(id));
+  if (name == "getname") return caller.name.empty() ? to.null() : to.bulk(caller.name);
+  if (name == "info")
     return to.prose(
         fmt::format("id={} name={} db=0 resp={}\n", id, caller.name, static_cast<int>(caller.protocol)));
-  // No client is evicted for another's sake, and no key for being idle.
-  if (asks("setinfo", 3) || asks("no-evict", 2) || asks("no-touch", 2)) return to.ok();
-  if (!asks("setname", 2))
-    return refuse_subcommand(arguments[0], "use CLIENT ID, INFO, GETNAME, SETNAME or SETINFO", to);
-  if (const Objection fault = fault_in_name(arguments[1])) return to.error(*fault);
-  caller.name = arguments[1];
-  to.ok();
+  if (name == "setname") {
+    if (const Objection fault = fault_in_name(arguments[1])) return to.error(*fault);
+    caller.name = arguments[1];
+  }
+  to.ok();  // The rest have nothing to change.
 }
 
 void info(Arguments sections, Writer to) {
