@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/bytes.h"
 #include "document/totals.h"
 #include "document/where.h"
 
@@ -14,7 +15,7 @@ namespace gyre {
 
 inline constexpr size_t kMaxFieldBytes = 512;
 inline constexpr size_t kMaxFields = 64;  // In a list of fields or of conditions.
-inline constexpr size_t kMaxConditionBytes = 64 * 1024;
+inline constexpr size_t kMaxConditionBytes = 64 * kKiB;
 
 // Which records. With a `key`, these are the records of that one partition key, and the bounds apply to their
 // sort keys. Otherwise they apply to keys.

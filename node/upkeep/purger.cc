@@ -7,6 +7,7 @@ namespace gyre {
 namespace {
 
 constexpr size_t kBytesSearchedEachTick = 2 * kMiB;
+constexpr size_t kBytesSearchedAtOnce = 64 * kKiB;
 constexpr size_t kProposalsAtOnce = 256;
 constexpr Duration kRetryAfter = 1s;
 
@@ -22,7 +23,7 @@ void Purger::tick() {
   }
   tour_->advance();
   conclude_some();
-  if (!tour_->done() || cursor_ || concluding_ > 0) return;
+  if (!tour_->done() || !walk_.done() || concluding_ > 0) return;
 
   if (failed_ || !tour_->missed().empty()) {
     if (context_.now() >= retry_at_ && dead_members(context_).empty()) begin();
@@ -33,7 +34,7 @@ void Purger::tick() {
 
 void Purger::begin() {
   tour_.emplace(context_, syncs_);
-  cursor_ = 0;
+  walk_.begin();
   failed_ = false;
   retry_at_ = context_.now() + kRetryAfter;
 }
@@ -42,13 +43,12 @@ void Purger::conclude_some() {
   const auto has_remains = [&](LeafId leaf, const Summary& summary) {
     return summary.digest.remains() > 0 && context_.view.state().find(table_of(leaf)) != nullptr;
   };
-  for (size_t bytes = 0; cursor_ && bytes < kBytesSearchedEachTick && concluding_ < kProposalsAtOnce;) {
-    const std::optional<LeafId> leaf = context_.store.summaries().next(*cursor_, has_remains);
-    cursor_ = leaf ? std::optional(*leaf + 1) : std::nullopt;
-    if (!leaf) return;
-    context_.store.scan(leaf_range(*leaf), [&](RecordView record) {
+  for (size_t bytes = 0; !walk_.done() && bytes < kBytesSearchedEachTick && concluding_ < kProposalsAtOnce;) {
+    walk_.step(kBytesSearchedAtOnce, has_remains, [&](RecordView record) {
       bytes += record.key().size() + record.body().size();
-      if (record.kind() != RecordKind::proposal || !is_half_done(record)) return true;
+      if (record.kind() != RecordKind::proposal || !context_.view.has_table_of(record.key()) ||
+          !is_half_done(record))
+        return;
       ++concluding_;
       const Job job{std::string(subject_of_proposal(record.key())), Consistency::quorum,
                     context_.now() + kDefaultTimeout};
@@ -56,7 +56,6 @@ void Purger::conclude_some() {
         --concluding_;
         failed_ = failed_ || reply.outcome == Outcome::unavailable;
       });
-      return true;
     });
   }
 }

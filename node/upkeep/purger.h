@@ -18,6 +18,7 @@
 #include "node/data/hints.h"
 #include "node/sync/handover.h"
 #include "node/sync/tour.h"
+#include "node/upkeep/leaf_walk.h"
 
 namespace gyre {
 
@@ -45,7 +46,7 @@ class Purger {
   Epoch round_ = 0;
   Epoch finished_ = 0;
   std::optional<Tour> tour_;
-  std::optional<LeafId> cursor_;
+  LeafWalk walk_{context_.store};
   size_t concluding_ = 0;
   bool failed_ = false;
   Instant retry_at_{};

@@ -11,6 +11,8 @@ namespace {
 
 constexpr Duration kPassInterval = 1s;
 constexpr size_t kBytesSweptEachTick = kMiB;
+constexpr size_t kBytesSweptAtOnce = 64 * kKiB;
+constexpr Duration kLookAgainWithin = 1min;
 constexpr size_t kExpiriesAtOnce = 512;
 constexpr Duration kScrubInterval = 24h;
 constexpr size_t kBytesScrubbedEachTick = 512 * kKiB;
@@ -21,7 +23,7 @@ constexpr size_t kIndexBytesScrubbedEachTick = 64 * kKiB;
 void Sweeper::tick() {
   scrub_some();
   if (context_.store.backlogged() || context_.store.synced() < written_) return;
-  if (!cursor_ && expiring_ == 0 && context_.now() >= next_pass_) {
+  if (walk_.done() && expiring_ == 0 && context_.now() >= next_pass_) {
     const Epoch horizon = context_.view.state().purge.horizon;
     purging_ = std::exchange(swept_horizon_, horizon) != horizon;
     pass_time_ = context_.clock.agreed() ? context_.clock.now() : WallTime::min();
@@ -31,7 +33,7 @@ void Sweeper::tick() {
       return is_shared(table.first) && was_dropped(table.first) && table.second.entries > 0;
     };
     if (purging_ || summaries.anything_expires() || std::ranges::any_of(summaries.tables(), is_litter))
-      cursor_ = 0;
+      walk_.begin();
   }
   sweep_some();
 }
@@ -52,10 +54,19 @@ void Sweeper::scrub_some() {
 
 void Sweeper::sweep_some() {
   const auto test = [this](LeafId leaf, const Summary& summary) { return has_work(leaf, summary); };
-  for (size_t bytes = 0; cursor_ && bytes < kBytesSweptEachTick && expiring_ < kExpiriesAtOnce;) {
-    cursor_ = context_.store.summaries().next(*cursor_, test);
-    if (cursor_) bytes += sweep((*cursor_)++);
+  Store& store = context_.store;
+  const LogPosition before = store.written();
+  for (size_t bytes = 0; !walk_.done() && bytes < kBytesSweptEachTick && expiring_ < kExpiriesAtOnce;) {
+    const std::optional<LeafId> left = walk_.step(kBytesSweptAtOnce, test, [&](RecordView record) {
+      bytes += record.key().size() + record.body().size();
+      sweep(record);
+    });
+    if (!left) continue;
+    if (!walk_.saw_all() && store.summaries().find(*left)->first_expiry != kNeverExpires)
+      first_expiry_ = std::min(first_expiry_, context_.clock.now() + kLookAgainWithin);
+    store.set_first_expiry(*left, std::exchange(first_expiry_, kNeverExpires));
   }
+  if (store.written() != before) written_ = store.written();
 }
 
 bool Sweeper::was_dropped(TableId table) const { return context_.view.state().find(table) == nullptr; }
@@ -66,25 +77,13 @@ bool Sweeper::has_work(LeafId leaf, const Summary& summary) const {
           was_dropped(table_of(leaf)));
 }
 
-// Returns how much it read.
-size_t Sweeper::sweep(LeafId leaf) {
-  Store& store = context_.store;
-  const LogPosition before = store.written();
-  size_t bytes = 0;
-  WallTime first_expiry = kNeverExpires;
-  store.scan(leaf_range(leaf), [&](RecordView record) {
-    bytes += record.key().size() + record.body().size();
-    first_expiry = std::min(first_expiry, record.expires());
-    if (was_dropped(table_of(leaf)) || context_.view.is_purged(record)) {
-      store.drop(record);
-    } else if (record.expires() <= pass_time_) {
-      expire(record);
-    }
-    return true;
-  });
-  store.set_first_expiry(leaf, first_expiry);
-  if (store.written() != before) written_ = store.written();
-  return bytes;
+void Sweeper::sweep(RecordView record) {
+  first_expiry_ = std::min(first_expiry_, record.expires());
+  if (was_dropped(table_at(record.key())) || context_.view.is_purged(record)) {
+    context_.store.drop(record);
+  } else if (record.expires() <= pass_time_) {
+    expire(record);
+  }
 }
 
 void Sweeper::expire(RecordView record) {

@@ -8,6 +8,7 @@
 
 #include "node/atomic/transactor.h"
 #include "node/index/index_check.h"
+#include "node/upkeep/leaf_walk.h"
 
 namespace gyre {
 
@@ -21,14 +22,15 @@ class Sweeper {
   void scrub_some();
   void sweep_some();
   bool has_work(LeafId leaf, const Summary& summary) const;
-  size_t sweep(LeafId leaf);
+  void sweep(RecordView record);
   void expire(RecordView record);
   bool was_dropped(TableId table) const;
 
   const Context& context_;
   Transactor& transactor_;
 
-  std::optional<LeafId> cursor_;
+  LeafWalk walk_{context_.store};
+  WallTime first_expiry_ = kNeverExpires;  // So far, in the leaf that it is in.
   Instant next_pass_{};
   WallTime pass_time_;
   Epoch swept_horizon_ = 0;

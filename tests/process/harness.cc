@@ -172,7 +172,8 @@ Seen Cluster::settle(size_t dead) {
       if (first.cluster.empty()) first = seen;
       const auto is_well = [&](const Peer* other) {
         const Member* member = seen.find(other->advertised);
-        return member != nullptr && member->state == "alive" && member->role == "member";
+        return member != nullptr && member->state == "alive" &&
+               (member->role == "member" || member->role == "router");
       };
       return seen.settled && seen.cluster == first.cluster && seen.members.size() == peers.size() + dead &&
              std::ranges::all_of(peers, is_well);

@@ -391,6 +391,17 @@ TEST_CASE("expired, replaced and dropped records leave no entry and no answer be
   CHECK(cluster.poll([&] { return entries(false) + entries(true) == 0; }, 1min));
 }
 
+TEST_CASE("one key's many records expire, and give their space back, while more are written") {
+  Cluster cluster(1);
+  cluster.blueprint.purge_rest = 100ms;
+  cluster.form(3);
+  Shelf shelf(cluster, {.ttl = 1s, .sort_key = SortKey::number});
+  shelf.store_each(3000, [](int n) {
+    return Request{.action = Put{"sensor", std::string(500, 'v')}, .sort = std::to_string(-n)};
+  });
+  CHECK(cluster.poll([&] { return stored_entries(cluster) == 0; }, 3min));
+}
+
 TEST_CASE("verify finds an entry that is missing from an index, and repair puts it back") {
   for (const bool global : {false, true}) {
     Cluster cluster(1);
