@@ -6,7 +6,8 @@ add_library(gyre_node
   data/coordinator.cc data/executor.cc data/hints.cc data/job.cc data/replica.cc data/round.cc data/router.cc
   data/sibling_writer.cc
   index/builder.cc index/global_entry.cc index/index_check.cc index/poster.cc index/weeder.cc
-  query/aggregator.cc query/choice.cc query/counter.cc query/route.cc query/scanner.cc query/searcher.cc query/sieve.cc
+  query/aggregator.cc query/backlog.cc query/choice.cc query/counter.cc query/route.cc query/scanner.cc
+  query/searcher.cc query/sieve.cc
   sync/handover.cc sync/mover.cc sync/range_sync.cc sync/repair.cc sync/tour.cc
   upkeep/audits.cc upkeep/purger.cc upkeep/sweeper.cc)
 target_link_libraries(gyre_node PUBLIC gyre_wire)

@@ -63,6 +63,11 @@ const Table* ClusterState::find(TableId id) const {
 
 Table* ClusterState::find(TableId id) { return const_cast<Table*>(std::as_const(*this).find(id)); }
 
+const Index* ClusterState::find(TableId table, TableId index) const {
+  const Table* found = find(table);
+  return found != nullptr ? found->find(index) : nullptr;
+}
+
 const Table* ClusterState::table_named(std::string_view name) const {
   const auto found = std::ranges::find(tables, name, &Table::name);
   return found != tables.end() ? &*found : nullptr;

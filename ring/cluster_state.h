@@ -125,6 +125,7 @@ struct ClusterState {
   Member* find(PeerId id);
   const Table* find(TableId id) const;
   Table* find(TableId id);
+  const Index* find(TableId table, TableId index) const;
   const Table* table_named(std::string_view name) const;
   // The holders of `ring` that are not lost.
   std::vector<PeerId> voters() const;

@@ -46,6 +46,12 @@ std::string subject_of_entry(TableId table, std::string_view entry) {
   return table_prefix(table).append(after_shortened(without_table(entry)));
 }
 
+size_t Indexer::most_bytes_for(RecordView record) const {
+  constexpr size_t kBytesAroundEntry = 96;
+  const size_t entries = std::min(record.body().size() / 2, kMaxIndexedValues + 1);
+  return indexes_.size() * (record.body().size() + entries * (record.key().size() + kBytesAroundEntry));
+}
+
 std::vector<std::string> Indexer::entries_of(std::optional<RecordView> record) {
   std::vector<std::string> entries;
   if (!record) return entries;

@@ -41,6 +41,8 @@ class Indexer {
   void add(const HeldIndex& index) {
     indexes_.push_back({entry_prefix(index.id), document_.watch(index.field)});
   }
+  // A quick bound on the memory that its entries take.
+  size_t most_bytes_for(RecordView record) const;
   // Sorted. Siblings have the entries of all their values.
   std::vector<std::string> entries_of(std::optional<RecordView> record);
 

@@ -10,6 +10,7 @@ namespace gyre {
 namespace {
 
 constexpr size_t kBatchBytes = 8 * kMiB;
+constexpr size_t kBatchEntryBytes = 64 * kMiB;
 constexpr Duration kDrainAfter = 2s;
 constexpr Duration kRetryInterval = 250ms;
 constexpr size_t kBytesScrubbedAtStart =
@@ -92,9 +93,15 @@ bool Store::Work::end(const Disk::Failure& result) {
   return !failure;
 }
 
+// A batch is applied in one go, and its entries may take far more room than its records.
 void Store::gather_batch() {
-  for (size_t bytes = 0; !queued_.empty() && bytes < kBatchBytes; queued_.pop_front()) {
-    bytes += batch_.emplace_back(std::move(queued_.front())).bytes().size();
+  size_t entry_bytes = 0;
+  for (size_t bytes = 0; !queued_.empty() && bytes < kBatchBytes && entry_bytes < kBatchEntryBytes;
+       queued_.pop_front()) {
+    const Record& record = batch_.emplace_back(std::move(queued_.front()));
+    bytes += record.bytes().size();
+    const auto indexer = indexers_.empty() ? indexers_.end() : indexers_.find(table_at(record.key()));
+    if (indexer != indexers_.end()) entry_bytes += indexer->second.most_bytes_for(record.view());
   }
 }
 
@@ -299,16 +306,27 @@ void Store::scan(const KeyRange& range, const std::function<bool(RecordView)>& v
   while (wanted && next < run.size()) visit_buffered();
 }
 
-void Store::scan_some(KeyRange& rest, size_t bytes, const std::function<void(RecordView)>& visit) {
-  std::string reached = rest.end;
+void Store::scan_some(KeyRange& rest, size_t bytes, const std::function<void(RecordView)>& visit,
+                      const std::function<bool()>& enough) {
+  std::optional<std::string> stopped_at;
   size_t read = 0;
   scan(rest, [&](RecordView record) {
     visit(record);
     read += record.key().size() + record.body().size();
-    if (read >= bytes) reached = position_after(record.key());
-    return read < bytes;
+    if (read >= bytes || (enough && enough())) stopped_at = position_after(record.key());
+    return !stopped_at;
   });
-  rest.begin = std::move(reached);
+  rest.begin = stopped_at.value_or(rest.end);
+}
+
+void Store::scan_entries_due(const HeldIndex& index, KeyRange& rest, size_t bytes,
+                             const std::function<void(RecordView, const std::string& entry)>& visit) {
+  Indexer indexer;
+  indexer.add(index);
+  const auto visit_entries = [&](RecordView record) {
+    for (const std::string& entry : indexer.entries_of(record)) visit(record, entry);
+  };
+  scan_some(rest, bytes, visit_entries, [this] { return !has_room(); });
 }
 
 Digest Store::digest_by_scan(const KeyRange& range) {

@@ -63,8 +63,13 @@ class Store {
   Record copy_of(std::string_view key) const;
   void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit,
             Direction direction = Direction::forward);
-  // Takes about so many bytes off the front of the range.
-  void scan_some(KeyRange& rest, size_t bytes, const std::function<void(RecordView)>& visit);
+  // Takes about so many bytes off the front of the range, or fewer if that is `enough`.
+  void scan_some(KeyRange& rest, size_t bytes, const std::function<void(RecordView)>& visit,
+                 const std::function<bool()>& enough = {});
+  // The same, for the entries that those records should have in a local index. It stops when there is no
+  // room.
+  void scan_entries_due(const HeldIndex& index, KeyRange& rest, size_t bytes,
+                        const std::function<void(RecordView, const std::string& entry)>& visit);
   // True only if every version of the key here is older. It is quick, and may be false all the same.
   bool is_surely_newer(std::string_view key, const Stamp& stamp) const {
     return ceiling_.is_below(key, stamp);

@@ -8,7 +8,7 @@
 
 namespace gyre {
 
-// The living members that have yet to build some index that is not ready.
+// The members that have yet to build some index that is not ready.
 std::vector<PeerId> index_laggards(const Context& context);
 // The state in which an index is ready, if one is due to be.
 std::optional<ClusterState> with_index_ready(const Context& context);

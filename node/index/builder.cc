@@ -47,7 +47,7 @@ void Builder::tick() {
   clear_some();
   for (HeldIndex& index : wanted_) {
     if (index.built ||
-        is_suspended(context_.view.state(), *context_.view.state().find(index.table)->find(index.id)))
+        is_suspended(context_.view.state(), *context_.view.state().find(index.table, index.id)))
       continue;
     std::shared_ptr<Build>& build = builds_[{index.id, index.since}];
     if (!build) build = std::make_shared<Build>(whole_table(index.table));
@@ -59,11 +59,8 @@ void Builder::tick() {
 // Entries are not logged, so those of a build are safe only once a checkpoint has them.
 bool Builder::index_some(const HeldIndex& index, Build& build) {
   Store& store = context_.store;
-  Indexer indexer;
-  indexer.add(index);
-  store.scan_some(build.rest, kBytesIndexedEachTick, [&](RecordView record) {
-    for (const std::string& entry : indexer.entries_of(record)) store.add_entry(entry);
-  });
+  store.scan_entries_due(index, build.rest, kBytesIndexedEachTick,
+                         [&](RecordView, const std::string& entry) { store.add_entry(entry); });
   if (!build.rest.empty()) return false;
   build.read_by = build.read_by.value_or(store.synced());
   return store.hasten_checkpoint(*build.read_by);

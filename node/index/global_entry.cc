@@ -34,18 +34,16 @@ Stamp version_in(std::string_view entry_key) {
           load_big<uint64_t>(version + 20)};
 }
 
-size_t bytes_of_subject(RecordView entry) {
-  return entry.live() ? load_big<uint32_t>(entry.value().data()) : 0;
-}
+size_t bytes_of_subject(RecordView entry) { return load_big<uint32_t>(entry.value().data()); }
 
-GlobalEntries::GlobalEntries(const Table& table, Record record,
-                             const std::function<bool(const Index&)>& wanted)
+GlobalEntries::GlobalEntries(const Table& table, Record record, std::optional<TableId> only)
     : record_(std::move(record)) {
   if (!record_ || record_.view().kind() != RecordKind::value) return;
   Document document;
   std::vector<std::pair<TableId, size_t>> fields;
   for (const Index& index : table.indexes) {
-    if (index.global && wanted(index)) fields.emplace_back(index.id, document.watch(index.field));
+    if (index.global && index.id == only.value_or(index.id))
+      fields.emplace_back(index.id, document.watch(index.field));
   }
   if (fields.empty() || !document.read(record_.view().value())) return;
   for (const auto& [index, field] : fields) {
@@ -68,19 +66,18 @@ std::string GlobalEntries::key(size_t number) const {
   return key;
 }
 
-bool GlobalEntries::has(std::string_view entry_key) const {
-  return version_in(entry_key) == record_.stamp() &&
-         std::ranges::binary_search(terms_, std::pair(table_at(entry_key), Term(user_key(entry_key))));
-}
-
 Record GlobalEntries::entry(size_t number, Epoch epoch) const {
   std::string size;
   append_big(size, static_cast<uint32_t>(record_.bytes().size()));
   return {key(number), RecordKind::value, {epoch}, size};
 }
 
-Record retired(std::string_view entry_key, Epoch made, Epoch now) {
-  return {entry_key, RecordKind::tombstone, {.epoch = made, .step = 1}, {}, {.written = now}};
+Record retired(RecordView entry, Epoch now) {
+  return {entry.key(),
+          RecordKind::tombstone,
+          {.epoch = entry.stamp().epoch, .step = 1},
+          entry.value(),
+          {.written = now}};
 }
 
 }  // namespace gyre

@@ -1,14 +1,14 @@
 // An entry of a global index is a record of the index's own table, whose partition key is a term:
 //
 //     sort key   the record's stored key, without its table, as a text's term | the record's stamp (28)
-//     value      the record's size (4)
+//     value      the record's size (4), in a tombstone too
 //
 // Each version of a record has its own entries. So an entry is made once and retired once, and no two writes
 // ever contend for one.
 #pragma once
 
 #include <cstddef>
-#include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,12 +32,13 @@ size_t bytes_of_subject(RecordView entry);
 // The entries that one record has. They are made as they are asked for, since an array may have very many.
 class GlobalEntries {
  public:
-  GlobalEntries(const Table& table, Record record, const std::function<bool(const Index&)>& wanted);
+  // In all the table's global indexes, or `only` in one.
+  GlobalEntries(const Table& table, Record record, std::optional<TableId> only = {});
 
   size_t size() const { return terms_.size(); }
   size_t bytes() const;
   std::string key(size_t number) const;
-  bool has(std::string_view entry_key) const;
+
   // The stamp is only the epoch, so all who make an entry at one time make the same record.
   Record entry(size_t number, Epoch epoch) const;
 
@@ -46,7 +47,7 @@ class GlobalEntries {
   std::vector<std::pair<TableId, Term>> terms_;
 };
 
-// The tombstone, written in the epoch `now`, for that entry as it was made in the epoch `made` or before.
-Record retired(std::string_view entry_key, Epoch made, Epoch now);
+// The tombstone, written in the epoch `now`, for that entry or any earlier making of it.
+Record retired(RecordView entry, Epoch now);
 
 }  // namespace gyre

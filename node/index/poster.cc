@@ -21,11 +21,7 @@ bool Poster::may_lack_entries(const Record& record) const {
 
 void Poster::post(Record record, Instant deadline, Done done, std::optional<TableId> only) {
   const Table& table = context_.view.table_of(record.key());
-  begin({{table, std::move(record), [&](const Index& index) { return index.id == only.value_or(index.id); }},
-         false,
-         context_.view.epoch(),
-         deadline,
-         std::move(done)});
+  begin({{table, std::move(record), only}, false, context_.view.epoch(), deadline, std::move(done)});
 }
 
 void Poster::retire(Record replaced, const Stamp& by) {
@@ -33,7 +29,7 @@ void Poster::retire(Record replaced, const Stamp& by) {
       !has_entries(replaced))
     return;
   const Table& table = context_.view.table_of(replaced.key());
-  begin({{table, std::move(replaced), [](const Index&) { return true; }},
+  begin({{table, std::move(replaced)},
          true,
          context_.view.epoch(),
          context_.now() + kDefaultTimeout,
@@ -50,7 +46,8 @@ void Poster::go_on(const std::shared_ptr<Posting>& posting) {
   auto& [entries, retires, epoch, deadline, done, begun, under_way, result] = *posting;
   if (epoch != context_.view.epoch()) result = {Outcome::unavailable, "the cluster changed. Try again."};
   for (; result.outcome == Outcome::done && begun < entries.size() && under_way < kEntriesAtOnce; ++begun) {
-    Record entry = retires ? retired(entries.key(begun), epoch, epoch) : entries.entry(begun, epoch);
+    Record entry = entries.entry(begun, epoch);
+    if (retires) entry = retired(entry.view(), epoch);
     Job job{std::string(entry.key()), Consistency::quorum, deadline};
     ++under_way;
     coordinator_.spread(std::move(job), std::move(entry), [this, posting](Result&& stored) {

@@ -7,6 +7,7 @@ namespace gyre {
 namespace {
 
 constexpr size_t kBytesWeededEachTick = 64 * kKiB;
+constexpr size_t kRecordBytesEachTick = kMiB;
 constexpr Duration kWeedingInterval = 24h;
 
 }  // namespace
@@ -16,8 +17,10 @@ void Weeder::tick() {
   if (left_.empty()) return begin_pass();
   auto& [table, rest] = left_.back();
   if (context_.view.has_table_of(rest.begin)) {
-    context_.store.scan_some(rest, kBytesWeededEachTick,
-                             [&, table = table](RecordView entry) { judge(table, entry); });
+    size_t read = 0;
+    context_.store.scan_some(
+        rest, kBytesWeededEachTick, [&, table = table](RecordView entry) { read += judge(table, entry); },
+        [&] { return read >= kRecordBytesEachTick; });
   } else {
     rest = {};
   }
@@ -37,29 +40,28 @@ void Weeder::begin_pass() {
   }
 }
 
-void Weeder::judge(TableId table, RecordView entry) {
+// Returns how much it read of the entry's record.
+size_t Weeder::judge(TableId table, RecordView entry) {
   const Epoch made = entry.stamp().epoch;
   const bool old = made < weeded_to_;
-  if (!entry.live() || !(daily_ || (old && made >= weeded_from_)) || !context_.leads(entry.key())) return;
-  std::string subject = subject_of_global(table, without_version(entry.key()));
-  const auto needs = [this, table](const Record& version, std::string_view entry_key) {
-    return version.stamp() == version_in(entry_key) &&
-           GlobalEntries(*context_.view.state().find(table), version, &Index::global).has(entry_key);
-  };
-  if (needs(context_.store.copy_of(subject), entry.key())) return;
+  if (!entry.live() || !(daily_ || (old && made >= weeded_from_)) || !context_.leads(entry.key())) return 0;
+  const std::string subject = subject_of_global(table, without_version(entry.key()));
+  const Stamp version = version_in(entry.key());
+  if (const auto own = context_.store.find(subject); own && own->stamp() == version)
+    return bytes_of_subject(entry);
 
-  ++judging_;
-  coordinator_.read(
-      {std::move(subject), Consistency::quorum, context_.now() + kDefaultTimeout},
-      [this, needs, made, old, key = std::string(entry.key())](Result&& found) {
-        --judging_;
-        if (found.outcome != Outcome::done || !context_.view.has_table_of(key) || needs(found.record, key))
-          return;
-        if (found.record.stamp() < version_in(key) && !old) return;
-        ++judging_;
-        coordinator_.spread({key, Consistency::quorum, context_.now() + kDefaultTimeout},
-                            retired(key, made, context_.view.epoch()), [this](Result&&) { --judging_; });
-      });
+  const auto job_for = [this](std::string_view key) {
+    ++judging_;
+    return Job{std::string(key), Consistency::quorum, context_.now() + kDefaultTimeout};
+  };
+  coordinator_.read(job_for(subject), [this, job_for, version, old, copy = Record(entry)](Result&& found) {
+    --judging_;
+    const bool dead = found.record.stamp() > version || (found.record.stamp() < version && old);
+    if (found.outcome != Outcome::done || !dead || !context_.view.has_table_of(copy.key())) return;
+    coordinator_.spread(job_for(copy.key()), retired(copy.view(), context_.view.epoch()),
+                        [this](Result&&) { --judging_; });
+  });
+  return bytes_of_subject(entry);
 }
 
 }  // namespace gyre

@@ -20,7 +20,7 @@ class Weeder {
 
  private:
   void begin_pass();
-  void judge(TableId table, RecordView entry);
+  size_t judge(TableId table, RecordView entry);
 
   const Context& context_;
   Coordinator& coordinator_;

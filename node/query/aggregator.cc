@@ -15,6 +15,7 @@ constexpr size_t kChunksForEachPeer = 4;
 constexpr size_t kMostChunksAtOnce = 64;
 constexpr size_t kGroupsInPage = 16384;
 constexpr size_t kBytesInPage = 8 * kMiB;
+constexpr double kCostOfHit = 20;  // In records that are added up where they lie.
 constexpr Duration kLongestSubtotal = 1s;
 constexpr Duration kPatienceWithChunk = 500ms;
 
@@ -23,38 +24,32 @@ constexpr Duration kPatienceWithChunk = 500ms;
 void Aggregator::start(const Table& table, Request request, Instant deadline, ReplyTo reply_to) {
   const auto aggregate = std::make_shared<const Aggregate>(std::get<Aggregate>(std::move(request.action)));
   const std::string& cursor = aggregate->cursor;
-  KeyRange keys;
+  Backlog backlog;
   Choice choice;
   try {
-    keys = Counter(table, *aggregate).keys();
+    const KeyRange keys = Counter(table, *aggregate).keys();
     // A range may hold much of the table, and then the lookups of an index cost more than reading it all.
     Scan narrow{aggregate->selection, cursor};
     std::erase_if(narrow.selection.where,
                   [](const Where& where) { return where.test != Where::Test::equal; });
     if (!narrow.selection.key) choice = choose_index(table, narrow);
-    if (choice.index == nullptr && !cursor.empty() && !keys.contains(cursor))
-      throw std::invalid_argument("the cursor does not come from this aggregate");
+    if (choice.index == nullptr) backlog = Backlog(keys, cursor);
   } catch (const std::invalid_argument& error) {
     return reply_to(Reply::failure(Outcome::bad_request, error.what()));
   }
 
   const Instant pause_at = context_.now() + std::min(kLongestSubtotal, request.timeout / 3);
-  Run& run = runs_.emplace_back(
-      Run{std::move(request), aggregate, table.id, pause_at, deadline, std::move(reply_to)});
+  Run& run = runs_.emplace_back(Run{std::move(request), aggregate, table.id, pause_at, deadline,
+                                    std::move(reply_to), std::move(backlog)});
   if (choice.index != nullptr) return read_rows(run, std::nullopt);
   run.result.plan = {.access = aggregate->selection.key ? Plan::Access::key : Plan::Access::table,
                      .building = choice.building != nullptr ? choice.building->name : ""};
-  run.add_task({cursor.empty() ? keys.begin : cursor, keys.end}, false);
 }
 
 size_t Aggregator::bytes_in_flight() const {
   size_t bytes = 0;
   for (const Run& run : runs_) bytes += 256 * kKiB + run.bytes;
   return bytes;
-}
-
-void Aggregator::Run::add_task(KeyRange range, bool by_rows) {
-  if (!range.empty()) tasks.emplace(std::move(range.begin), Task{std::move(range.end), by_rows});
 }
 
 void Aggregator::Run::add(const Totals& part) {
@@ -67,20 +62,19 @@ void Aggregator::Run::add(const Totals& part) {
 bool Aggregator::may_begin(const Run& run) const {
   const size_t most =
       std::min(kChunksForEachPeer * context_.view.state().ring.holders.size(), kMostChunksAtOnce);
-  if (run.failure || run.tasks.empty() || run.under_way >= most) return false;
+  if (run.failure || run.backlog.empty() || run.under_way >= most) return false;
   const bool pausing = context_.now() >= run.pause_at || run.result.totals.groups.size() >= kGroupsInPage ||
                        run.bytes >= kBytesInPage;
-  return !pausing || run.last_begun.empty() || run.tasks.begin()->first <= run.last_begun;
+  return !pausing || !run.begun;
 }
 
 void Aggregator::begin_task(Run& run) {
-  auto task = run.tasks.extract(run.tasks.begin());
-  KeyRange range{std::move(task.key()), std::move(task.mapped().end)};
-  run.last_begun = std::max(run.last_begun, range.begin);
-  if (task.mapped().by_rows || !context_.view.has_table_of(range.begin)) return read_rows(run, range);
+  run.begun = true;
+  auto [range, by_rows] = run.backlog.take();
+  if (by_rows || !context_.view.has_table_of(range.begin)) return read_rows(run, range);
 
   const Span& span = context_.view.placement().span_at(range.begin);
-  run.add_task({span.range.end, range.end}, false);
+  run.backlog.add({span.range.end, range.end}, false);
   range = intersection(range, span.range);
   Round round(context_, span, run.request.consistency);
   Peers turns = round.ask_any();
@@ -108,12 +102,11 @@ void Aggregator::on(PeerId from, Tallied answer) {
   Run& run = *chunk.run;
   if (run.request.trace) run.sources.insert(context_.name_of(from));
   if (chunk.tally.parts.empty() && !answer.parts.empty())
-    run.add_task({answer.parts.back().range.end, chunk.tally.range.end}, false);
-  for (KeyRange& range : answer.disputed) run.add_task(std::move(range), true);
+    run.backlog.add({answer.parts.back().range.end, chunk.tally.range.end}, false);
+  for (KeyRange& range : answer.disputed) run.backlog.add(std::move(range), true);
   chunk.turns.pop_back();
   chunk.tally.parts = std::move(answer.parts);
-  if (!chunk.tally.parts.empty())
-    run.last_begun = std::max(run.last_begun, chunk.tally.parts.back().range.begin);
+
   if (!chunk.turns.empty() && !chunk.tally.parts.empty()) return ask(std::move(chunk));
 
   --run.under_way;
@@ -121,45 +114,67 @@ void Aggregator::on(PeerId from, Tallied answer) {
   for (const Part& part : chunk.tally.parts) run.result.plan.examined += part.digest.entries;
 }
 
+// With no range, through an index.
 void Aggregator::read_rows(Run& run, const std::optional<KeyRange>& range) {
-  const Table* table = context_.view.state().find(run.table);
-  if (table == nullptr) return void(run.failure = reply_to_write(table_was_dropped()));
   Request request = run.request;
   request.action = Scan{run.aggregate->selection, range ? "" : run.aggregate->cursor};
   ++run.under_way;
-  const auto take = [this, &run, range](Reply&& reply) {
-    --run.under_way;
-    for (Hop& hop : std::exchange(reply.path, {})) {
-      if (hop.part == Hop::Part::answered) run.sources.insert(std::move(hop.peer));
-    }
-    if (reply.outcome != Outcome::done) return void(run.failure = std::move(reply));
-    const Page& page = std::get<Page>(reply.result);
-    add_rows(run, page);
-    if (!range) {
-      run.result.cursor = page.cursor;
-      run.result.plan = page.plan;
-      return;
-    }
-    run.result.plan.examined += page.plan.examined;
-    if (!page.cursor.empty()) run.add_task({page.cursor, range->end}, true);
-  };
-  scanner_.start(*table, std::move(request), run.deadline, take, range);
+  const Table* table = context_.view.state().find(run.table);
+  if (table == nullptr) return take_rows(run, range, {});
+  scanner_.start(
+      *table, std::move(request), run.deadline,
+      [this, &run, range](Reply&& reply) { take_rows(run, range, std::move(reply)); }, range);
 }
 
-void Aggregator::add_rows(Run& run, const Page& page) const {
+void Aggregator::take_rows(Run& run, const std::optional<KeyRange>& range, Reply reply) const {
+  --run.under_way;
   const Table* table = context_.view.state().find(run.table);
-  if (table == nullptr) return void(run.failure = reply_to_write(table_was_dropped()));
-  Counter counter(*table, *run.aggregate);
+  if (table == nullptr || reply.outcome != Outcome::done) {
+    run.failure = table == nullptr ? reply_to_write(table_was_dropped()) : std::move(reply);
+    return;
+  }
+  for (Hop& hop : reply.path) {
+    if (hop.part == Hop::Part::answered) run.sources.insert(std::move(hop.peer));
+  }
+  const Page& page = std::get<Page>(reply.result);
+  if (!range && run.aggregate->cursor.empty() && is_much_of(*table, page))
+    return run.backlog.add(whole_table(run.table), false);
+  add_rows(run, *table, page);
+  if (range) {
+    run.result.plan.examined += page.plan.examined;
+    if (!page.cursor.empty()) run.backlog.add({page.cursor, range->end}, true);
+  } else {
+    run.result.cursor = page.cursor;
+    run.result.plan = page.plan;
+  }
+}
+
+// The hits for a term come in the order of their tokens, so the first page shows how dense they lie.
+bool Aggregator::is_much_of(const Table& table, const Page& page) const {
+  if (page.cursor.empty() || page.entries.empty()) return false;
+  const Entry& last = page.entries.back();
+  const double part_of_ring = width({whole_table(table.id).begin, stored_key(table.id, last.key, last.sort)});
+  const Ring& ring = context_.view.state().ring;
+  uint64_t copies = 0;  // Of all tables, so this errs towards the index.
+  for (const Holder& holder : ring.holders) copies += context_.gossip.health(holder.id)->report.records;
+  const double records =
+      static_cast<double>(copies) / static_cast<double>(std::min<size_t>(ring.replicas, ring.holders.size()));
+  return static_cast<double>(page.entries.size()) * kCostOfHit > part_of_ring * records;
+}
+
+void Aggregator::add_rows(Run& run, const Table& table, const Page& page) const {
+  Counter counter(table, *run.aggregate);
   for (const Entry& entry : page.entries) {
     const std::string key = stored_key(run.table, entry.key, entry.sort);
     if (counter.add(key, values_in(entry))) continue;
-    run.add(std::exchange(counter.totals, {}));
+    run.add(counter.take());
     if (counter.add(key, values_in(entry))) continue;
     run.failure =
         Reply::failure(Outcome::bad_request,
-                       fmt::format("the record '{}' falls into too many groups", printable(entry.key)));
+                       fmt::format("the record '{}' alone would make too many groups, or too large ones",
+                                   printable(entry.key)));
   }
-  run.add(counter.totals);
+  run.add(counter.take());
 }
 
 void Aggregator::give_up_where(const std::predicate<Chunk> auto& test) {
@@ -167,8 +182,8 @@ void Aggregator::give_up_where(const std::predicate<Chunk> auto& test) {
     const Chunk& chunk = entry.second;
     if (!test(chunk)) return false;
     --chunk.run->under_way;
-    if (chunk.tally.parts.empty()) chunk.run->add_task(chunk.tally.range, true);
-    for (const Part& part : chunk.tally.parts) chunk.run->add_task(part.range, true);
+    if (chunk.tally.parts.empty()) chunk.run->backlog.add(chunk.tally.range, true);
+    for (const Part& part : chunk.tally.parts) chunk.run->backlog.add(part.range, true);
     return true;
   });
 }
@@ -199,7 +214,7 @@ void Aggregator::advance() {
 
 Reply Aggregator::take_reply(Run& run) const {
   if (run.failure) return std::move(*run.failure);
-  if (!run.tasks.empty()) run.result.cursor = run.tasks.begin()->first;
+  if (!run.backlog.empty()) run.result.cursor = run.backlog.cursor();
   Reply reply{.result = std::move(run.result)};
   if (run.request.trace) reply.path = context_.path_through({});
   for (const Address& source : run.sources) reply.path.push_back({source, Hop::Part::answered});

@@ -14,6 +14,7 @@
 #include <set>
 #include <string>
 
+#include "node/query/backlog.h"
 #include "node/query/scanner.h"
 
 namespace gyre {
@@ -32,10 +33,6 @@ class Aggregator {
   void tick();
 
  private:
-  struct Task {
-    std::string end;
-    bool by_rows = false;
-  };
   struct Run {
     Request request;
     std::shared_ptr<const Aggregate> aggregate;
@@ -44,8 +41,8 @@ class Aggregator {
     Instant deadline;
     ReplyTo reply_to;
 
-    std::map<std::string, Task> tasks;  // By where they begin.
-    std::string last_begun;             // A page must finish all that lies before this.
+    Backlog backlog;
+    bool begun = false;
     size_t under_way = 0;
     std::map<PeerId, size_t> load;
     Subtotals result;
@@ -53,7 +50,6 @@ class Aggregator {
     std::set<Address> sources;
     std::optional<Reply> failure;
 
-    void add_task(KeyRange range, bool by_rows);
     void add(const Totals& part);
   };
   struct Chunk {
@@ -66,7 +62,9 @@ class Aggregator {
   bool may_begin(const Run& run) const;
   void begin_task(Run& run);
   void read_rows(Run& run, const std::optional<KeyRange>& range);
-  void add_rows(Run& run, const Page& page) const;
+  void take_rows(Run& run, const std::optional<KeyRange>& range, Reply reply) const;
+  void add_rows(Run& run, const Table& table, const Page& page) const;
+  bool is_much_of(const Table& table, const Page& page) const;
   void ask(Chunk chunk);
   void give_up_where(const std::predicate<Chunk> auto& test);
   Reply take_reply(Run& run) const;

@@ -24,7 +24,7 @@ class Counter {
   // its groups.
   bool add(std::string_view stored_key, const Values& values);
 
-  Totals totals;
+  Totals take();
 
  private:
   void add_to(const Term& group);
@@ -32,6 +32,8 @@ class Counter {
   Sieve sieve_;
   std::optional<size_t> group_field_;
   std::vector<size_t> fields_;
+  Totals totals_;
+  size_t term_bytes_ = 0;  // At most so many are in the measures.
 };
 
 }  // namespace gyre

@@ -29,7 +29,7 @@ Route::Route(const ClusterState& state, std::shared_ptr<const Query> query)
   const Selection& selection = query_->selection;
   const std::string& order_by = query_->order_by;
   plan_ = {.access = selection.key ? Access::key : Access::table, .sorts = !order_by.empty()};
-  if (const Index* index = state.find(query_->table)->find(query_->index)) {
+  if (const Index* index = state.find(query_->table, query_->index)) {
     const Where* equality = equality_on(selection, index->field);
     if (equality == nullptr && (index->global || selection.key))
       throw std::invalid_argument("the index does not serve this query");

@@ -24,24 +24,6 @@ size_t bytes_of(const std::string& rank, const Entry& entry) {
   return bytes;
 }
 
-// What the replicas said of one position.
-struct Nominated {
-  uint32_t bytes = 0;
-  Record newest;
-  Peers holders;
-  bool shown = true;  // Each that named it also sent it.
-
-  void add(PeerId peer, const Nominee& nominee) {
-    bytes = std::max(bytes, nominee.bytes);
-    shown = shown && nominee.record;
-    if (Record merged = merge(newest, nominee.record); merged.stamp() != newest.stamp()) {
-      newest = std::move(merged);
-      holders.clear();
-    }
-    if (nominee.record.stamp() == newest.stamp()) holders.push_back(peer);
-  }
-};
-
 }  // namespace
 
 void Scanner::start(const Table& table, Request request, Instant deadline, ReplyTo reply_to,
@@ -69,7 +51,10 @@ void Scanner::start(const Table& table, Request request, Instant deadline, Reply
   walk.plan = walk.route.plan();
   if (choice.building != nullptr) walk.plan.building = choice.building->name;
   walk.ranks = within.value_or(walk.route.ranks());
-  if (!walk.scan.cursor.empty()) (walk.forward() ? walk.ranks.begin : walk.ranks.end) = walk.scan.cursor;
+  if (!walk.scan.cursor.empty()) near_end(walk.ranks, walk.direction()) = walk.scan.cursor;
+  const auto others_that_sort =
+      std::ranges::count_if(walks_, [&](const Walk& each) { return each.plan.sorts && &each != &walk; });
+  walk.most_bytes = kSortedPageBytes / (1 + static_cast<size_t>(walk.plan.sorts ? others_that_sort : 0));
   walk.rest = walk.plan.sorts ? walk.route.positions() : walk.ranks;
   if (!walk.rest.empty() && !walk.route.home(walk.rest).empty()) return open_round(walk);
   walk.rest = {};
@@ -84,7 +69,7 @@ size_t Scanner::bytes_in_flight() const {
 void Scanner::open_round(Walk& walk) {
   const Query& query = *walk.route.query();
   const Table* table = context_.view.state().find(query.table);
-  const Index* index = table != nullptr ? table->find(query.index) : nullptr;
+  const Index* index = context_.view.state().find(query.table, query.index);
   if (table == nullptr || (walk.route.takes_entries() && (index == nullptr || !index->ready))) {
     walk.failure = table == nullptr
                        ? reply_to_write(table_was_dropped())
@@ -122,48 +107,78 @@ void Scanner::on(PeerId from, const Refused& refused) {
   if (Walk* walk = find(refused.ticket)) walk->round.refused(from);
 }
 
+void Scanner::Nominated::add(PeerId peer, const Nominee& nominee) {
+  position = nominee.position;
+  bytes = std::max(bytes, nominee.bytes);
+  shown = shown && nominee.record;
+  if (Record merged = gyre::merge(newest, nominee.record); merged.stamp() != newest.stamp()) {
+    newest = std::move(merged);
+    holders.clear();
+  }
+  if (nominee.record.stamp() == newest.stamp()) holders.push_back(peer);
+}
+
+// Sets how far this round reaches, and returns the nominees up to there, in the order of the walk.
+std::vector<Scanner::Nominated> Scanner::collate(Walk& walk) const {
+  walk.merged = walk.rest;
+  std::string& reached = far_end(walk.merged, walk.direction());
+  for (const auto& [peer, page] : walk.pages)
+    reached = walk.scan.reverse ? std::max(reached, page.reached) : std::min(reached, page.reached);
+
+  const auto holds = [&](PeerId peer, std::string_view position) {
+    const bool local_entry = walk.plan.access == Plan::Access::local_index;
+    return walk.scan.local || context_.view.placement()
+                                  .span_at(local_entry ? walk.route.subject(position) : position)
+                                  .held_by(peer);
+  };
+  std::map<std::string_view, Nominated> by_position;
+  for (const auto& [peer, page] : walk.pages) {
+    for (const Nominee& nominee : page.nominees) {
+      if (walk.merged.contains(nominee.position) && holds(peer, nominee.position))
+        by_position[nominee.position].add(peer, nominee);
+    }
+  }
+  std::vector<Nominated> nominated;
+  nominated.reserve(by_position.size());
+  for (Nominated& each : by_position | std::views::values) nominated.push_back(std::move(each));
+  if (walk.scan.reverse) std::ranges::reverse(nominated);
+
+  size_t bytes = 0;
+  const auto beyond = std::ranges::find_if(nominated, [&](const Nominated& each) {
+    return std::exchange(bytes, bytes + each.bytes) >= kRoundBytes;
+  });
+  if (beyond != nominated.end()) reached = just_short_of(beyond->position, walk.direction());
+  nominated.erase(beyond, nominated.end());
+  return nominated;
+}
+
 void Scanner::merge(Walk& walk) {
   walk.search.reset();
-  walk.merged = walk.rest;
-  std::string& reached = walk.forward() ? walk.merged.end : walk.merged.begin;
-  std::map<std::string_view, Nominated> nominated;
-  const Placement& placement = context_.view.placement();
-  const auto span_of = [&](std::string_view position) -> const Span& {
-    return placement.span_at(walk.plan.access == Plan::Access::local_index ? walk.route.subject(position)
-                                                                           : position);
-  };
-  for (const auto& [peer, page] : walk.pages)
-    reached = walk.forward() ? std::min(reached, page.reached) : std::max(reached, page.reached);
   for (const auto& [peer, page] : walk.pages) {
     if (!contains(walk.sources, peer)) walk.sources.push_back(peer);
     walk.plan.examined += page.examined;
-    for (const Nominee& nominee : page.nominees) {
-      if (walk.merged.contains(nominee.position) &&
-          (walk.scan.local || span_of(nominee.position).held_by(peer)))
-        nominated[nominee.position].add(peer, nominee);
-    }
   }
+  std::vector<Nominated> nominated = collate(walk);
+  near_end(walk.rest, walk.direction()) = far_end(walk.merged, walk.direction());
 
-  std::vector<std::pair<std::string_view, Nominated>> turns(std::make_move_iterator(nominated.begin()),
-                                                            std::make_move_iterator(nominated.end()));
-  if (!walk.forward()) std::ranges::reverse(turns);
-  size_t bytes = 0;
-  const auto beyond = std::ranges::find_if(turns, [&](const auto& turn) {
-    return std::exchange(bytes, bytes + turn.second.bytes) >= kRoundBytes;
-  });
-  if (beyond != turns.end())
-    reached = walk.forward() ? std::string(beyond->first) : prefix_end(beyond->first);
-  (walk.forward() ? walk.rest.begin : walk.rest.end) = reached;
-  walk.merged_bytes += bytes;
-
+  // In an index, two versions of a record may have two positions.
+  std::map<std::string, size_t> positions;
+  if (walk.plan.access == Plan::Access::local_index) {
+    for (const Nominated& each : nominated) ++positions[walk.route.subject(each.position)];
+  }
   const WallTime now = context_.clock.now();
-  for (auto& [position, said] : std::ranges::subrange(turns.begin(), beyond)) {
-    const std::string key = walk.route.subject(position);
-    const bool loose = walk.scan.local || walk.consistency == Consistency::one;
-    if (walk.scan.local && !said.shown) {
+  for (Nominated& said : nominated) {
+    walk.merged_bytes += said.bytes;
+    const std::string key = walk.route.subject(said.position);
+    const size_t count = positions.empty() ? 1 : std::exchange(positions[key], 0);
+    if (count == 0) continue;
+    const auto is_sure = [&] {
+      return walk.round.enough_for(context_.view.placement().span_at(key), said.holders) &&
+             said.newest.view().expires() > now;
+    };
+    if (walk.scan.local) {
       walk.keep(key, reply_to_get({.record = context_.store.copy_of(key)}, now));
-    } else if (said.shown && (loose || (walk.round.enough_for(placement.span_at(key), said.holders) &&
-                                        said.newest.view().expires() > now))) {
+    } else if (count == 1 && said.shown && (walk.consistency == Consistency::one || is_sure())) {
       walk.keep(key, reply_to_get({.record = std::move(said.newest)}, now));
     } else {
       reread(walk, key);
@@ -185,8 +200,10 @@ void Scanner::Walk::keep(std::string_view key, Reply reply) {
   for (Hop& hop : std::exchange(reply.path, {})) {
     if (hop.part == Hop::Part::answered) owners.insert(std::move(hop.peer));
   }
-  if (reply.outcome == Outcome::not_found) return;
-  if (reply.outcome != Outcome::done) return void(failure = std::move(reply));
+  if (reply.outcome != Outcome::done) {
+    if (reply.outcome != Outcome::not_found) failure = std::move(reply);
+    return;
+  }
   Entry& entry = std::get<Entry>(reply.result);
   std::vector<Route::Match> matches = route.matches(key, values_in(entry));
   const auto own = std::ranges::min_element(matches, {}, &Route::Match::rank);
@@ -206,11 +223,11 @@ void Scanner::Walk::keep(std::string_view key, Reply reply) {
 }
 
 void Scanner::Walk::trim() {
-  const auto last = [this] { return forward() ? std::prev(found.end()) : found.begin(); };
-  while ((scan.limit != 0 && found.size() > scan.limit) || (found.size() > 1 && bytes > kSortedPageBytes)) {
+  const auto last = [this] { return scan.reverse ? found.begin() : std::prev(found.end()); };
+  while ((scan.limit != 0 && found.size() > scan.limit) || (found.size() > 1 && bytes > most_bytes)) {
     const auto dropped = found.extract(last());
     bytes -= bytes_of(dropped.key(), dropped.mapped());
-    (forward() ? ranks.end : ranks.begin) = forward() ? dropped.key() : prefix_end(dropped.key());
+    far_end(ranks, direction()) = just_short_of(dropped.key(), direction());
     full = true;
   }
 }
@@ -226,12 +243,12 @@ Reply Scanner::take_reply(Walk& walk) const {
   if (walk.failure) return std::move(*walk.failure);
   Page page{.plan = std::move(walk.plan)};
   if (walk.full) {
-    page.cursor = walk.forward() ? walk.ranks.end : walk.ranks.begin;
+    page.cursor = far_end(walk.ranks, walk.direction());
   } else if (!walk.rest.empty()) {
-    page.cursor = walk.forward() ? walk.rest.begin : walk.rest.end;
+    page.cursor = near_end(walk.rest, walk.direction());
   }
   for (Entry& entry : walk.found | std::views::values) page.entries.push_back(std::move(entry));
-  if (!walk.forward()) std::ranges::reverse(page.entries);
+  if (walk.scan.reverse) std::ranges::reverse(page.entries);
   Reply reply{.result = std::move(page)};
   if (!walk.trace) return reply;
   reply.path = context_.path_through(walk.sources);

@@ -51,6 +51,7 @@ class Scanner {
     KeyRange ranks;                      // Those of this page. It narrows once the page is full.
     std::map<std::string, Entry> found;  // By rank.
     size_t bytes = 0;
+    size_t most_bytes = 0;
     size_t merged_bytes = 0;
     bool full = false;
     Peers sources;
@@ -63,14 +64,26 @@ class Scanner {
     KeyRange merged;  // The positions of the last round.
     size_t rereads = 0;
 
-    bool forward() const { return !scan.reverse; }
+    Direction direction() const { return route.query()->direction; }
     // Takes in what a get of `key` returned.
     void keep(std::string_view key, Reply reply);
     void trim();
   };
 
+  // What the replicas said of one position.
+  struct Nominated {
+    std::string_view position;
+    uint32_t bytes = 0;
+    Record newest;
+    Peers holders;
+    bool shown = true;  // Each that named it also sent it.
+
+    void add(PeerId peer, const Nominee& nominee);
+  };
+
   Walk* find(Ticket ticket);
   void open_round(Walk& walk);
+  std::vector<Nominated> collate(Walk& walk) const;
   void merge(Walk& walk);
   void reread(Walk& walk, const std::string& key);
   bool has_page(const Walk& walk) const;

@@ -34,7 +34,7 @@ class Nomination {
       // A tombstone counts too: the entry of the version that replaced it may not have come this way.
       if (answer.nominees.empty() || answer.nominees.back().position != position)
         nominate({std::string(position)}, walked.live());
-      weigh(bytes_of_subject(walked));
+      weigh(std::max(bytes_of_subject(walked), kLookupBytes));
     } else if (!route_.takes_entries()) {
       if (walked.kind() != RecordKind::proposal) judge(position, walked);
     } else if (const std::string key = route_.subject(position); const auto record = store_.find(key)) {
@@ -43,9 +43,7 @@ class Nomination {
     }
     const bool has_room = read < kBytesEachQuestion && bytes_ < search_.page_bytes &&
                           (search_.limit == 0 || live_ < search_.limit);
-    if (!has_room)
-      answer.reached =
-          route_.query()->direction == Direction::forward ? prefix_end(position) : std::string(position);
+    if (!has_room) answer.reached = just_past(position, route_.query()->direction);
     return has_room;
   }
 
@@ -146,16 +144,15 @@ void Searcher::end_turn() {
 std::optional<Message> Searcher::answer(const Search& question) {
   const SearchTerms& search = *question.terms;
   const Query& query = *search.query;
-  const Table* table = context_.view.state().find(query.table);
-  const Index* index = table != nullptr ? table->find(query.index) : nullptr;
-  if (table == nullptr || (query.index != TableId::local &&
-                           (index == nullptr || (!index->global && !context_.store.has_built(*index)))))
-    return std::nullopt;
+  const Index* index = context_.view.state().find(query.table, query.index);
+  const bool has_route = query.index == TableId::local
+                             ? context_.view.state().find(query.table) != nullptr
+                             : index != nullptr && (index->global || context_.store.has_built(*index));
+  if (!has_route) return std::nullopt;
 
   Route route(context_.view.state(), search.query);
   Nomination page(context_.store, route, search);
-  page.answer = {question.ticket,
-                 query.direction == Direction::forward ? search.rest.end : search.rest.begin};
+  page.answer = {question.ticket, far_end(search.rest, query.direction)};
   bool has_room = true;
   for (const KeyRange& stretch :
        route.stretches(intersection(search.rest, route.positions()), search.ranks)) {
@@ -186,7 +183,7 @@ std::optional<Message> Searcher::answer(const Tally& tally) {
       answer.disputed.push_back(std::move(left));
     read_in_turn_ += part.digest.bytes;
   }
-  answer.totals = std::make_shared<Totals>(std::move(counter.totals));
+  answer.totals = std::make_shared<Totals>(counter.take());
   return answer;
 }
 

@@ -33,14 +33,16 @@ Reply Audits::answer(const Audit& audit) {
       audit.repair ? judge(run, record) : suspect(run, record);
     };
     run.tour.emplace(context_, syncs_, RangeSync::Sink{look, audit.repair});
-    const auto missing = [this, &run](const HeldIndex& index, std::string_view key) {
-      note_difference(run, key, index.id);
+    const auto missing = [this, &run](TableId index, std::string_view key) {
+      note_difference(run, key, index);
     };
     run.index_check.emplace(
         context_, IndexCheck::Terms{kIndexBytesAuditedEachTick, audit.repair, &coordinator_, missing});
   }
   Run& run = runs_[audit.id];
   run.asked_at = context_.now();
+  if (const auto& failure = run.index_check->failure())
+    return Reply::failure(Outcome::unavailable, "it cannot check a global index: " + *failure);
   context_.store.digest(shared_keys());  // Brings the totals up to date.
   run.findings.records = context_.users_records();
   run.findings.progress = run.tour->progress();

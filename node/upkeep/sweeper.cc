@@ -42,9 +42,10 @@ void Sweeper::scrub_some() {
   if (context_.now() >= next_scrub_) {
     next_scrub_ = context_.now() + kScrubInterval;
     scrub_cursor_ = scrub_cursor_.value_or(0);
-    const auto warn = [this](const HeldIndex& index, std::string_view key) {
-      context_.host.log(Severity::warning, fmt::format("the index on '{}' lacked the key '{}', and is mended",
-                                                       printable(index.field), printable(user_key(key))));
+    const auto warn = [this](TableId, std::string_view key) {
+      context_.host.log(Severity::warning,
+                        fmt::format("an index of the table '{}' lacked the key '{}', and is mended",
+                                    context_.view.table_of(key).name, printable(user_key(key))));
     };
     index_check_.emplace(context_, IndexCheck::Terms{kIndexBytesScrubbedEachTick, true, nullptr, warn});
   }

@@ -482,6 +482,33 @@ TEST_CASE("an aggregate of many groups comes in pages that count each record onc
   CHECK(std::ranges::all_of(totals.groups, [](const auto& group) { return group.second.count == 1; }));
 }
 
+TEST_CASE("an aggregate refuses a record that would fill the memory with its groups") {
+  Cluster cluster(1);
+  cluster.form(3);
+  Shelf shelf(cluster);
+  std::vector<int> tags(1000);
+  std::iota(tags.begin(), tags.end(), 0);
+  shelf.store("k",
+              fmt::format(R"({{"tags":[{}],"text":"{}"}})", fmt::join(tags, ","), std::string(kMiB, 't')));
+  CHECK(has(shelf.call(Aggregate{.group_by = "tags", .fields = {"text"}}).error, "too large"));
+  CHECK(shelf.totals({.group_by = "tags"}).groups.size() == 1000);
+}
+
+TEST_CASE("an aggregate uses an index for a rare value, and reads the table for a common one") {
+  Cluster cluster(1);
+  cluster.form(3);
+  Shelf shelf(cluster);
+  shelf.index("ok", false);
+  shelf.store_each(1000, [](int n) {
+    return Request{Put{std::to_string(n), fmt::format(R"({{"ok":{},"pad":"{:1000}"}})", n % 100 != 0, "")}};
+  });
+  cluster.scheduler.run_for(1s);
+  CHECK(shelf.count(Shelf::where("ok=false")) == 10);
+  CHECK(shelf.plan.access == Access::local_index);
+  CHECK(shelf.count(Shelf::where("ok=true")) == 990);
+  CHECK(shelf.plan.access == Access::table);
+}
+
 TEST_CASE("what does not fit a table is refused by name") {
   Cluster cluster(1);
   cluster.form(3);
