@@ -32,8 +32,8 @@ std::string why_unfinished(const Reply& poll, const Wait& wait) {
 
 }  // namespace
 
-Follower::Follower(std::vector<Address> first, std::vector<PeerId> going)
-    : client_(std::move(first)), going_(std::move(going)) {}
+Follower::Follower(const std::vector<Address>& first, std::vector<PeerId> going)
+    : client_(first), going_(std::move(going)) {}
 
 Reply Follower::poll() {
   Reply reply = client_.send(kPoll);
@@ -47,7 +47,7 @@ Reply Follower::poll() {
   // The user may know this peer by another name than the cluster does, and that name is known to work.
   const bool stays = status->state->find(status->self) != nullptr && !contains(going_, status->self);
   if (stays && std::ranges::count(peers, *client_.peer()) == 0) peers.push_back(*client_.peer());
-  if (!peers.empty()) client_.set_peers(std::move(peers));
+  if (!peers.empty()) client_.set_peers(peers);
   return reply;
 }
 

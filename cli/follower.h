@@ -16,7 +16,7 @@ inline const Request kPoll = {.action = Inspect{}, .timeout = 1s};
 class Follower {
  public:
   // It stops asking the peers that are `going` as soon as it knows of others.
-  explicit Follower(std::vector<Address> first, std::vector<PeerId> going = {});
+  explicit Follower(const std::vector<Address>& first, std::vector<PeerId> going = {});
 
   Reply poll();
   // Whether any peer answered the last poll, if only to say that it is not ready.

@@ -56,7 +56,7 @@ void append_tail(std::string& json, const Entry& entry, std::span<const Hop> pat
 }
 
 template <class Value>
-Value checked(simdjson::simdjson_result<Value>&& result, std::string_view expected) {
+Value checked(simdjson::simdjson_result<Value> result, std::string_view expected) {
   Value value{};
   const simdjson::error_code error = std::move(result).get(value);
   if (error == simdjson::SUCCESS) return value;
@@ -105,7 +105,7 @@ void take_member(EntryLine& line, std::string_view name, simdjson::ondemand::val
     line.value = read_bytes(member, as_text);
   } else if (stem == "siblings") {
     for (auto sibling : checked(member.get_array(), "siblings are a JSON array"))
-      line.siblings.push_back(read_bytes(checked(std::move(sibling), ""), as_text));
+      line.siblings.push_back(read_bytes(checked(sibling, ""), as_text));
   } else if (name == "expires") {
     line.expires = read_expiry(read_bytes(member, true));
   } else if (name == "version") {
@@ -162,7 +162,7 @@ EntryLine EntryReader::parse(std::string_view line) {
   auto document = checked(parser_->json.iterate(padded.data(), padded.size(), padded.capacity()), "");
   EntryLine entry;
   for (auto member : checked(document.get_object(), "a record is a JSON object")) {
-    auto field = checked(std::move(member), "");
+    auto field = checked(member, "");
     const std::string_view name = checked(field.unescaped_key(), "");
     if (std::ranges::find(foreign_, name) == foreign_.end()) {
       take_member(entry, name, field.value());
@@ -183,6 +183,7 @@ std::vector<Request> puts_of(EntryLine line) {
   }
 
   std::vector<Request> puts;
+  puts.reserve(line.siblings.size());
   for (std::string& value : line.siblings) {
     puts.push_back(
         {.action = Put{.key = line.key.value(), .value = std::move(value), .expires = line.expires},

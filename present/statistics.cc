@@ -39,6 +39,7 @@ std::vector<std::string> Statistics::fields() const {
 
 std::vector<Figures> figures_of(const Totals& totals, const Statistics& wanted, bool grouped) {
   std::vector<Figures> groups;
+  groups.reserve(totals.groups.size());
   for (const auto& [term, group] : totals.groups) groups.push_back(group_figures(term, group, wanted));
   if (groups.empty() && !grouped) groups.push_back(group_figures(term_of(Tag::null), {}, wanted));
   return groups;

@@ -99,7 +99,7 @@ Reply Fleet::send(Client& client, const Request& request) {
   if (peers.empty()) return Reply::failure(Outcome::unavailable, "No peer is running.");
   if (!client.peer())
     std::ranges::rotate(peers, peers.begin() + static_cast<ptrdiff_t>(turn_++ % peers.size()));
-  client.set_peers(std::move(peers));
+  client.set_peers(peers);
   Reply reply = client.send(request);
   if (reply.outcome == Outcome::unavailable) client.move_on();
   return reply;

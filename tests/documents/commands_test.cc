@@ -95,6 +95,7 @@ TEST_CASE("a cursor goes on through a peer that has joined since, and through a 
   const std::vector<Words> commands = {
       {"scan"}, {"query", "--order-by", "n"}, {"query", "--where", "third=0"}};
   std::vector<Ran> starts;
+  starts.reserve(commands.size());
   for (const Words& command : commands) starts.push_back(cluster[0].run(command + Words{"--limit", "70"}));
   cluster.add();
   cluster.settle();
