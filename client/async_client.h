@@ -52,7 +52,7 @@ class AsyncClient {
         engine_(std::make_shared<client::Engine>(executor_, peers, routing)) {}
   AsyncClient(const AsyncClient&) = delete;
   AsyncClient& operator=(const AsyncClient&) = delete;
-  ~AsyncClient() { close(); }
+  ~AsyncClient() { close(); }  // NOLINT(bugprone-exception-escape): only with no memory, or a null executor.
 
   executor_type get_executor() const { return executor_; }
 

@@ -77,7 +77,7 @@ void Dispatcher::submit(Request request, OnReply on_reply) {
   if (!on_reply) on_reply = [](Reply&&) {};
   ++pending_;
   pending_bytes_ += request.bytes();
-  waiting_.emplace_back(new Call{std::move(request), std::move(on_reply)});
+  waiting_.push_back(std::make_unique<Call>(std::move(request), std::move(on_reply)));
 }
 
 void Dispatcher::advance() {
@@ -307,7 +307,7 @@ void Dispatcher::keep_up() {
   const Duration interval = guide_.calm() ? kCalmRefreshInterval : kRefreshInterval;
   if (refreshing_ || (refreshed_at_ && now_ < *refreshed_at_ + interval)) return;
   refreshing_ = true;
-  start(CallPtr(new Call{{.action = Inspect{}}}));
+  start(std::make_unique<Call>(Request{Inspect{}}));
   for (ContactId contact = 0; contact < guide_.size(); ++contact) {
     const LineId id = contact * kLanes + upkeep;
     if (!guide_[contact].troubled || !guide_[contact].alive || !guide_.lists(contact)) continue;

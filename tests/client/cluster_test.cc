@@ -112,8 +112,7 @@ TEST_CASE("the blocking calls do what they say") {
   Client client({cluster[0].address()}, Routing::ring);
 
   INFO("a batch has a reply for each request, and keeps the order of those for one key");
-  std::vector<Request> requests;
-  for (int count = 0; count < 20; ++count) requests.push_back(kUnhurried.request(Increment{"n"}));
+  std::vector<Request> requests(20, kUnhurried.request(Increment{"n"}));
   for (const Action& action : {Action(Get{""}), Action(Delete{"n"}), Action(Get{"n"})})
     requests.push_back(kUnhurried.request(action));
   const std::vector<Reply> replies = client.batch(requests);

@@ -74,8 +74,8 @@ class Rig final : public Wires {
     return total;
   }
   std::vector<Outcome> outcomes() const {
-    std::vector<Outcome> all;
-    for (const Reply& reply : replies) all.push_back(reply.outcome);
+    std::vector<Outcome> all(replies.size());
+    std::ranges::transform(replies, all.begin(), &Reply::outcome);
     return all;
   }
   void forget() {

@@ -16,13 +16,14 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "base/bytes.h"
 #include "base/random.h"
 
 namespace gyre::fuzz {
 namespace {
 
 constexpr size_t kMutants = 20'000;
-constexpr size_t kMaxMutantBytes = 64 * 1024;
+constexpr size_t kMaxMutantBytes = 64 * kKiB;
 
 std::string_view input_in_hand;
 
