@@ -29,7 +29,8 @@ Trails trails_of(std::span<const std::string> fields) {
 
 void follow(const Trails& trails, std::string_view name, Trails& onward) {
   for (const auto& [field, rest] : trails) {
-    if (rest.empty() || !rest.starts_with(name)) continue;
+    // The first bytes settle nearly every case, and with no call.
+    if (rest.empty() || (!name.empty() && rest.front() != name.front()) || !rest.starts_with(name)) continue;
     if (rest.size() == name.size()) {
       onward.push_back({field, {}});
     } else if (rest[name.size()] == '.' && rest.size() > name.size() + 1) {
@@ -39,8 +40,9 @@ void follow(const Trails& trails, std::string_view name, Trails& onward) {
 }
 
 Trails into_element(const Trails& trails, size_t index) {
+  if (trails.empty()) return {};
   Trails onward = trails;
-  if (!trails.empty()) follow(trails, fmt::format_int(index).c_str(), onward);
+  follow(trails, fmt::format_int(index).c_str(), onward);
   // Nested arrays could otherwise double the trails at each level.
   std::ranges::sort(onward, {}, [](const Trail& trail) { return std::pair(trail.field, trail.rest.size()); });
   const auto same = [](const Trail& a, const Trail& b) {
@@ -55,8 +57,26 @@ bool any_ends(const Trails& trails) {
 }
 
 std::string_view trimmed(std::string_view token) {
-  return token.substr(0, token.find_last_not_of(" \t\r\n") + 1);
+  const auto is_space = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
+  while (!token.empty() && is_space(token.back())) token.remove_suffix(1);
+  return token;
 }
+
+// What lies between a string's quotes, given where that starts, and whether it has any escape.
+struct RawString {
+  explicit RawString(const char* start) {
+    const char* end = start;
+    for (; *end != '"'; ++end) {
+      if (*end != '\\') continue;
+      escaped = true;
+      ++end;
+    }
+    text = {start, end};
+  }
+
+  std::string_view text;
+  bool escaped = false;
+};
 
 // Returns what `visit` says of the value, or false if there is not just one. simdjson checks only what is
 // visited. It has other calls for a document that is a scalar, which is why the value goes into an array.
@@ -79,14 +99,14 @@ bool parse(std::string_view value, const auto& visit) {
   return values == 1 && document.current_location().error() == simdjson::OUT_OF_BOUNDS;
 }
 
-// Visits the members of an object or the elements of an array, each with the trails that lead into it.
-// Returns false for anything malformed, or if `visit` does.
+// Visits the members of an object or the elements of an array, each with its name as it was written, if it
+// has one, and the trails that lead into it. Returns false for anything malformed, or if `visit` does.
 bool for_each_member(json::value container, json::json_type type, const Trails& trails, const auto& visit) {
   if (type == json::json_type::array) {
     json::array array;
     if (container.get_array().get(array) != 0) return false;
     for (size_t index = 0; auto element : array) {
-      if (element.error() != 0 || !visit(nullptr, element.value_unsafe(), into_element(trails, index++)))
+      if (element.error() != 0 || !visit(std::nullopt, element.value_unsafe(), into_element(trails, index++)))
         return false;
     }
     return true;
@@ -96,12 +116,12 @@ bool for_each_member(json::value container, json::json_type type, const Trails& 
   for (auto member : object) {
     if (member.error() != 0) return false;
     json::field& field = member.value_unsafe();
-    const char* quoted_name = field.key().raw() - 1;
-    std::string_view name;
-    if (field.unescaped_key().get(name) != 0) return false;
+    const RawString raw(field.key().raw());
+    std::string_view name = raw.text;
+    if (raw.escaped && field.unescaped_key().get(name) != 0) return false;
     Trails onward;
     follow(trails, name, onward);
-    if (!visit(quoted_name, field.value(), onward)) return false;
+    if (!visit(raw.text, field.value(), onward)) return false;
   }
   return true;
 }
@@ -116,17 +136,19 @@ bool gather(json::value value, const Trails& trails, size_t depth, std::vector<s
   if (is_container(type)) {
     return depth < kMaxJsonDepth && for_each_member(
                                         value, type, trails,
-                                        [&](const char*, json::value member, const Trails& onward) {
+                                        [&](const auto&, json::value member, const Trails& onward) {
                                           return gather(member, onward, depth + 1, terms);
                                         });
   }
   std::optional<Term> term;
-  if (std::string_view text; type == json::json_type::string) {
-    if (value.get_string().get(text) != 0) return false;
+  const std::string_view token = trimmed(value.raw_json_token());
+  if (type == json::json_type::string) {
+    std::string_view text = token.substr(1, token.size() - 2);
+    const bool escaped = text.find('\\') != std::string_view::npos;
+    if ((escaped ? value.get_string().get(text) : value.get_raw_json_string().error()) != 0) return false;
     if (!any_ends(trails)) return true;
     term = text_term(text);
   } else {
-    const std::string_view token = trimmed(value.raw_json_token());
     if (!any_ends(trails) && is_plain_number(token)) return true;
     term = type == json::json_type::number ? number_term(token) : literal_term(token);
   }
@@ -134,13 +156,6 @@ bool gather(json::value value, const Trails& trails, size_t depth, std::vector<s
     if (term && trail.rest.empty()) terms[trail.field].push_back(*term);
   }
   return term.has_value();
-}
-
-// From a string's opening quote, in a document that is known to be whole.
-std::string_view whole_string(const char* quote) {
-  const char* end = quote + 1;
-  while (*end != '"') end += *end == '\\' ? 2 : 1;
-  return {quote, end + 1};
 }
 
 // Appends what the trails lead to in the value. Returns whether there was anything.
@@ -153,10 +168,10 @@ bool prune(json::value value, const Trails& trails, std::string& out) {
   if (trails.empty() || !is_container(type)) return false;
   const size_t start = out.size();
   for_each_member(value, type, trails,
-                  [&](const char* quoted_name, json::value member, const Trails& onward) {
+                  [&](std::optional<std::string_view> name, json::value member, const Trails& onward) {
                     const size_t before = out.size();
-                    out += before > start ? ',' : quoted_name != nullptr ? '{' : '[';
-                    if (quoted_name != nullptr) out.append(whole_string(quoted_name)).push_back(':');
+                    out += before > start ? ',' : name ? '{' : '[';
+                    if (name) out.append(1, '"').append(*name).append("\":");
                     if (!prune(member, onward, out)) out.resize(before);
                     return true;
                   });

@@ -14,6 +14,8 @@ void put_measure(schema::Totals::Measure::Builder to, const Measure& measure) {
 }
 
 Measure take_measure(schema::Totals::Measure::Reader from) {
+  // Two such sums can be added without overflow.
+  require(from.getBillionthsHigh() >= INT64_MIN / 2 && from.getBillionthsHigh() <= INT64_MAX / 2);
   return {from.getRecords(),
           from.getNumbers(),
           {absl::MakeInt128(from.getBillionthsHigh(), from.getBillionthsLow()), from.getRest()},

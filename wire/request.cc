@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <span>
 #include <stdexcept>
 
 #include "base/overloaded.h"
@@ -130,7 +131,10 @@ const Selection* Request::selection() const {
 size_t Request::bytes() const {
   const Put* put = std::get_if<Put>(&action);
   const Update* update = std::get_if<Update>(&action);
-  return sizeof(Request) + (key() != nullptr ? key()->size() : 0) +
+  size_t conditions = 0;
+  for (const Where& where : selection() != nullptr ? std::span(selection()->where) : std::span<const Where>())
+    conditions += where.field.size() + where.value.size();
+  return sizeof(Request) + conditions + (key() != nullptr ? key()->size() : 0) +
          (put != nullptr ? put->value.size() + put->context.size() : 0) +
          (update != nullptr ? update->steps.size() * sizeof(Step) + operand_bytes(*update) : 0);
 }

@@ -1,4 +1,5 @@
-// Bytes from an HTTP client. However they are split, the door must make the same requests, and never be stuck.
+// Bytes from an HTTP client. However they are split, the door must make the same requests, and never be
+// stuck.
 
 #include <string>
 
