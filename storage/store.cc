@@ -18,9 +18,13 @@ constexpr size_t kBytesScrubbedAtStart =
 constexpr size_t kHighestPile = 128;
 constexpr size_t kFiledEachBusyTick = 128;
 constexpr size_t kFiledEachQuietTick = 16384;
-constexpr size_t kWholeLeafBytes = 2 * kMiB;
+constexpr size_t kPiecesCutEachTick = 8;
 constexpr std::string_view kIndexesNote = "indexes";
 constexpr Token kNotes = 0;  // In the local table.
+
+[[noreturn]] void throw_mismatch() {
+  throw DamageError("the stored records are damaged: they do not match their digests");
+}
 
 std::string note_key(std::string_view name) {
   std::string key = position(TableId::local, kNotes);
@@ -31,8 +35,9 @@ std::string note_key(std::string_view name) {
 }  // namespace
 
 Store::Store(Disk& disk, const StoreLimits& limits)
-    : disk_(disk), limits_(limits), summaries_(disk), ceiling_(summaries_.highest()) {
-  scrub(0, kBytesScrubbedAtStart);
+    : disk_(disk), limits_(limits), summaries_(disk, limits.piece_bytes), ceiling_(summaries_.highest()) {
+  KeyRange unscrubbed = kept_keys();
+  scrub(unscrubbed, kBytesScrubbedAtStart);
   load_indexes();
   const LogPosition end = disk_.replay([&](LogPosition start, std::span<const Record> batch) {
     synced_ = start;
@@ -60,6 +65,11 @@ void Store::tick(Instant now) {
   for (size_t filed = 0; filed < budget && buffer_.next_pile(0);) {
     filing_ = buffer_.next_pile(filing_).value_or(*buffer_.next_pile(0));
     filed += file_pile(filing_);
+  }
+
+  for (size_t cut = 0; cut < kPiecesCutEachTick; ++cut) {
+    const std::optional<Pieces::Piece> large = summaries_.pieces().next_too_large();
+    if (large) cut_piece_off(large->range);
   }
 
   if (!quiet_since_) quiet_since_ = now;
@@ -339,29 +349,70 @@ Digest Store::digest_by_scan(const KeyRange& range) {
   return sum;
 }
 
+Digest Store::digest_within_leaf(const KeyRange& range) {
+  if (!summaries_.pieces().has(leaf_at(range.begin))) return digest_by_scan(range);
+  Digest sum;
+  for (KeyRange rest = range; !rest.empty();) {
+    const auto [whole, digest] = summaries_.pieces().at(rest.begin);
+    const KeyRange part = intersection(whole, rest);
+    sum += part == whole ? digest : digest_by_scan(part);
+    rest.begin = part.end;
+  }
+  return sum;
+}
+
 Digest Store::digest(const KeyRange& range) {
   file_piles(range);
   LeafId first = leaf_at(range.begin);
   const LeafId end = leaf_at(range.end);
-  if (first == end) return digest_by_scan(range);
+  if (first == end) return digest_within_leaf(range);
 
-  Digest sum = digest_by_scan({leaf_start(end), range.end});
-  if (range.begin > leaf_start(first)) sum += digest_by_scan({range.begin, leaf_start(++first)});
+  Digest sum = digest_within_leaf({leaf_start(end), range.end});
+  if (range.begin > leaf_start(first)) sum += digest_within_leaf({range.begin, leaf_start(++first)});
   return sum += summaries_.sum(first, end);
 }
 
-std::optional<LeafId> Store::scrub(LeafId from, size_t bytes) {
-  const LeafId first = std::max(from, leaf_at(whole_table(TableId::standard).begin));
-  uint64_t read = 0;
-  const std::optional<LeafId> next = summaries_.next(first, [&](LeafId, const Summary& summary) {
-    return std::exchange(read, read + summary.digest.bytes) >= bytes;
+// It leaves at least the last record to the rest.
+void Store::cut_piece_off(const KeyRange& large) {
+  Pieces::Piece front{large};
+  std::optional<Digest> last;
+  scan(large, [&](RecordView record) {
+    if (last) {
+      front.digest += *last;
+      front.range.end = record.key();
+    }
+    last = Digest::of(record);
+    return front.digest.bytes < limits_.piece_bytes;
   });
-  const LeafId end = next.value_or(leaf_at(whole_table(TableId::hints).end));
-  const Digest found = digest_by_scan({leaf_start(first), leaf_start(end)});
-  if (found != summaries_.sum(first, end)) {
-    throw DamageError("the stored records are damaged: they do not match their digests");
+  if (front.range == large) throw_mismatch();
+  summaries_.pieces().cut(front);
+}
+
+// What is cut off a large piece matches its digest by making, so any damage shows in the last of it.
+void Store::scrub(KeyRange& rest, size_t bytes) {
+  Pieces& pieces = summaries_.pieces();
+  for (uint64_t read = 0; !rest.empty() && read < bytes;) {
+    KeyRange range = rest;
+    if (const LeafId first = leaf_at(rest.begin); pieces.has(first)) {
+      file_pile(first);
+      if (const Pieces::Piece piece = pieces.at(rest.begin); pieces.is_too_large(piece.digest)) {
+        cut_piece_off(piece.range);
+        read += limits_.piece_bytes;
+        continue;
+      }
+      range = pieces.at(rest.begin).range;
+    } else {
+      uint64_t sum = read;
+      const auto next = summaries_.next(first, [&](LeafId leaf, const Summary& summary) {
+        return pieces.has(leaf) || std::exchange(sum, sum + summary.digest.bytes) >= bytes;
+      });
+      range = {leaf_start(first), next ? leaf_start(*next) : rest.end};
+    }
+    const Digest found = digest_by_scan(range);
+    if (found != digest(range)) throw_mismatch();
+    read += found.bytes;
+    rest.begin = range.end;
   }
-  return next;
 }
 
 std::vector<KeyRange> Store::split(const KeyRange& range, size_t parts) {
@@ -376,6 +427,13 @@ std::vector<KeyRange> Store::split(const KeyRange& range, size_t parts) {
   if (end > first + 1) {
     const LeafId stride = (end - first + parts - 1) / parts;
     for (LeafId leaf = first + stride; leaf < end; leaf += stride) cut(leaf_start(leaf));
+    return pieces;
+  }
+
+  if (const auto borders = summaries_.pieces().borders_in(range); !borders.empty()) {
+    const size_t stride = borders.size() / parts + 1;
+    for (size_t border = stride - 1; border < borders.size(); border += stride)
+      cut(std::string(borders[border]));
     return pieces;
   }
 
@@ -401,7 +459,7 @@ std::string Store::reach(const KeyRange& range, size_t bytes) {
     const uint64_t in_leaf = summaries_.find(leaf)->digest.bytes;
     if (sum > 0 && sum + in_leaf > bytes) return leaf_start(leaf);
     sum += in_leaf;
-    if (in_leaf <= kWholeLeafBytes) continue;
+    if (!summaries_.pieces().is_too_large(summaries_.find(leaf)->digest)) continue;
     KeyRange rest = intersection(range, leaf_range(leaf));
     scan_some(rest, bytes, [](RecordView) {});
     return rest.begin;

@@ -31,6 +31,8 @@ struct StoreLimits {
   size_t buffer_bytes = 128 * kMiB;  // More means fewer pages written for each record.
   size_t log_bytes = 192 * kMiB;     // More means a slower start after a crash.
   size_t slice_records = 8192;       // Each may dirty a page, which LMDB holds in memory until it commits.
+  size_t piece_bytes =
+      256 * kKiB;  // Of a large leaf. Less means shorter scans for a digest, and more memory.
 };
 
 class Store {
@@ -81,9 +83,10 @@ class Store {
   const Summaries& summaries() const { return summaries_; }
   // For one who has just scanned the leaf.
   void set_first_expiry(LeafId leaf, WallTime time) { summaries_.set_first_expiry(leaf, time); }
-  // Reads about so many bytes from that leaf on, and throws DamageError unless they are just what their
-  // digests say. Returns where to go on, or nothing at the end.
-  std::optional<LeafId> scrub(LeafId from, size_t bytes);
+  // Takes about so many bytes off the front of what is left of `kept_keys`, and throws DamageError unless
+  // they are just what their digests say.
+  void scrub(KeyRange& rest, size_t bytes);
+  static KeyRange kept_keys() { return {shared_keys().begin, whole_table(TableId::hints).end}; }
   // Cuts the range into about this many, where their digests are cheap to get. A range with two or more
   // records always gets smaller.
   std::vector<KeyRange> split(const KeyRange& range, size_t parts);
@@ -130,6 +133,8 @@ class Store {
   void gather_slice();
   void checkpoint();
   Digest digest_by_scan(const KeyRange& range);
+  Digest digest_within_leaf(const KeyRange& range);
+  void cut_piece_off(const KeyRange& large);
 
   Disk& disk_;
   StoreLimits limits_;

@@ -20,7 +20,7 @@ RecordView verified(RecordView record) {
       fmt::format("the stored record '{}' is damaged: its checksum does not match", printable(name)));
 }
 
-Summaries::Summaries(Disk& disk) {
+Summaries::Summaries(Disk& disk, size_t piece_bytes) : pieces_(piece_bytes) {
   disk.scan(
       {position(TableId::local, kSummaries), position(TableId::local, kSummaries + 1)},
       [&](RecordView stored) {
@@ -32,7 +32,7 @@ Summaries::Summaries(Disk& disk) {
         leaves_[leaf].checkpointed = field(5);
         set_first_expiry(leaf, wall_time_of(field(4)));
         highest_ = std::max(highest_, stored.stamp());
-        add(leaf, {field(0), field(1), field(2), field(3)});
+        add(leaf_start(leaf), {field(0), field(1), field(2), field(3)});
         return true;
       },
       Direction::forward);
@@ -56,7 +56,7 @@ void Summaries::replace(std::optional<RecordView> before, std::optional<RecordVi
   if (table_of(leaf) == TableId::local) return;
   Digest change = after ? Digest::of(*after) : Digest();
   if (before) change -= Digest::of(*before);
-  add(leaf, change);
+  add((after ? after : before)->key(), change);
   if (after && after->expires() != kNeverExpires)
     set_first_expiry(leaf, std::min(find(leaf)->first_expiry, after->expires()));
 }
@@ -66,9 +66,11 @@ void Summaries::set_first_expiry(LeafId leaf, WallTime time) {
   expiring_leaves_ += time != kNeverExpires ? 1 : 0;
 }
 
-void Summaries::add(LeafId leaf, const Digest& change) {
-  leaves_[leaf].digest += change;
-  if (find(leaf)->digest.entries == 0) set_first_expiry(leaf, kNeverExpires);
+void Summaries::add(std::string_view position, const Digest& change) {
+  const LeafId leaf = leaf_at(position);
+  const Digest digest = leaves_[leaf].digest += change;
+  pieces_.follow(position, change, digest);
+  if (digest.entries == 0) set_first_expiry(leaf, kNeverExpires);
   tables_[table_of(leaf)] += change;
   if (is_shared(table_of(leaf))) total_ += change;
 }

@@ -10,6 +10,7 @@
 #include "storage/digest.h"
 #include "storage/disk.h"
 #include "storage/leaves.h"
+#include "storage/pieces.h"
 
 namespace gyre {
 
@@ -21,7 +22,7 @@ struct Summary {
 
 class Summaries {
  public:
-  explicit Summaries(Disk& disk);
+  Summaries(Disk& disk, size_t piece_bytes);
 
   // Either may be nothing.
   void replace(std::optional<RecordView> before, std::optional<RecordView> after);
@@ -35,15 +36,17 @@ class Summaries {
   // The first leaf from `from` on that holds anything and passes `test`.
   std::optional<LeafId> next(LeafId from, const std::function<bool(LeafId, const Summary&)>& test) const;
   Digest sum(LeafId first, LeafId end) const;
+  Pieces& pieces() { return pieces_; }
   const std::map<TableId, Digest>& tables() const { return tables_; }
   bool anything_expires() const { return expiring_leaves_ > 0; }
   // Of the users' tables.
   const Digest& total() const { return total_; }
 
  private:
-  void add(LeafId leaf, const Digest& change);
+  void add(std::string_view position, const Digest& change);
 
   LeafMap<Summary> leaves_;
+  Pieces pieces_;
   std::map<TableId, Digest> tables_;
   Digest total_;
   Stamp highest_;

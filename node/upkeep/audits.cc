@@ -55,8 +55,8 @@ void Audits::tick() {
                 [&](const auto& entry) { return context_.now() >= entry.second.asked_at + kForgetAfter; });
   for (auto& [id, run] : runs_) {
     if (run.findings.done) continue;
-    if (run.scrub_cursor) run.scrub_cursor = context_.store.scrub(*run.scrub_cursor, kBytesAuditedEachTick);
-    if (run.scrub_cursor) continue;
+    context_.store.scrub(run.unscrubbed, kBytesAuditedEachTick);
+    if (!run.unscrubbed.empty()) continue;
     run.tour->advance();
     run.index_check->step();
     while (!run.suspects.empty() && context_.now() >= run.suspects.front().judge_at) judge_oldest(run);

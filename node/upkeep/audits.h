@@ -28,7 +28,7 @@ class Audits {
   };
   struct Run {
     Instant asked_at;
-    std::optional<LeafId> scrub_cursor = 0;
+    KeyRange unscrubbed = Store::kept_keys();
     std::optional<Tour> tour;
     std::optional<IndexCheck> index_check;
     std::deque<Suspect> suspects;

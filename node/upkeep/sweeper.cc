@@ -41,7 +41,7 @@ void Sweeper::tick() {
 void Sweeper::scrub_some() {
   if (context_.now() >= next_scrub_) {
     next_scrub_ = context_.now() + kScrubInterval;
-    scrub_cursor_ = scrub_cursor_.value_or(0);
+    if (unscrubbed_.empty()) unscrubbed_ = Store::kept_keys();
     const auto warn = [this](TableId, std::string_view key) {
       context_.host.log(Severity::warning,
                         fmt::format("an index of the table '{}' lacked the key '{}', and is mended",
@@ -49,8 +49,8 @@ void Sweeper::scrub_some() {
     };
     index_check_.emplace(context_, IndexCheck::Terms{kIndexBytesScrubbedEachTick, true, nullptr, warn});
   }
-  if (scrub_cursor_) scrub_cursor_ = context_.store.scrub(*scrub_cursor_, kBytesScrubbedEachTick);
-  if (!scrub_cursor_) index_check_->step();
+  context_.store.scrub(unscrubbed_, kBytesScrubbedEachTick);
+  if (unscrubbed_.empty()) index_check_->step();
 }
 
 void Sweeper::sweep_some() {

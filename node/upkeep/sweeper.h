@@ -38,7 +38,7 @@ class Sweeper {
   size_t expiring_ = 0;
   LogPosition written_ = 0;
 
-  std::optional<LeafId> scrub_cursor_;
+  KeyRange unscrubbed_;
   std::optional<IndexCheck> index_check_;
   Instant next_scrub_{};
 };

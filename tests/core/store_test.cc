@@ -15,7 +15,10 @@ namespace {
 
 // A store whose disk completes work only when it is told to.
 struct Rig {
-  explicit Rig(StoreLimits limits = {.buffer_bytes = 8 * kKiB, .log_bytes = 4 * kKiB, .slice_records = 8})
+  explicit Rig(StoreLimits limits = {.buffer_bytes = 8 * kKiB,
+                                     .log_bytes = 4 * kKiB,
+                                     .slice_records = 8,
+                                     .piece_bytes = 200})
       : limits(limits) {
     open();
   }
@@ -103,6 +106,11 @@ TEST_CASE("the store matches a plain map through writes, drops, checkpoints and 
       rig.open();
     }
 
+    if (random.chance(0.2)) rig.store->tick({});
+    if (KeyRange rest = Store::kept_keys(); random.chance(0.05)) {
+      while (!rest.empty()) rig.store->scrub(rest, random.below(1000) + 1);
+    }
+
     const std::string probe = crowded_key(random);
     REQUIRE(rig.store->copy_of(probe).stamp() == (model.contains(probe) ? model[probe].stamp() : Stamp()));
     REQUIRE_FALSE((model.contains(probe) && rig.store->is_surely_newer(probe, model[probe].stamp())));
@@ -170,6 +178,33 @@ TEST_CASE("a local index lacks no entry after any power cut, and has no other un
     }
     CHECK(rig.platter.log.size() < 400);
   }
+}
+
+TEST_CASE("one key's many records are compared, split and scrubbed without being read whole") {
+  Rig rig({.piece_bytes = kKiB});
+  const auto key = [](uint64_t n) {
+    return stored_key(TableId::standard, "sensor", number_term(std::to_string(n)).value());
+  };
+  for (uint64_t n = 0; n < 5000; ++n) rig.store->write({key(n), RecordKind::value, {1, n + 1}, "reading"});
+  rig.sync();
+  rig.drain();
+  rig.open();
+
+  // Reading this one would throw.
+  const Record good = rig.platter.map.at(key(2000));
+  std::string bad(good.view().body());
+  bad.back() ^= 1;
+  rig.platter.map.at(key(2000)) = Record(RecordView(good.key(), bad));
+  const KeyRange range{key(1000), key(4000)};
+  CHECK(rig.store->digest(range).values == 3000);
+  CHECK(rig.store->split(range, 16).size() >= 8);
+  KeyRange rest = Store::kept_keys();
+  rig.store->scrub(rest, 10 * kKiB);
+  CHECK((rest.begin > key(0) && rest.begin < key(1000)));
+
+  rig.platter.map.erase(key(2000));
+  CHECK_THROWS_AS(rig.store->scrub(rest, kMiB), DamageError);
+  CHECK_THROWS_AS(rig.open(), DamageError);
 }
 
 TEST_CASE("the log stays bounded while a few keys are overwritten") {

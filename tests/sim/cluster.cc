@@ -18,8 +18,11 @@ Cluster::Cluster(uint64_t seed) : random(seed) {
   blueprint.tokens_per_weight = 8;
   blueprint.settings.evict_after = 1h;
   // Small enough that checkpoints run all the time.
-  blueprint.limits = {
-      .queue_bytes = kMiB, .buffer_bytes = 32 * kKiB, .log_bytes = 16 * kKiB, .slice_records = 16};
+  blueprint.limits = {.queue_bytes = kMiB,
+                      .buffer_bytes = 32 * kKiB,
+                      .log_bytes = 16 * kKiB,
+                      .slice_records = 16,
+                      .piece_bytes = 128};
 }
 
 Machine& Cluster::add(std::vector<Address> join) {
