@@ -37,7 +37,7 @@ class Client {
   Reply increment(std::string key, int64_t by = 1, const RequestOptions& options = {});
   // Not a transaction: each request has its own reply, in the same order.
   std::vector<Reply> batch(std::vector<Request> requests);
-  // Visits the entries of page after page. `visit` may use this client.
+  // Visits the entries of page after page, up to the scan's `limit` in all. `visit` may use this client.
   Reply scan(Scan scan, OnEntry visit, const RequestOptions& options = {});
   // The reply has the Subtotals of the whole selection.
   Reply aggregate(Aggregate aggregate, const RequestOptions& options = {});

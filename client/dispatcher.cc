@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include <boost/container_hash/hash.hpp>
 #include <fmt/format.h>
+
+#include "wire/subject.h"
 
 namespace gyre::client {
 namespace {
@@ -57,13 +58,6 @@ bool concerns_one_peer(const Request& request) {
         return std::is_same_v<Kind, Leave> || std::is_same_v<Kind, Audit>;
       },
       request.action);
-}
-
-// Records that share a hash are only ordered needlessly. A number has many spellings.
-size_t subject_of(const Request& request, Token token) {
-  size_t hash = token;
-  if (request.sort) boost::hash_combine(hash, number_term(*request.sort).value_or(*request.sort));
-  return hash;
 }
 
 }  // namespace
@@ -127,7 +121,7 @@ void Dispatcher::admit(CallPtr call) {
   }
   if (const std::string* key = call->request.key()) {
     call->token = token_of(*key);
-    call->subject = subject_of(call->request, call->token);
+    call->subject = subject_of(call->request);
     if (Call* ahead = std::exchange(last_of_subject_[*call->subject], call.get())) {
       ahead->behind = std::move(call);
       return;

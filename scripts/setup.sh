@@ -20,6 +20,16 @@ need_packages() {
     "${missing[@]}" </dev/null >&2
 }
 
+# unpack_program PACKAGE PATH
+# Puts one program of a Debian package in build/tools, for a package whose installation would start a service.
+unpack_program() (
+  [[ -x $root/build/tools/${2##*/} ]] && exit
+  mkdir -p "$root/build/tools" && cd "$root/build/tools" || exit
+  apt-get download -qq "$1"
+  dpkg-deb --fsys-tarfile "$1"_*.deb | tar -x --transform 's|.*/||' ".$2"
+  rm "$1"_*.deb
+)
+
 need_build_packages() {
   # Debian 12's default Boost is too old.
   local boost=libboost-dev

@@ -18,6 +18,8 @@ constexpr size_t kMaxContextBytes = 512 * kKiB;
 
 Fault fault_in_name(std::string_view name, std::string_view of_what) {
   const auto fits = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.'; };
+  if (name == "." || name == "..")
+    return fmt::format("'{}' cannot be {}'s name, since no URL could have it in its path", name, of_what);
   if (!name.empty() && name.size() <= kMaxNameBytes && std::ranges::all_of(name, fits)) return {};
   return fmt::format("'{}' cannot be {}'s name, which is 1 to {} of A-Z, a-z, 0-9, '_', '-' and '.'",
                      printable(name.substr(0, kMaxNameBytes)), of_what, kMaxNameBytes);

@@ -7,9 +7,14 @@
 #include <string>
 #include <string_view>
 
+#include "base/bytes.h"
+
 namespace gyre {
 
-// Why a peer gives up on a client. Whatever request the client was sending is not applied.
+// From this size, a reply is put off or refused while the peer is crowded. Only a read has one.
+inline constexpr size_t kLargeReplyBytes = 64 * kKiB;
+
+// Why a peer gives up on a client. What it was sending is not applied, but for the start of an HTTP load.
 enum class Refusal : uint8_t { too_slow, no_memory, too_many_clients };
 
 constexpr std::string_view explain(Refusal refusal) {
@@ -33,6 +38,8 @@ class Conversation {
 
   // A link to another peer is exempt from the limits on clients, which the rest of these serve.
   virtual bool is_link() const { return false; }
+  // One that says it is a link is let in when there is no room for clients, so that it can prove it.
+  virtual bool claims_to_be_link() const { return is_link(); }
   // Roughly the memory that it holds: parts of requests, and replies that are not yet output. Must be quick.
   virtual size_t held_bytes() const { return 0; }
   // Whether `hear` has used a part of a request, and the rest is still to come.
@@ -51,6 +58,10 @@ class Connection {
   virtual size_t unsent_bytes() const = 0;
   // Whether clients' buffers are nearly out of memory, so that a large reply should be put off or refused.
   virtual bool crowded() { return false; }
+  // Whether the client is still sending much, and there is memory to spare for replies that it has not taken.
+  virtual bool may_run_ahead() const { return false; }
+  // Whether the client has closed its side, with nothing left to read. It tells even while nothing is heard.
+  virtual bool deserted() { return false; }
   // Has `hear` called as soon as the conversation is listening, whether or not anything arrives.
   virtual void pause() = 0;
   // Closes once all that is owed has been sent. Nothing more is heard.

@@ -35,6 +35,8 @@ class Dialect {
   virtual Parsed parse(std::string_view& input) = 0;
   // While its next request depends on a reply that has not come, `parse` must not be called.
   virtual bool awaits_reply() const { return false; }
+  // Whether a command has begun to run and is not yet answered, though all its requests so far may be.
+  virtual bool mid_command() const { return false; }
   // Is given the reply to each request, in the order of the requests.
   virtual void format(Reply&& reply, std::string& out) = 0;
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <functional>
 #include <utility>
 
 #include "node/atomic/effects.h"
@@ -15,17 +14,6 @@ constexpr size_t kMaxRequestsAtOnce = 1024;
 constexpr size_t kMaxReadsAtOnce = 128;
 constexpr size_t kMaxReplyBytes = 8 * kMiB;  // Unsent, or to be expected from reads.
 constexpr size_t kMaxReservedBytes = 8 * kMaxValueBytes;
-constexpr size_t kLargeReplyBytes = 64 * kKiB;
-
-constexpr size_t kEveryRecord = 0;
-
-size_t subject_of(const Request& request) {
-  const std::string* key = request.key();
-  if (key == nullptr) return kEveryRecord;
-  const std::hash<std::string> hash;
-  // As a sort key, 1.0 may be the same as 1.
-  return hash(*key) + (request.sort ? 31 * hash(number_term(*request.sort).value_or(*request.sort)) : 0);
-}
 
 }  // namespace
 
@@ -40,13 +28,19 @@ size_t Session::held_bytes() const {
          dialect_->held_bytes();
 }
 
+// A client that writes a whole pipeline before it reads would wait for us while we waited for it.
+size_t Session::backlog() const {
+  const size_t unsent = connection_.unsent_bytes();
+  return unsent >= kMaxReplyBytes / 2 && connection_.may_run_ahead() ? 0 : unsent;
+}
+
 // A first reply that holds up many others must go, or their memory could never be freed.
 bool Session::must_put_off_large(bool first) const {
   return (!first || early_bytes_ < kLargeReplyBytes) && connection_.crowded();
 }
 
 bool Session::can_resume_front() const {
-  return postponed_ > 0 && slots_.front().postponed && connection_.unsent_bytes() < kMaxReplyBytes &&
+  return postponed_ > 0 && slots_.front().postponed && backlog() < kMaxReplyBytes &&
          !must_put_off_large(true);
 }
 
@@ -134,7 +128,7 @@ void Session::answer(Slot& slot, Reply&& reply) {
   const size_t bytes = reply.bytes();
   if (std::holds_alternative<Request>(slot.kept)) {
     read_bytes_ = std::max(bytes, read_bytes_ - read_bytes_ / 8);
-    const bool full = (first ? connection_.unsent_bytes() : unsent_bytes()) >= 2 * kMaxReplyBytes;
+    const bool full = (first ? backlog() : unsent_bytes()) >= 2 * kMaxReplyBytes;
     if (!closed_ && (full || (bytes >= kLargeReplyBytes && must_put_off_large(first)))) {
       slot.postponed = true;
       ++postponed_;

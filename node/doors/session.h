@@ -14,6 +14,7 @@
 #include "node/doors/conversation.h"
 #include "node/doors/dialect.h"
 #include "node/peer.h"
+#include "wire/subject.h"
 
 namespace gyre {
 
@@ -23,16 +24,13 @@ class Session final : public Conversation {
 
   size_t hear(std::string_view input) override;
   bool listening() const override;
-  bool owes_replies() const override { return !slots_.empty(); }
+  bool owes_replies() const override { return !slots_.empty() || (!closed_ && dialect_->mid_command()); }
   void closed() override;
   size_t held_bytes() const override;
   bool mid_request() const override { return dialect_->mid_request(); }
   std::string refusal(Refusal why) const override { return dialect_->refusal(why); }
 
  private:
-  // A hash of the record that a request is for. One that is for no single record runs alone.
-  using Subject = size_t;
-
   struct Slot {
     Slot(Subject about, size_t reserved) : subject(about), bytes(reserved) {}
 
@@ -45,8 +43,11 @@ class Session final : public Conversation {
     std::variant<std::monostate, Request, Reply, std::string> kept;
   };
 
+  // A request that is for no single record runs alone.
   bool must_wait(Subject subject) const;
-  size_t unsent_bytes() const { return connection_.unsent_bytes() + early_bytes_; }
+  // The unsent output that counts against it.
+  size_t backlog() const;
+  size_t unsent_bytes() const { return backlog() + early_bytes_; }
   bool must_put_off_large(bool first) const;
   bool can_resume_front() const;
   void start(Request&& request, Subject subject);

@@ -23,6 +23,8 @@ struct ClientLimits {
 
   // Past this, connections keep no spare room in their buffers.
   size_t tight_bytes() const { return memory_bytes / 4; }
+  // Up to this, replies may pile up for a client that is still sending.
+  size_t spare_bytes() const { return memory_bytes / 2; }
   // Past this, large replies are put off, and clients that hold much and lag are refused.
   size_t crowded_bytes() const { return memory_bytes / 4 * 3; }
 };

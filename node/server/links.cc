@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "wire/framing.h"
+#include "wire/peer_codec.h"
 
 namespace gyre {
 namespace {
@@ -18,26 +19,35 @@ constexpr Duration kComplaintInterval = 1min;
 
 }  // namespace
 
+// A caller is a stranger until it has sent an envelope of this cluster. Until then it is held to the limits
+// on clients, as one whose request is unfinished, and nothing is sent its way.
 class Links::Link final : public Conversation {
  public:
-  Link(Links& links, Connection& connection, Address address, Lane lane, bool welcomed)
+  Link(Links& links, Connection& connection, Address address, Lane lane, bool dialled)
       : links_(links),
         connection_(connection),
         address_(std::move(address)),
         lane_(lane),
-        welcomed_(welcomed) {}
+        welcomed_(!dialled),
+        stranger_(!dialled) {}
 
   size_t hear(std::string_view input) override {
     const size_t offered = input.size();
     if (!welcomed_ && !take_welcome(input)) return 0;
-    while (const auto frame = take_frame(input)) links_.peer_.receive(address_, *frame);
+    while (const auto frame = take_frame(input)) {
+      if (stranger_ && is_from_this_cluster(*frame)) befriend();
+      links_.peer_.receive(address_, *frame);
+    }
     if (next_frame_is_too_long(input)) give_up();
     return offered - input.size();
   }
 
-  bool is_link() const override { return true; }
+  bool is_link() const override { return !stranger_; }
+  bool claims_to_be_link() const override { return true; }
+  bool mid_request() const override { return stranger_; }
 
   void closed() override {
+    if (stranger_) return;
     Route& route = links_.route(address_, lane_);
     if (route.connection != &connection_) return;
     route = {nullptr, links_.network_.now() + kRedialAfter};
@@ -45,6 +55,20 @@ class Links::Link final : public Conversation {
   }
 
  private:
+  bool is_from_this_cluster(std::string_view frame) const {
+    const SharedState& state = links_.peer_.context().view.shared_state();
+    const std::optional<Envelope> envelope = decode_envelope(frame);
+    return state && envelope && envelope->cluster == state->cluster;
+  }
+
+  // Both directions share a connection, so that replies carry TCP's acknowledgements. If the two peers have
+  // called each other at once, the lower address's call is the one that they keep using.
+  void befriend() {
+    stranger_ = false;
+    Route& way = links_.route(address_, lane_);
+    if (way.connection == nullptr || address_ < links_.own_) way.connection = &connection_;
+  }
+
   bool take_welcome(std::string_view& input) {
     welcomed_ = input.starts_with(kWelcome);
     if (welcomed_) {
@@ -71,6 +95,7 @@ class Links::Link final : public Conversation {
   Address address_;
   Lane lane_;
   bool welcomed_;
+  bool stranger_;
 };
 
 void Links::send(const Address& to, Lane lane, std::string_view frame) {
@@ -78,7 +103,7 @@ void Links::send(const Address& to, Lane lane, std::string_view frame) {
   if (way.connection == nullptr) {
     if (network_.now() < way.dial_at) return;
     way.connection = &network_.dial(to, [&](Connection& connection) {
-      return std::make_unique<Link>(*this, connection, to, lane, false);
+      return std::make_unique<Link>(*this, connection, to, lane, true);
     });
     way.connection->output() =
         fmt::format("{}{} {}\n", kPeerGreeting, kLaneNames[static_cast<size_t>(lane)], own_);
@@ -93,12 +118,7 @@ std::unique_ptr<Conversation> Links::answer(Connection& connection, std::string_
   const auto lane = static_cast<Lane>(name - kLaneNames.begin());
   const Address caller(rest.substr(space + 1));
   if (!is_address(caller)) return nullptr;
-
-  // Both directions share a connection, so that replies carry TCP's acknowledgements. If the two peers have
-  // called each other at once, the lower address's call is the one that they keep using.
-  Route& way = route(caller, lane);
-  if (way.connection == nullptr || caller < own_) way.connection = &connection;
-  return std::make_unique<Link>(*this, connection, caller, lane, true);
+  return std::make_unique<Link>(*this, connection, caller, lane, false);
 }
 
 }  // namespace gyre

@@ -1,6 +1,6 @@
 // The event loop: sockets, the clock and signals, on Asio. It knows no protocol.
 //
-// A turn is `wait`, and then `send` and `resume` until the latter has nothing to do.
+// A turn is `wait`, and then a few rounds of `send` and `resume`.
 #pragma once
 
 #include <functional>

@@ -20,6 +20,7 @@ namespace gyre {
 namespace {
 
 constexpr size_t kMaxZoneBytes = 64;
+constexpr int kMaxRoundsInTurn = 4;
 
 PeerConfig peer_config(const ServerOptions& options, const HostAndPort& where) {
   if (const auto fault = options.settings.fault()) throw std::invalid_argument(*fault);
@@ -124,11 +125,18 @@ class Server final : private Host {
     config_.hints = {};
     links_.emplace(network_, static_cast<Host&>(*this), peer, config_.address);
     while (!ending_ && !network_.interrupted()) {
-      do {
-        peer.flush();
-        network_.send();
-      } while (network_.resume());
+      work(peer);
       if (!ending_ && network_.wait()) peer.tick();
+    }
+  }
+
+  // A peer that needs no other can answer page after page with no event between, so the rounds are counted.
+  void work(Peer& peer) {
+    for (int round = 1;; ++round) {
+      peer.flush();
+      network_.send();
+      if (round == kMaxRoundsInTurn) return wake();
+      if (!network_.resume()) return;
     }
   }
 

@@ -16,6 +16,8 @@ using boost::system::error_code;
 constexpr size_t kFirstBufferBytes = 4 * kKiB;
 constexpr size_t kKeptBufferBytes = 512 * kKiB;  // A larger buffer is given back once it is empty.
 constexpr size_t kTightBufferBytes = 16 * kKiB;  // In its place, when memory is short.
+// A sender that is blocked has filled the system's buffer, which holds more than this.
+constexpr size_t kBlockedSenderBytes = 32 * kKiB;
 
 // What is left of a conversation that has been refused.
 class Deaf final : public Conversation {
@@ -101,7 +103,7 @@ void Socket::offer_input() {
     heard_ += conversation_->hear({input_.data() + heard_, hanging_up_ ? 0 : filled_ - heard_});
     if (!next_) break;
     conversation_ = std::move(next_);
-    on_probation_ = on_probation_ && is_client();
+    on_probation_ = on_probation_ && !conversation_->claims_to_be_link();
     if (on_probation_) refuse(Refusal::too_many_clients);
   }
   account();
@@ -193,6 +195,20 @@ bool Socket::crowded() {
   sockets_.last_to_ask = shared_from_this();
   found_crowded_ = sockets_.client_bytes > sockets_.limits.crowded_bytes();
   return found_crowded_;
+}
+
+bool Socket::may_run_ahead() const {
+  const size_t others = sockets_.client_bytes - accounted_bytes_;
+  error_code ignored;
+  return others + output_.size() < sockets_.limits.spare_bytes() &&
+         socket_.available(ignored) >= kBlockedSenderBytes;
+}
+
+bool Socket::deserted() {
+  char next = 0;
+  error_code error;
+  socket_.receive(asio::buffer(&next, 1), Tcp::socket::message_peek, error);
+  return error && error != asio::error::would_block;
 }
 
 void Sockets::account_for_last_to_ask() {

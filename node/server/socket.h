@@ -49,6 +49,8 @@ class Socket final : public Connection, public std::enable_shared_from_this<Sock
   std::string& output() override;
   size_t unsent_bytes() const override { return output_.size() - sent_; }
   bool crowded() override;
+  bool may_run_ahead() const override;
+  bool deserted() override;
   void pause() override;
   void hang_up() override;
   void converse(std::unique_ptr<Conversation> next) override { next_ = std::move(next); }
@@ -64,7 +66,7 @@ class Socket final : public Connection, public std::enable_shared_from_this<Sock
   void read();
   void abandon();
 
-  // It is refused as soon as it proves to be a client, and let off if it proves to be a peer.
+  // It is refused as soon as it proves to be a client, and let off if it says that it is a peer.
   void put_on_probation() { on_probation_ = true; }
   bool on_probation() const { return on_probation_ && state_ != State::closed; }
   // Applies the time limits, and gives back the buffers of a connection that has gone quiet.

@@ -59,7 +59,7 @@ TEST_CASE("Asio calls give futures to other threads, with the client on a strand
   CHECK(client.async_erase("0", asio::use_future).get().outcome == Outcome::done);
 
   size_t visited = 0;
-  client.async_scan({.limit = 30}, [&](Entry&&) { return ++visited > 0; }, {}, asio::use_future).get();
+  client.async_scan({}, [&](Entry&&) { return ++visited > 0; }, {}, asio::use_future).get();
   CHECK(visited == 199);
   const Reply sum = client.async_aggregate({}, {}, asio::use_future).get();
   CHECK(std::get<Subtotals>(sum.result).totals.groups.at(term_of(Tag::null)).count == 199);

@@ -146,7 +146,11 @@ TEST_CASE("a stream of puts can be paged through and added up, and a callback ma
   std::set<std::string> keys;
   const auto collect = [&](Entry&& entry) { return keys.insert(std::move(entry.key)).second; };
   CHECK(client.scan({.limit = 300}, collect, kUnhurried).outcome == Outcome::done);
+  CHECK(keys.size() == 300);
+  keys.clear();
+  CHECK(client.scan({}, collect, kUnhurried).outcome == Outcome::done);
   CHECK(keys.size() == kCount);
+  for (const char* dots : {".", ".."}) CHECK_MENTIONS(client.send({CreateTable{}, dots}).error, "no URL");
   CHECK(client.scan({}, collect, {.table = "missing"}).outcome == Outcome::bad_request);
 
   const Reply sum = client.aggregate({.fields = {"n"}}, kUnhurried);
@@ -159,7 +163,7 @@ TEST_CASE("a stream of puts can be paged through and added up, and a callback ma
     erased.push_back(client.erase(entry.key, kUnhurried));
     return erased.size() < 10;
   };
-  client.scan({.limit = 4}, erase_ten, kUnhurried);
+  client.scan({}, erase_ten, kUnhurried);
   CHECK(count_done(erased) == 10);
 
   size_t asked = 0;

@@ -110,13 +110,28 @@ TEST_CASE("on every protocol, a half-sent request gets a refusal that says why, 
   const Socket http =
       say(peer, "PUT /v1/tables/default/keys/k HTTP/1.1\r\nHost: localhost\r\nContent-Length: 5\r\n\r\nva");
   const Socket native = say(peer, std::string(kClientGreeting) + std::string("\0\0\1\0half", 8));
+  const Socket stranger = say(
+      peer, std::string(kPeerGreeting) + "data " + peer.address() + "\n" + std::string("\1\0\0\0half", 8));
 
+  CHECK(stranger.receive(1000) == kWelcome);
   for (const Socket* socket : {&unknown, &redis, &http, &native}) {
     const std::string said = socket->receive(1000);
     CHECK_MENTIONS(said, "did not arrive in time");
   }
   idle.send("GET k\r\n");
   CHECK(idle.receive(12) == "+PONG\r\n$-1\r\n");
+}
+
+TEST_CASE("a caller that only greets in a member's name gets none of that member's traffic") {
+  Cluster cluster(2, {"--evict-after", "1h"});
+  std::vector<Socket> strangers;
+  for (size_t index = 0; index < 2; ++index) {
+    const std::string greeting = fmt::format("{}data {}\n", kPeerGreeting, cluster[1 - index].address());
+    REQUIRE(strangers.emplace_back(say(cluster[index], greeting)).receive(kWelcome.size()) == kWelcome);
+  }
+  const RequestOptions all{.consistency = Consistency::all, .timeout = 60s};
+  CHECK(Client({cluster[0].address()}).put("k", "v", all).outcome == Outcome::done);
+  for (const Socket& stranger : strangers) CHECK(stranger.receive(1).empty());
 }
 
 }  // namespace

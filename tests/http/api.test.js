@@ -151,7 +151,7 @@ test("the description is valid OpenAPI", async () => {
 
 async function metricsOf(peer) {
   const input = await (await peer.fetch("/metrics")).text();
-  execFileSync(fileURLToPath(new URL("tools/usr/bin/promtool", import.meta.url)), ["check", "metrics"], {
+  execFileSync(fileURLToPath(new URL("../../build/tools/promtool", import.meta.url)), ["check", "metrics"], {
     input,
   });
   return Object.fromEntries(

@@ -19,13 +19,10 @@ class Rig final : private Connection {
     std::function<void(Reply&&)> reply_to;
   };
 
-  // As the socket does: the door hears for as long as it listens, and once more in each turn that it asks for.
+  // As the socket does: the door hears for as long as it listens.
   void send(std::string_view bytes = "") {
     input_ += bytes;
-    do {
-      if (std::exchange(woken_, false)) now_ += 1us;
-      if (door.listening()) input_.erase(0, door.hear(hung_up ? std::string_view() : input_));
-    } while (woken_);
+    if (door.listening()) input_.erase(0, door.hear(hung_up ? std::string_view() : input_));
   }
 
   // Answers the request that has waited longest, or one behind it, and returns that request.
@@ -50,6 +47,7 @@ class Rig final : private Connection {
   bool busy = false;
   bool ready = true;
   bool short_of_memory = false;
+  bool client_gone = false;
   bool hung_up = false;
   Door door{*this, std::make_unique<Stand>(*this)};
 
@@ -62,8 +60,6 @@ class Rig final : private Connection {
     }
     bool busy() const override { return rig.busy; }
     bool ready() const override { return rig.ready; }
-    Instant now() const override { return rig.now_; }
-    void wake() override { rig.woken_ = true; }
     const Address& address() const override { return advertised; }
     std::string metrics() const override { return {}; }
 
@@ -74,14 +70,13 @@ class Rig final : private Connection {
   std::string& output() override { return output_; }
   size_t unsent_bytes() const override { return output_.size(); }
   bool crowded() override { return short_of_memory; }
+  bool deserted() override { return client_gone; }
   void pause() override {}
   void hang_up() override { hung_up = true; }
   void converse(std::unique_ptr<Conversation>) override {}
 
   std::string input_;
   std::string output_;
-  Instant now_{};
-  bool woken_ = false;
 };
 
 }  // namespace gyre::http

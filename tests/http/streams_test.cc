@@ -47,17 +47,32 @@ TEST_CASE("a scan waits for its client, and ends when that has gone") {
   CHECK((rig.asked.empty() && !rig.door.owes_replies()));
 }
 
-TEST_CASE("a scan leaves each turn of the loop to others after one page") {
+TEST_CASE("a scan that has nothing to send stops when its client has gone") {
   Rig rig;
   rig.send(head("GET /v1/tables/t/records"));
-  rig.asked.front().reply_to(page(0, "more"));
-  CHECK(!rig.door.listening());
+  rig.client_gone = true;
+  rig.answer(page(0, "more"));
+  CHECK((rig.asked.empty() && !rig.door.owes_replies()));
+}
+
+TEST_CASE("a large page that comes while memory is short is sent, and the next one waits") {
+  Rig rig;
+  rig.send(head("GET /v1/tables/t/records"));
+  rig.short_of_memory = true;
+  rig.answer(page(1, "more", kMiB));
+  CHECK(status_of(rig.receive()) == 200);
+  CHECK(rig.asked.empty());
+  rig.short_of_memory = false;
+  rig.send();
+  rig.answer(page(1, ""));
+  CHECK(rig.receive().ends_with(kLastChunk));
 }
 
 TEST_CASE("while memory is short, a scan waits and a large value is refused") {
   Rig rig;
   rig.short_of_memory = true;
-  rig.send(head("GET /v1/tables/t/keys/small") + head("GET /v1/tables/t/keys/large") + head("GET /v1/tables/t/records"));
+  rig.send(head("GET /v1/tables/t/keys/small") + head("GET /v1/tables/t/keys/large") +
+           head("GET /v1/tables/t/records"));
   rig.answer(entry("v"));
   CHECK(status_of(rig.receive()) == 200);
   rig.answer(entry(std::string(kMiB, 'v')));
@@ -79,7 +94,8 @@ TEST_CASE("a limit spans pages, and the last line has the cursor") {
 
 Reply groups(size_t first, size_t count, std::string cursor, size_t name_bytes = 5) {
   Subtotals part{.cursor = std::move(cursor)};
-  for (size_t i = first; i < first + count; ++i) part.totals.groups[text_term(fmt::format("{:0{}}", i, name_bytes))].count = 1;
+  for (size_t i = first; i < first + count; ++i)
+    part.totals.groups[text_term(fmt::format("{:0{}}", i, name_bytes))].count = 1;
   return {.result = std::move(part)};
 }
 
@@ -147,10 +163,11 @@ TEST_CASE("a load that fails names the first line that did, once all before it a
 }
 
 TEST_CASE("nothing of a batch is applied if any line is malformed") {
-  for (const char* bad : {R"({"key":"k","value":"v"})", R"({"op":"put","key":"k"})", R"({"op":"get","key":""})",
-                          R"({"op":"get","key":"k","value":"v"})", R"({"op":"incr","key":"k","if_absent":true})",
-                          R"({"op":"delete","key":"k","if_version":"x"})", R"({"op":"incr","key":"k","by":1.5})",
-                          R"({"op":"put","key":"k","value":"v","version":"1-2-0-0"})", "[]"}) {
+  for (const char* bad :
+       {R"({"key":"k","value":"v"})", R"({"op":"put","key":"k"})", R"({"op":"get","key":""})",
+        R"({"op":"get","key":"k","value":"v"})", R"({"op":"incr","key":"k","if_absent":true})",
+        R"({"op":"delete","key":"k","if_version":"x"})", R"({"op":"incr","key":"k","by":1.5})",
+        R"({"op":"put","key":"k","value":"v","version":"1-2-0-0"})", "[]"}) {
     Rig rig;
     rig.send(with_body(kBatch, std::string(R"({"op":"delete","key":"k"})") + '\n' + bad));
     const std::string response = rig.receive();

@@ -53,7 +53,7 @@ TEST_CASE("the HAProxy example survives a peer that dies, and one that hangs") {
   move_port(6379, port.number());
   for (int peer = 0; peer < 3; ++peer) move_port(7001 + peer, cluster[peer].port());
   cluster.write("haproxy.cfg", config);
-  const Job proxy{launch_in(cluster, {"/usr/sbin/haproxy", "-f", "haproxy.cfg"})};
+  const Job proxy{launch_in(cluster, {GYRE_SOURCE "/build/tools/haproxy", "-f", "haproxy.cfg"})};
   eventually("HAProxy listens", [&] {
     return cluster.shell(fmt::format("redis-cli -p {} PING", port.number())).out == "PONG\n";
   });

@@ -68,5 +68,17 @@ TEST_CASE("SCAN, KEYS and DBSIZE see each of the cluster's keys once, also if a 
   CHECK(line.call({"DBSIZE"})[0] == ":2000");
 }
 
+TEST_CASE("a client may write a pipeline far longer than the system's buffers before it reads") {
+  constexpr size_t kCount = 40'000;
+  Cluster cluster(1);
+  const std::string word(1000, 'w');
+  std::string commands;
+  for (size_t count = 0; count < kCount; ++count) commands += redis_command({"ECHO", word});
+  const Socket socket = Socket::connect(cluster[0].port());
+  socket.send(commands);
+  const std::string reply = "$1000\r\n" + word + "\r\n";
+  for (size_t count = 0; count < kCount; ++count) REQUIRE(socket.receive(reply.size()) == reply);
+}
+
 }  // namespace
 }  // namespace gyre::test

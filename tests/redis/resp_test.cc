@@ -232,9 +232,34 @@ TEST_CASE("SCAN takes more pages until its cursor can advance") {
 TEST_CASE("a pattern with many stars takes no exponential time") {
   std::string pattern;
   while (pattern.size() < redis::kMaxPatternBytes - 2) pattern += "a*";
-  CHECK_FALSE(redis::matches(pattern + "b", std::string(kMaxKeyBytes, 'a')));
-  CHECK(redis::matches(pattern + "b", std::string(kMaxKeyBytes, 'a') + "b"));
+  CHECK_FALSE(redis::Pattern(pattern + "b").matches(std::string(kMaxKeyBytes, 'a')));
+  CHECK(redis::Pattern(pattern + "b").matches(std::string(kMaxKeyBytes, 'a') + "b"));
   CHECK(says(said_to("KEYS " + pattern + "abc\n"), "a pattern has at most 512 bytes"));
+}
+
+TEST_CASE("a command for many keys is in progress between its requests") {
+  Transcript talk;
+  std::string_view input = "MSET a 1 b 2\n";
+  std::string said;
+  for (const bool more : {true, false}) {
+    talk.dialect.parse(input);
+    talk.dialect.format({.result = Entry{}}, said);
+    CHECK(talk.dialect.mid_command() == more);
+  }
+  CHECK(said == "+OK\r\n");
+}
+
+TEST_CASE("an EXEC with arguments ends its transaction") {
+  CHECK(said_to("MULTI\nSET k 1\nEXEC x\nGET k\n")
+            .ends_with("-EXECABORT Transaction discarded because of: wrong number of arguments for 'exec' "
+                       "command\r\n$-1\r\n"));
+}
+
+TEST_CASE("CONFIG GET takes a limited number of patterns") {
+  std::string command = "CONFIG GET";
+  for (int count = 0; count < 32; ++count) command += " sav?";
+  CHECK(said_to(command + "\n") == "*2\r\n$4\r\nsave\r\n$0\r\n\r\n");
+  CHECK(says(said_to(command + " *\n"), "at most 32 patterns"));
 }
 
 }  // namespace

@@ -5,7 +5,6 @@
 #include <string>
 
 #include "base/address.h"
-#include "base/time.h"
 #include "wire/request.h"
 
 namespace gyre::http {
@@ -18,11 +17,6 @@ class Backend {
   virtual void submit(Request request, std::function<void(Reply&&)> reply_to) = 0;
   virtual bool busy() const = 0;
   virtual bool ready() const = 0;
-
-  // It stands still during a turn of the peer's loop.
-  virtual Instant now() const = 0;
-  // Has the loop take another turn soon.
-  virtual void wake() = 0;
 
   // As it is advertised.
   virtual const Address& address() const = 0;

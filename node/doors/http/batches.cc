@@ -45,7 +45,11 @@ class LineByLine : public Exchange {
   // The body's last line needs no line break.
   bool has_last_line() const { return call_.reader.done() && !fault_ && !partial_.empty(); }
   bool drained() const { return queue_.empty() && window_.empty(); }
-  bool can_submit() const { return !queue_.empty() && window_.admits(queue_.front().request); }
+  bool can_submit() const {
+    if (queue_.empty()) return false;
+    const Request& next = queue_.front().request;
+    return window_.admits(next) && (next.writes() || !call_.connection.crowded());
+  }
 
   void end_line() {
     try {
@@ -174,7 +178,8 @@ class Batch final : public LineByLine {
     if (!any.text("op")) throw std::invalid_argument("it has no `op`, which is get, put, delete or incr");
     const auto operation =
         any.choice<Operation>("op", {{"get", get}, {"put", put}, {"delete", erase}, {"incr", increment}});
-    if ((operation == put) != line.value.has_value() || (operation != put && line.expires) || !line.siblings.empty())
+    if ((operation == put) != line.value.has_value() || (operation != put && line.expires) ||
+        !line.siblings.empty())
       throw std::invalid_argument("a put has one `value`, and nothing else has a `value` or `expires`");
 
     std::string& key = *line.key;
@@ -185,7 +190,8 @@ class Batch final : public LineByLine {
     }
     std::string context = any.text("context").value_or("");
     if (operation == erase) {
-      return Delete{std::move(key), condition_in({line.foreign, {"op", "if_version", "if_absent", "context"}}),
+      return Delete{std::move(key),
+                    condition_in({line.foreign, {"op", "if_version", "if_absent", "context"}}),
                     std::move(context)};
     }
     const Parameters members(line.foreign, {"op", "ttl", "if_version", "if_absent", "context"});
@@ -201,7 +207,7 @@ class Batch final : public LineByLine {
   }
 
   // `version` is here to be refused, since it could be meant as a condition.
-  static inline const std::vector<std::string_view> kMembers{"op",         "ttl",       "by",     "local",
+  static inline const std::vector<std::string_view> kMembers{"op",         "ttl",       "by",      "local",
                                                              "if_version", "if_absent", "context", "version"};
   EntryReader reader_{{kMembers.begin(), kMembers.end()}};
 };

@@ -6,8 +6,6 @@
 namespace gyre::http {
 namespace {
 
-constexpr size_t kLargeReplyBytes = 64 * kKiB;  // Only a read has one, so it is safe to drop.
-
 class Question final : public Exchange {
  public:
   Question(Call& call, Request request, Presenter present)
@@ -21,6 +19,8 @@ class Question final : public Exchange {
  private:
   void answered(Reply& reply, uint64_t) override {
     if (reply.outcome != Outcome::done) return call_.responder.fail(Problem(reply));
+    if (reply.bytes() >= kLargeReplyBytes && call_.connection.crowded())
+      throw Problem(503, std::string(explain(Refusal::no_memory)));
     present_(call_, reply);
   }
 
@@ -43,8 +43,6 @@ void Exchange::submit(Request request, uint64_t ticket) {
   ++awaited_;
   call_.backend.submit(std::move(request), [this, ticket](Reply&& reply) {
     --awaited_;
-    if (reply.bytes() >= kLargeReplyBytes && call_.connection.crowded())
-      reply = Reply::failure(Outcome::unavailable, std::string(explain(Refusal::no_memory)));
     if (!call_.responder.done()) call_.attempt([&] { answered(reply, ticket); });
     // The first has the connection look again at whether anything is owed, and the second has the door go on.
     call_.connection.output();

@@ -17,8 +17,6 @@ class PeerBackend final : public Backend {
   }
   bool busy() const override { return peer_.busy(); }
   bool ready() const override { return peer_.ready(); }
-  Instant now() const override { return context().now(); }
-  void wake() override { context().host.wake(); }
   const Address& address() const override { return context().gossip.health(context().self())->address; }
   std::string metrics() const override { return metrics_of(peer_); }
 

@@ -30,16 +30,16 @@ class Pager : public Exchange {
     request_.trace = call.parameters.flag("explain");
   }
 
-  // A peer that needs no other can answer within one turn of its loop, and would then never end that turn.
   bool can_advance() const override {
-    return call_.reader.done() && !awaiting_replies() && call_.backend.now() != last_turn_ &&
-           !call_.connection.crowded();
+    return call_.reader.done() && !awaiting_replies() && !call_.connection.crowded();
   }
 
  protected:
-  void yield() {
-    last_turn_ = call_.backend.now();
-    call_.backend.wake();
+  // Many pages may go by with nothing to send, and so with no failed write to show that the client has gone.
+  void ask_for_page() {
+    if (std::exchange(begun_, true) && call_.connection.deserted())
+      throw Problem(400, "the client closed its side of the connection before the answer was complete");
+    submit(request_);
   }
 
   template <typename Result>
@@ -51,7 +51,6 @@ class Pager : public Exchange {
       const auto same = [&](const Hop& known) { return known.peer == hop.peer && known.part == hop.part; };
       if (std::ranges::none_of(path_, same)) path_.push_back(std::move(hop));
     }
-    yield();
     return page;
   }
 
@@ -69,13 +68,13 @@ class Pager : public Exchange {
  private:
   Plan plan_;
   std::vector<Hop> path_;
-  std::optional<Instant> last_turn_;
+  bool begun_ = false;
 };
 
 class Scanning final : public Pager {
  public:
   using Pager::Pager;
-  void advance() override { submit(request_); }
+  void advance() override { ask_for_page(); }
 
  private:
   void answered(Reply& reply, uint64_t) override {
@@ -97,7 +96,7 @@ class Aggregating final : public Pager {
   Aggregating(Call& call, Aggregate aggregate, Statistics wanted)
       : Pager(call, std::move(aggregate)), wanted_(std::move(wanted)) {}
 
-  void advance() override { complete_ ? send_some_groups() : submit(request_); }
+  void advance() override { complete_ ? send_some_groups() : ask_for_page(); }
   size_t held_bytes() const override { return totals_bytes_; }
 
  private:
@@ -122,7 +121,7 @@ class Aggregating final : public Pager {
     std::string lines;
     for (const Figures& group : figures_of(some, wanted_, grouped)) lines += group_json(group);
     call_.responder.stream(lines);
-    totals_.groups.empty() ? end() : yield();
+    if (totals_.groups.empty()) end();
   }
 
   Statistics wanted_;

@@ -10,26 +10,20 @@ constexpr size_t kMaxSlots = 256;
 constexpr size_t kMaxWindowBytes = 4 * kMiB;
 constexpr size_t kMaxReads = 4;  // Any one may bring a value of the largest size.
 
-// 1 and 1.0 are one sort key if the table's are numbers.
-Term likely_sort_term(const Request& request) {
-  return request.sort ? number_term(*request.sort).value_or(*request.sort) : Term();
-}
-
 }  // namespace
 
 bool Window::admits(const Request& request) const {
   if (slots_.size() >= kMaxSlots || bytes_ >= kMaxWindowBytes || reads_ >= kMaxReads) return false;
-  const std::string& key = *request.key();
-  const Term sort = likely_sort_term(request);
+  const Subject subject = subject_of(request);
   return std::ranges::none_of(slots_,
-                              [&](const Slot& slot) { return !slot.reply && slot.key == key && slot.sort == sort; });
+                              [&](const Slot& slot) { return !slot.reply && slot.subject == subject; });
 }
 
 uint64_t Window::add(const Request& request, uint64_t line) {
   const bool reads = !request.writes();
   slots_.push_back({.line = line,
                     .key = *request.key(),
-                    .sort = likely_sort_term(request),
+                    .subject = subject_of(request),
                     .has_value = reads || std::holds_alternative<Increment>(request.action),
                     .reads = reads,
                     .bytes = request.bytes()});

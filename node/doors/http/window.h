@@ -1,5 +1,5 @@
-// The requests of a batch or a load that are under way. They run side by side, except that those for one record
-// run in order, and they leave in the order in which they came.
+// The requests of a batch or a load that are under way. They run side by side, except that those for one
+// record run in order, and they leave in the order in which they came.
 #pragma once
 
 #include <cstddef>
@@ -9,6 +9,7 @@
 #include <string>
 
 #include "wire/request.h"
+#include "wire/subject.h"
 
 namespace gyre::http {
 
@@ -17,7 +18,7 @@ class Window {
   struct Slot {
     uint64_t line = 0;
     std::string key;
-    Term sort;
+    Subject subject = 0;
     bool has_value = false;  // Its reply is to show one.
     bool reads = false;
     size_t bytes = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -22,6 +23,7 @@ using Pair = std::pair<std::string_view, std::string_view>;
 
 constexpr size_t kMaxClientNameBytes = 1024;
 constexpr size_t kMaxNamesAsked = 256;
+constexpr size_t kMaxConfigPatterns = 32;
 constexpr std::string_view kNoPassword = "AUTH called without any password configured: connect without one";
 
 void refuse_subcommand(std::string_view word, std::string_view instead, Writer to) {
@@ -120,13 +122,15 @@ void config(Arguments arguments, Writer to) {
                                                            {"save", ""}});
   if (!is(arguments[0], "get") || arguments.size() < 2)
     return refuse_subcommand(arguments[0], "use CONFIG GET, or `gyre settings` to change the cluster's", to);
-  std::vector<Pair> found;
-  for (const Pair& parameter : kParameters) {
-    const auto names_it = [&](std::string_view pattern) {
-      return is(pattern, parameter.first) ||
-             (pattern.size() <= kMaxPatternBytes && matches(pattern, parameter.first));
-    };
-    if (std::ranges::any_of(arguments.subspan(1), names_it)) found.push_back(parameter);
+  if (arguments.size() - 1 > kMaxConfigPatterns)
+    return to.error(fmt::format("CONFIG GET takes at most {} patterns", kMaxConfigPatterns));
+  std::set<Pair> found;
+  for (const std::string& word : arguments.subspan(1)) {
+    if (word.size() > kMaxPatternBytes) continue;
+    const Pattern pattern(word);
+    for (const Pair& parameter : kParameters) {
+      if (is(word, parameter.first) || pattern.matches(parameter.first)) found.insert(parameter);
+    }
   }
   to.map(found.size());
   for (const auto& [name, value] : found) {

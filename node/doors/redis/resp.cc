@@ -50,6 +50,11 @@ Dialect::Parsed RespDialect::interpret(std::span<std::string> words) {
   const Command* command = redis::find_command(words[0]);
   if (command == nullptr) return refuse(redis::unknown_command(words[0]));
   const Arguments arguments = words.subspan(1);
+  if (!arguments.empty() && command->name == "exec") {
+    if (std::exchange(transaction_, nullptr)) tried_to_watch_ = false;
+    return error_remark("Transaction discarded because of: " + redis::wrong_count(command->name),
+                        "EXECABORT");
+  }
   if (!command->takes(words.size()) ||
       (command->kind == Kind::many_keys && arguments.size() % command->stride() != 0))
     return refuse(redis::wrong_count(command->name));

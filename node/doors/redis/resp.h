@@ -23,6 +23,7 @@ class RespDialect final : public Dialect {
   void begin(const Setting& setting) override { setting_ = setting; }
   Parsed parse(std::string_view& input) override;
   bool awaits_reply() const override { return walk_ && !owed_.empty(); }
+  bool mid_command() const override { return walk_ || !owed_.empty(); }
   void format(Reply&& reply, std::string& out) override;
   size_t held_bytes() const override;
   bool mid_request() const override { return reader_.within_command(); }

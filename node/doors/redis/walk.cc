@@ -78,9 +78,10 @@ bool Walk::take(const Page& page, Writer to) {
   cursor_ = page.cursor;
   const uint64_t next_stretch = cursor_.empty() || !wants_strings_ ? 0 : token_at(cursor_) >> kDroppedBits;
   const bool pauses = goal_ == Goal::some_keys && next_stretch > first_stretch_;
+  const Pattern pattern(pattern_);
   for (const Entry& entry : page.entries) {
     if (pauses && token_of(entry.key) >> kDroppedBits == next_stretch) continue;  // The next SCAN finds it.
-    if (!wants_strings_ || !matches(pattern_, entry.key)) continue;
+    if (!wants_strings_ || !pattern.matches(entry.key)) continue;
     Writer{keys_}.bulk(entry.key);
     ++found_;
   }
