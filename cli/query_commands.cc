@@ -43,8 +43,25 @@ void tell_of_build(const Plan& plan) {
     remark(fmt::format("The index {} is still being built, so this answer came without it.", plan.building));
 }
 
+// A mistyped condition is still a condition, which nothing meets.
+void tell_of_no_match(std::span<const Where> conditions) {
+  if (conditions.empty()) return;
+  remark(
+      "No record meets the conditions. Names and texts are case-sensitive, and each condition needs its own "
+      "--where.");
+  for (const Where& where : conditions) {
+    const bool is_bound = where.test >= Where::Test::less && where.test <= Where::Test::at_least;
+    if (is_bound && !where.only_text && where.value.find_first_of("0123456789") < 2 &&
+        !number_term(where.value))
+      remark(fmt::format("'{}' is not a number like 5 or -0.5, so it was compared only with texts.",
+                         printable(where.value)));
+  }
+}
+
 // What would make a figure smaller than the user may think.
-void tell_of_gaps(const Totals& totals, const Statistics& wanted) {
+void tell_of_gaps(const Totals& totals, const Statistics& wanted, const std::string& group_by) {
+  if (!group_by.empty() && totals.groups.size() == 1 && totals.groups.contains(term_of(Tag::null)))
+    remark(fmt::format("None of these records has a value in the field '{}'.", printable(group_by)));
   if (totals.not_json > 0)
     remark(counted(totals.not_json, "record is not JSON, and so has", "records are not JSON, and so have") +
            " no fields.");
@@ -69,18 +86,19 @@ void run_scan(CommonOptions options, Scan scan) {
   Plan plan;
   std::vector<Hop> path;
   uint64_t results = 0;
-  const std::string cursor = session.scan(std::move(scan), [&](const Page& page, std::span<const Hop> hops) {
+  const std::string cursor = session.scan(scan, [&](const Page& page, std::span<const Hop> hops) {
     if (plan.building.empty()) tell_of_build(page.plan);
     add_plan(plan, page.plan);
+    results += page.entries.size();
     if (!options.explain) return print(page_text(page, prints_json(options)));
     path.insert(path.end(), hops.begin(), hops.end());
-    results += page.entries.size();
   });
   if (options.explain) {
     explain(options, plan, path, results);
   } else if (!cursor.empty()) {
-    remark("To go on, add --cursor " + cursor_text(cursor));
+    remark("To go on, add --cursor " + cursor_text(cursor, scan.order_by, scan.reverse));
   }
+  if (results == 0 && scan.cursor.empty()) tell_of_no_match(scan.selection.where);
   session.refresh_memory();
 }
 
@@ -89,7 +107,7 @@ void run_aggregate(const CommonOptions& options, Aggregate aggregate, const Stat
   aggregate.fields = wanted.fields();
   Session session(options);
   std::vector<Hop> path;
-  const Subtotals sum = session.aggregate(std::move(aggregate), &path);
+  const Subtotals sum = session.aggregate(aggregate, &path);
   const std::vector<Figures> groups = figures_of(sum.totals, wanted, grouped);
 
   tell_of_build(sum.plan);
@@ -102,7 +120,8 @@ void run_aggregate(const CommonOptions& options, Aggregate aggregate, const Stat
   } else {
     print(groups_report(groups, grouped));
   }
-  tell_of_gaps(sum.totals, wanted);
+  if (sum.totals.groups.empty()) tell_of_no_match(aggregate.selection.where);
+  tell_of_gaps(sum.totals, wanted, aggregate.group_by);
   session.refresh_memory();
 }
 

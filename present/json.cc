@@ -11,9 +11,22 @@ namespace {
 
 constexpr size_t kMostCauseBytes = 300;
 
-struct FaultFinder final : nlohmann::detail::json_sax_acceptor<Json> {
+struct FaultFinder final : Json::json_sax_t {
+  bool null() override { return true; }
+  bool boolean(bool) override { return true; }
+  bool number_integer(int64_t) override { return true; }
+  bool number_unsigned(uint64_t) override { return true; }
+  bool number_float(double, const std::string&) override { return true; }
+  bool string(std::string&) override { return true; }
+  bool binary(Json::binary_t&) override { return true; }
+  bool start_object(size_t) override { return true; }
+  bool key(std::string&) override { return true; }
+  bool end_object() override { return true; }
+  bool start_array(size_t) override { return true; }
+  bool end_array() override { return true; }
+
   // The library's message has its own numbers before the cause, and after it a token of any length.
-  bool parse_error(size_t bytes_read, const std::string& /*token*/, const Json::exception& error) {
+  bool parse_error(size_t bytes_read, const std::string& /*token*/, const Json::exception& error) override {
     std::string_view cause = error.what();
     cause = cause.substr(0, std::min(cause.find("; last read"), kMostCauseBytes));
     if (const size_t dash = cause.find(" - "); dash != std::string_view::npos) cause.remove_prefix(dash + 3);

@@ -7,11 +7,15 @@
 
 #include <absl/strings/escaping.h>
 #include <absl/time/time.h>
+#include <boost/crc.hpp>
+#include <fmt/core.h>
 #include <kj/encoding.h>
 #include <simdjson.h>
 
 namespace gyre {
 namespace {
+
+constexpr size_t kChecksumDigits = 8;
 
 using ByteSet = std::array<bool, 256>;
 
@@ -96,14 +100,22 @@ std::optional<WallTime> parse_timestamp(std::string_view text) {
   return WallTime(Duration(absl::ToUnixMicros(std::max(time, absl::UnixEpoch()))));
 }
 
-std::string cursor_text(std::string_view cursor) {
-  return kj::encodeHex(kj::arrayPtr(cursor.data(), cursor.size()).asBytes()).cStr();
+std::string cursor_text(std::string_view cursor, std::string_view order_by, bool reverse) {
+  const std::string hex = kj::encodeHex(kj::arrayPtr(cursor.data(), cursor.size()).asBytes()).cStr();
+  const std::string covered = fmt::format("{} {} {}", hex, reverse, order_by);
+  boost::crc_32_type crc;
+  crc.process_bytes(covered.data(), covered.size());
+  return fmt::format("{:0{}x}{}", crc.checksum(), kChecksumDigits, hex);
 }
 
-std::string parse_cursor(std::string_view text) {
-  const auto bytes = kj::decodeHex(kj::arrayPtr(text.data(), text.size()));
-  if (bytes.hadErrors) throw std::invalid_argument("this is not a cursor, as an earlier page gives them");
-  return {bytes.begin(), bytes.end()};
+std::string parse_cursor(std::string_view text, std::string_view order_by, bool reverse) {
+  if (text.empty()) return "";
+  const std::string_view hex = text.substr(std::min(kChecksumDigits, text.size()));
+  const auto bytes = kj::decodeHex(kj::arrayPtr(hex.data(), hex.size()));
+  std::string cursor(bytes.begin(), bytes.end());
+  if (cursor_text(cursor, order_by, reverse) == text) return cursor;
+  throw std::invalid_argument(
+      "this is not a cursor, or not all of one, or it is from another order or direction");
 }
 
 }  // namespace gyre

@@ -24,9 +24,10 @@ std::optional<std::string> from_base64(std::string_view text);
 std::string format_timestamp(WallTime time);
 std::optional<WallTime> parse_timestamp(std::string_view text);
 
-// Needs no quoting in a shell or a URL.
-std::string cursor_text(std::string_view cursor);
-// Throws std::invalid_argument.
-std::string parse_cursor(std::string_view text);
+// Needs no quoting in a shell or a URL. It has a checksum, which covers the order that the cursor is a place
+// in.
+std::string cursor_text(std::string_view cursor, std::string_view order_by = {}, bool reverse = false);
+// No text is no cursor. Throws std::invalid_argument.
+std::string parse_cursor(std::string_view text, std::string_view order_by = {}, bool reverse = false);
 
 }  // namespace gyre

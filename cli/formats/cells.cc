@@ -6,6 +6,7 @@
 #include <charconv>
 #include <locale>
 
+#include <boost/algorithm/string/predicate.hpp>
 #include <kj/encoding.h>
 
 #include "document/term.h"
@@ -17,9 +18,12 @@ constexpr std::string_view kDigits = "0123456789";
 constexpr size_t kMostUnitBytes = 5;
 // With the two no-break spaces.
 constexpr auto kGroupMarks = std::to_array<std::string_view>({",", ".", " ", "'", "\u00a0", "\u202f"});
-// With their full-width forms.
-constexpr auto kFormulaStarts =
-    std::to_array<std::string_view>({"=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20"});
+// Of formulas, with their full-width forms, and of amounts.
+constexpr auto kComputedStarts = std::to_array<std::string_view>(
+    {"=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20", "(", "$", "€", "£", "¥"});
+constexpr auto kMonths =
+    std::to_array<std::string_view>({"january", "february", "march", "april", "may", "june", "july", "august",
+                                     "september", "october", "november", "december"});
 
 std::string_view take_digits(std::string_view& text) {
   const std::string_view digits = text.substr(0, text.find_first_not_of(kDigits));
@@ -29,6 +33,16 @@ std::string_view take_digits(std::string_view& text) {
 
 std::string_view without_leading(std::string_view text, std::string_view any_of) {
   return text.substr(std::min(text.find_first_not_of(any_of), text.size()));
+}
+
+// Like 1/2, .5, MARCH1 or Sep-2.
+bool starts_with_number_or_date(std::string_view text) {
+  const size_t digit = text.find_first_of(kDigits);
+  if (digit == text.npos) return false;
+  const std::string_view word = text.substr(0, text.substr(0, digit).find_last_not_of(" -/.,") + 1);
+  return word.empty() || (word.size() >= 3 && std::ranges::any_of(kMonths, [&](auto month) {
+                            return boost::istarts_with(month, word);
+                          }));
 }
 
 }  // namespace
@@ -64,7 +78,8 @@ bool looks_like_quantity(std::string_view cell) {
   const std::string_view before = cell.substr(0, cell.find_first_of(kDigits));
   cell.remove_prefix(before.size());
   double number = 0;
-  const std::string_view after(std::from_chars(cell.begin(), cell.end(), number).ptr, cell.end());
+  const std::string_view rest(std::from_chars(cell.begin(), cell.end(), number).ptr, cell.end());
+  const std::string_view after = without_leading(rest, rest.starts_with(',') ? "0123456789,." : "");
   const auto is_unit = [](std::string_view text) {
     return text.size() <= kMostUnitBytes && text.find_first_of(kDigits) == std::string_view::npos;
   };
@@ -78,11 +93,9 @@ bool needs_apostrophe(std::string_view text) {
   text = without_leading(text, "'");
   if (text.starts_with('\t') || text.starts_with('\r')) return true;
   text = without_leading(text, " \t\r\n");
-  double number = 0;
-  const bool numeric =
-      text.find_first_of(kDigits) < 2 &&
-      (std::from_chars(text.begin(), text.end(), number).ptr == text.end() || depends_on_decimal_mark(text));
-  return numeric || std::ranges::any_of(kFormulaStarts, [&](auto start) { return text.starts_with(start); });
+  const std::string_view word = text.substr(0, text.find_last_not_of(' ') + 1);
+  return starts_with_number_or_date(text) || boost::iequals(word, "true") || boost::iequals(word, "false") ||
+         std::ranges::any_of(kComputedStarts, [&](auto start) { return text.starts_with(start); });
 }
 
 std::string lower_case(std::string_view text) {

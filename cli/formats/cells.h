@@ -17,8 +17,9 @@ bool depends_on_decimal_mark(std::string_view cell);
 // Whether it is a number with a unit or an exponent, like $5, 12.5 kg, 40% or 1.99E+01.
 bool looks_like_quantity(std::string_view cell);
 
-// Whether a spreadsheet would take this text for a formula or a number, unless an apostrophe came first. That
-// includes such a text behind apostrophes of its own, so that adding one can be undone.
+// Whether a spreadsheet would take this text for a formula, a number, a date or a truth value, unless an
+// apostrophe came first. That includes such a text behind apostrophes of its own, so that adding one can be
+// undone.
 bool needs_apostrophe(std::string_view text);
 inline bool has_apostrophe(std::string_view cell) { return cell.starts_with('\'') && needs_apostrophe(cell); }
 

@@ -37,7 +37,11 @@ std::string excerpt(std::string_view text) {
 
 void require_utf8(std::string_view text, uint64_t line) {
   if (is_utf8(text)) return;
-  throw BadInput(line,
+  size_t good = 0;
+  for (size_t end = 0;
+       (end = text.find_first_of("\r\n", good)) != text.npos && is_utf8(text.substr(good, end - good));)
+    good = end + 1;
+  throw BadInput(line + count_line_ends(text.substr(0, good)),
                  "this is not UTF-8, and the file does not say what its encoding is. Save it as UTF-8, or "
                  "convert it, as with `iconv -f WINDOWS-1252 -t UTF-8`");
 }

@@ -31,7 +31,7 @@ auto blaming_line(uint64_t line, const auto& read) {
 
 // The start of a text from a file, in quotes and safe to print.
 std::string excerpt(std::string_view text);
-// Throws BadInput unless it is.
+// Throws BadInput unless it is, with the line of the first bad byte. The text starts on `line`.
 void require_utf8(std::string_view text, uint64_t line);
 // LF, CR LF and CR each end a line.
 uint64_t count_line_ends(std::string_view text);

@@ -4,10 +4,12 @@
 
 #include <fmt/core.h>
 
+#include "base/text.h"
 #include "cli/formats/json_splitter.h"
 #include "document/document.h"
 #include "present/entry_json.h"
 #include "present/json.h"
+#include "present/overview.h"
 
 namespace gyre::cli {
 namespace {
@@ -21,7 +23,7 @@ constexpr size_t kMaxExportedBytes = 13 * kMaxValueBytes;
   if (!fault)
     throw BadInput(line, fmt::format("JSON nests up to {} deep, and this nests deeper", kMaxJsonDepth));
   const uint64_t faulty_line = line + count_line_ends(text.substr(0, fault->offset));
-  require_utf8(text.substr(0, text.find('\n', fault->offset)), faulty_line);
+  require_utf8(text.substr(0, text.find('\n', fault->offset)), line);
   if (faulty_line == line) throw BadInput(line, "this is not valid JSON: " + fault->cause);
   throw BadInput(line, fmt::format("the record that starts here is not valid JSON. On line {}: {}",
                                    faulty_line, fault->cause));
@@ -43,19 +45,35 @@ std::string_view peek_object(Input& input, size_t most_bytes) {
   refuse_json(seen, input.line());
 }
 
-// Passes an object's members up to one that is an array of objects, and returns its name.
-std::optional<std::string> find_records(JsonCursor& cursor) {
+// Passes an object's members up to the value of the first that is wanted, and returns its name as it is
+// written.
+std::optional<std::string> find_member(JsonCursor& cursor, const auto& wanted) {
   for (bool first = true; first || cursor.accept(','); first = false) {
-    std::string name(cursor.value().value_or(""));
-    if (!name.starts_with('"') || !cursor.accept(':')) break;
+    const std::string_view quoted = cursor.value().value_or("");
+    if (!quoted.starts_with('"')) break;
+    std::string name(quoted.substr(1, quoted.size() - 2));
+    if (!cursor.accept(':')) break;
     const size_t value_start = cursor.passed();
-    const bool found =
-        cursor.accept('[') && (cursor.accept('{') || (first && cursor.accept(']') && cursor.accept('}')));
+    const bool found = wanted(name);
     cursor.go_back(value_start);
     if (found) return name;
     if (!cursor.value()) break;
   }
   return std::nullopt;
+}
+
+// With '{' an array of objects, and with ']' an empty one.
+std::optional<std::string> find_array(JsonCursor& cursor, char first_token) {
+  return find_member(cursor,
+                     [&](const std::string&) { return cursor.accept('[') && cursor.accept(first_token); });
+}
+
+// Passes the wrapper's members after its array.
+void refuse_second_array(JsonCursor& cursor, const Input& input) {
+  if (const auto second = cursor.accept(',') ? find_array(cursor, '{') : std::nullopt) {
+    throw BadInput(input.line(),
+                   fmt::format("{} is a second array of objects. Pick one, as with `jq`", excerpt(*second)));
+  }
 }
 
 class DocumentReader {
@@ -96,21 +114,25 @@ class DocumentReader {
   bool enter_wrapper() {
     JsonCursor cursor(input_, kMaxValueBytes);
     cursor.accept('{');
-    const std::optional<std::string> name = find_records(cursor);
+    const size_t members = cursor.passed();
+    std::optional<std::string> name = find_array(cursor, '{');
+    if (!name) {
+      cursor.go_back(members);
+      name = find_array(cursor, ']');
+    }
     if (!name) return false;
-    sink_.note(fmt::format("Records come from the array {}.", excerpt(name->substr(1, name->size() - 2))));
-    input_.skip(cursor.passed());
+    const size_t array = cursor.passed();
+    // After a short array, such as a schema, a second is found before anything is stored.
+    if (cursor.value()) refuse_second_array(cursor, input_);
+    sink_.note(fmt::format("Records come from the array {}.", excerpt(*name)));
+    input_.skip(array);
     return true;
   }
 
   void leave_wrapper() {
     JsonCursor cursor(input_, kMaxValueBytes);
-    const std::optional<std::string> second = cursor.accept(',') ? find_records(cursor) : std::nullopt;
+    refuse_second_array(cursor, input_);
     input_.skip(cursor.passed());
-    if (second) {
-      throw BadInput(input_.line(), fmt::format("{} is a second array of objects. Pick one, as with `jq`",
-                                                excerpt(second->substr(1, second->size() - 2))));
-    }
     if (!accept('}') || next_token(input_))
       throw BadInput(input_.line(), "the file should end with the object that wraps the records");
   }
@@ -130,8 +152,8 @@ class DocumentReader {
     const uint64_t line = input_.line();
     if (!document_.watches_any()) choose_fields(object);
     if (!document_.read(object)) refuse_json(object, line);
-    Request put{Put{scalar(key_field_, "key"), std::string(object)}};
-    if (sorted_) put.sort = scalar(sort_field_, "sort key");
+    Request put{Put{scalar(object, key_field_, "key"), std::string(object)}};
+    if (sorted_) put.sort = scalar(object, sort_field_, "sort key");
     input_.skip(object.size());
     sink_.take(line, {&put, 1});
   }
@@ -163,9 +185,23 @@ class DocumentReader {
     if (sorted_) document_.watch(sort_field_);
   }
 
-  std::string scalar(const std::string& field, std::string_view what) {
+  // A term does not tell 1.10 from 1.1. The search of the top level spares most records a second parse.
+  std::string number_as_written(std::string_view object, const std::string& field) {
+    JsonCursor cursor(input_, object.size());
+    cursor.accept('{');
+    if (find_member(cursor, [&](const std::string& name) {
+          return name == field && !cursor.accept('[') && !cursor.accept('{');
+        }))
+      return std::string(cursor.value().value());
+    std::string alone = project(object, {&field, 1});
+    alone.erase(alone.find_last_not_of("]}") + 1);
+    return alone.substr(alone.find_last_of(":[") + 1);
+  }
+
+  std::string scalar(std::string_view object, const std::string& field, std::string_view what) {
     const std::vector<Term>& terms = document_[document_.watch(field)];
-    if (terms.size() == 1 && tag_of(terms[0]) >= Tag::negative) return spelling(terms[0]);
+    if (terms.size() == 1 && is_number(tag_of(terms[0]))) return number_as_written(object, field);
+    if (terms.size() == 1 && tag_of(terms[0]) == Tag::text) return spelling(terms[0]);
     const std::string fault = terms.empty()      ? "is missing"
                               : terms.size() > 1 ? "has several values"
                                                  : "is " + spelling(terms[0]);
@@ -195,8 +231,9 @@ bool looks_like_export(Input& input) {
   const std::string_view name = start.accept('{') ? start.value().value_or("") : "";
   if (name != R"("key")" && name != R"("key_base64")") return false;
   try {
-    EntryReader().read(JsonCursor(input, kMaxExportedBytes).value().value_or(""));
-    return true;
+    const EntryLine line =
+        EntryReader({"version"}).parse(JsonCursor(input, kMaxExportedBytes).value().value_or(""));
+    return line.value && !line.foreign.empty() && parse_stamp(line.foreign.front().second);
   } catch (const std::invalid_argument&) {
     return false;
   }
@@ -209,13 +246,18 @@ void read_documents(Input& input, Format format, const Table& table, const Readi
 
 void read_export(Input& input, const RecordSink& sink) {
   EntryReader reader;
+  const auto now = std::chrono::time_point_cast<Duration>(WallTime::clock::now());
+  uint64_t expired = 0;
   while (next_token(input)) {
     const std::string_view object = peek_object(input, kMaxExportedBytes);
     const uint64_t line = input.line();
     std::vector<Request> puts = blaming_line(line, [&] { return reader.read(object); });
     input.skip(object.size());
+    if (std::get<Put>(puts.front().action).expires.value_or(kNeverExpires) <= now) ++expired;
     sink.take(line, puts);
   }
+  if (expired > 0)
+    sink.note(counted(expired, "record has", "records have") + " expired already, and will not be found.");
 }
 
 }  // namespace gyre::cli

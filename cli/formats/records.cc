@@ -35,7 +35,8 @@ void require_text(Input& input) {
 }
 
 bool has_options_for_cells(const Reading& how) {
-  return how.delimiter || how.decimal_mark || !how.text_fields.empty();
+  return how.delimiter || how.decimal_mark || !how.text_fields.empty() || how.header_line ||
+         how.quotes.has_value() || how.drop_apostrophes.has_value();
 }
 
 Format detect_format(Input& input, const Reading& how) {
@@ -50,7 +51,9 @@ Format detect_format(Input& input, const Reading& how) {
 
 void check_options(Format format, const Table& table, const Reading& how) {
   if (format != Format::csv && format != Format::tsv && has_options_for_cells(how))
-    throw std::invalid_argument("--delimiter, --decimal-mark and --text-fields are for CSV and TSV");
+    throw std::invalid_argument(
+        "--delimiter, --quote, --header-line, --decimal-mark, --text-fields and --apostrophes are for CSV "
+        "and TSV");
   if (format == Format::gyre && !(how.key_field.empty() && how.sort_field.empty()))
     throw std::invalid_argument(
         "the format `gyre` has its own keys, and takes no --key-field or --sort-field");
@@ -94,6 +97,9 @@ void read_records(Input& input, const Table& table, const Reading& how, const Re
   require_text(input);
   const Format format = how.format ? *how.format : detect_format(input, how);
   check_options(format, table, how);
+
+  if (format == Format::gyre && !how.format)
+    sink.note("The file is read as an export, with a key and a value on each line.");
 
   SeenKeys seen;
   const auto take = [&](uint64_t line, std::span<Request> puts) {

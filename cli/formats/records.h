@@ -27,10 +27,13 @@ struct Reading {
   std::optional<Format> format;
   std::string key_field;
   std::string sort_field;
-  // These three are for CSV and TSV.
+  // The rest, but for the path, are for CSV and TSV.
   std::optional<char> delimiter;
   std::optional<DecimalMark> decimal_mark;
   std::vector<std::string> text_fields;  // Their cells are never numbers.
+  std::optional<uint64_t> header_line;   // Zero if there is no header.
+  std::optional<bool> quotes;            // Whether they enclose cells, or are text like any other.
+  std::optional<bool> drop_apostrophes;  // Those that a Sheet puts before text.
   std::string path;                      // `-` is standard input.
 };
 

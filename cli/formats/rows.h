@@ -18,6 +18,8 @@ inline constexpr size_t kMaxColumns = 16'384;  // As in spreadsheets.
 struct CsvRow {
   uint64_t line = 0;  // On which it starts.
   std::vector<std::string> cells;
+  bool spans_lines = false;
+  bool starts_file = false;  // A byte-order mark came before it.
 
   // The number of cells that are not empty, and that up to the last of them.
   size_t filled() const;
@@ -26,7 +28,7 @@ struct CsvRow {
 
 class RowReader {
  public:
-  RowReader(Input& input, char delimiter);
+  RowReader(Input& input, char delimiter, bool quotes);
   ~RowReader();
 
   // Null at the end. The row is valid until the next call. Throws BadInput.

@@ -1,3 +1,5 @@
+#include <limits>
+
 #include "cli/grammar/grammar.h"
 
 namespace gyre::cli {
@@ -29,6 +31,14 @@ void add_file_commands(Grammar& gyre) {
   });
   add_option(in, "--delimiter", "CHAR", "Between cells (default: detected among , ; tab |)",
              [&](Text text) { how.delimiter = parse_delimiter(text); });
+  add_option(in, "--quote", "QUOTE", "double (the default), or none if quotes are plain text",
+             [&](Text text) { how.quotes = parse_choice<bool>(text, {{"double", true}, {"none", false}}); });
+  add_option(
+      in, "--header-line", "N", "The header's line, or 0 for none (default: detected)",
+      [&](Text text) { how.header_line = parse_number(text, 0U, std::numeric_limits<uint32_t>::max()); });
+  add_option(
+      in, "--apostrophes", "WHAT", "keep or drop that of '007 (default: drop in an export)",
+      [&](Text text) { how.drop_apostrophes = parse_choice<bool>(text, {{"keep", false}, {"drop", true}}); });
   add_option(in, "--decimal-mark", "MARK", "point for 1,234.5, or comma for 1.234,5", [&](Text text) {
     how.decimal_mark =
         parse_choice<DecimalMark>(text, {{"point", DecimalMark::point}, {"comma", DecimalMark::comma}});

@@ -32,13 +32,13 @@ void add_selection(CLI::App& command, Selection& selection) {
   command.footer(kConditions);
 }
 
-void add_paging(CLI::App& command, Scan& scan) {
+void add_paging(CLI::App& command, Scan& scan, std::string& cursor) {
   command.add_flag("--reverse", scan.reverse, "In descending order");
   add_option(command, "--limit", "N", "Stop after this many results, and print a cursor", [&scan](Text text) {
     scan.limit = parse_number(text, 1U, std::numeric_limits<uint32_t>::max());
   });
   add_option(command, "--cursor", "CURSOR", "Go on where the same command stopped",
-             [&scan](Text text) { scan.cursor = parse_cursor(text); });
+             [&cursor](Text text) { cursor = text; });
 }
 
 }  // namespace
@@ -46,17 +46,22 @@ void add_paging(CLI::App& command, Scan& scan) {
 void add_query_commands(Grammar& gyre) {
   struct Given {
     Scan scan;
+    std::string cursor;
     std::string group_by;
     Statistics statistics;
   };
   auto& given = gyre.keep<Given>();
   const std::string group = "Find";
-  const auto list = [&] { run_scan(gyre.common(), given.scan); };
+  const auto list = [&] {
+    given.scan.cursor = blaming(
+        "--cursor", [&] { return parse_cursor(given.cursor, given.scan.order_by, given.scan.reverse); });
+    run_scan(gyre.common(), given.scan);
+  };
 
   CLI::App& scan = gyre.add_command(group, "scan", "List a table's records, or one key's in order", list);
   add_text(scan, "KEY", "", "Only its records, by their sort keys", given.scan.selection.key);
   add_bounds(scan, given.scan.selection);
-  add_paging(scan, given.scan);
+  add_paging(scan, given.scan, given.cursor);
   scan.add_flag("--local", given.scan.local, "This peer's own copies, with no quorum or repair");
   gyre.add_data_options(scan, "How long to wait for a page (default 5s)");
 
@@ -64,7 +69,7 @@ void add_query_commands(Grammar& gyre) {
   add_selection(query, given.scan.selection);
   add_fields(query, "--fields", "Return only these parts of each", given.scan.fields);
   add_field(query, "--order-by", "In the order of this field", given.scan.order_by);
-  add_paging(query, given.scan);
+  add_paging(query, given.scan, given.cursor);
   gyre.add_explain_option(query);
   gyre.add_data_options(query, "For a page (default 5s; with --order-by, 10m)");
 

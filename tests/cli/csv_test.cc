@@ -169,14 +169,83 @@ TEST_CASE("a sheet has a column for each field, and for what else its records ha
 
 TEST_CASE("text that a spreadsheet would compute gets an apostrophe, which import takes off again") {
   for (const std::string text :
-       {"=1+1", "+x", "-x", "@x", "\\t=1", " =1", "007", "12E3", "12345", "1,5", "'=1"}) {
+       {"=1+1", "+x",    "-x",   "@x",   "\\t=1",  " =1",   "007",       "12E3", "12345",
+        "1,5",  "'=1",   "1-2",  "1/2",  "MARCH1", "Sep-2", "50%",       "$5",   "€5",
+        "(5)",  "12:30", "TRUE", "007 ", ".5",     "'90",   "2024-01-02"}) {
     const std::string document = fmt::format(R"({{"={}":"{}"}})", "name", text);
     const std::string csv = sheet_of({{.key = "=k", .value = document}});
-    CHECK(csv.starts_with("\"key\",\"'=name\"\r\n\"'=k\",\"'"));
+    CHECK_MENTIONS(csv, "\"key\",\"'=name\"\r\n\"'=k\",\"'");
     CHECK(result_of_reading(csv, {}) == R"(=k {"key":"=k",)" + document.substr(1));
   }
   CHECK_MENTIONS(sheet_of({{.key = "k", .value = "=cmd"}}), R"("'=cmd")");
-  for (const char* text : {"", "a=1", "'tis", "2024-01-02", "e5", "nan"}) CHECK_FALSE(needs_apostrophe(text));
+  for (const char* text : {"", "a=1", "'tis", "Route 66", "March", "e5", "nan"})
+    CHECK_FALSE(needs_apostrophe(text));
+}
+
+TEST_CASE("only an export loses its apostrophes unasked") {
+  CHECK(result_of_reading("id,y\na,'90") == R"(a {"id":"a","y":"'90"})");
+  CHECK_MENTIONS(read_text("id,y\na,'90").notes, "--apostrophes drop");
+  CHECK(result_of_reading("id,y\n'07,'90", {.drop_apostrophes = true}) == R"(07 {"id":"07","y":"90"})");
+}
+
+TEST_CASE("a sheet's keys come back whatever its fields are named") {
+  for (const char* value : {R"({"_key":"x","_sort":"y"})", R"({"_key":"x","key":"y","sort":1,"_sort":2})"}) {
+    const std::string csv = sheet_of({{.key = "k", .value = value, .sort = text_term("s")}});
+    CHECK(result_of_reading(csv, {}, table_with(SortKey::text)).starts_with("k/s {"));
+  }
+}
+
+TEST_CASE("a title is left out and quoted, even if it has the shape of a header") {
+  for (const std::string title : {"Staff list, January 2027", "Exported:,2027-01-02"})
+    CHECK(result_of_reading(title + "\nid,name\n1,a", {}) == R"(1 {"id":1,"name":"a"})");
+  CHECK(result_of_reading("Staff\nid\n1", {}) == R"(1 {"id":1})");
+  CHECK_MENTIONS(read_text("Staff\nid;n\n1;2", {}).notes, "leaves out 'Staff'");
+  CHECK_MENTIONS(read_text("Staff\nid;n\n1;2", {}).notes, "Cells are parted by ';'");
+}
+
+TEST_CASE("a header that is in doubt is refused until its line is given") {
+  for (const char* text : {"name\nSmith, J\nDoe, K", "code,name\nx,a,extra\ny,b,extra", "1,ann,5\n2,bob,6",
+                           "word,use\nkey,opens\nlid,shuts"})
+    CHECK_MENTIONS(result_of_reading(text, {}), "--header-line");
+  CHECK_MENTIONS(result_of_reading("id,name\nx,a,extra\ny,b,extra\nz,c,extra", {}),
+                 "line 2: the row has 3 cells");
+  CHECK(result_of_reading("\"Odd\" title\r\nc,2020\r\na,1", {.header_line = 2}) == R"(a {"c":"a","2020":1})");
+  CHECK(result_of_reading("1,ann", {.key_field = "column 2", .header_line = 0}) ==
+        R"(ann {"column 1":1,"column 2":"ann"})");
+  CHECK_MENTIONS(result_of_reading("a\n", {.header_line = 5}), "the file ends before");
+}
+
+TEST_CASE("a header that comes again is no record, nor is a row of no-break spaces") {
+  for (const std::string between : {"id,n", "\xef\xbb\xbf\"id\",n", "\u00a0"})
+    CHECK(read_text("id,n\na,1\n" + between + "\nb,2").records ==
+          Lines{R"(a {"id":"a","n":1})", R"(b {"id":"b","n":2})"});
+  CHECK_MENTIONS(result_of_reading("id,n\na,1\n\xef\xbb\xbfn,id\n2,b"), "line 3: another file starts here");
+}
+
+TEST_CASE("between semicolons, a point that may part thousands is refused") {
+  const std::string text = "id;p\n1;1.234\n2;12.500\n3;999";
+  CHECK_MENTIONS(result_of_reading(text), "line 2: '1.234' in the column 'p' may be");
+  CHECK(read_text(text + "\n4;0.5").records.at(0) == R"(1 {"id":1,"p":1.234})");
+  CHECK(result_of_reading("id,p\n1,1.234") == R"(1 {"id":1,"p":1.234})");
+  CHECK_MENTIONS(read_text("id;p\n1;12,5 %").notes, "The column 'p' is all text");
+}
+
+TEST_CASE("stray quotes swallow no rows unnoticed") {
+  const std::string text = "id\tname\n1\t\"abc\n2\tb\n3\t5\"\n4\tx";
+  CHECK_MENTIONS(result_of_reading(text), "line 2: a quoted cell spans lines");
+  CHECK(read_text(text, {.quotes = false}).records.size() == 4);
+  CHECK(read_text(text, {.quotes = true}).records.size() == 2);
+  CHECK_MENTIONS(read_text("id,name\n1,\"abc\n2,5\"").notes, "--quote none");
+  CHECK(result_of_reading("id\tn\n1\t\"Weird\" Al", {.quotes = false}) == R"(1 {"id":1,"n":"\"Weird\" Al"})");
+}
+
+TEST_CASE("an empty cell past the header's end is refused unless all rows have one") {
+  CHECK_MENTIONS(result_of_reading("id,n,z\n1,Smith, J,\n2,b,c"), "line 2: the row has 4 cells");
+  CHECK(read_text("id,n\n1,a,\n2,b,").records.size() == 2);
+}
+
+TEST_CASE("a bad byte in a cell of several lines is blamed on its own line") {
+  CHECK_MENTIONS(result_of_reading("id,n\n1,\"a\r\nb\r\ncaf\xe9\""), "line 4: this is not UTF-8");
 }
 
 }  // namespace

@@ -27,7 +27,8 @@ TEST_CASE("documents keep their bytes, whatever holds them") {
     CHECK(result_of_reading(text) == expected);
     CHECK(result_of_reading(text, {}) == expected);
   }
-  for (const char* none : {"[]", R"({"items":[]})", "\n"}) CHECK(result_of_reading(none).empty());
+  for (const char* none : {"[]", R"({"items":[]})", R"({"count":0,"items":[],"next":null})", "\n"})
+    CHECK(result_of_reading(none).empty());
 }
 
 TEST_CASE("an object with a key of its own is a record, and not a wrapper") {
@@ -59,7 +60,12 @@ TEST_CASE("an array is read a record at a time, also within a wrapper") {
 }
 
 TEST_CASE("an export is known by its content, and what should be JSON is never read as CSV") {
-  const std::string line = R"({"key":"k","value":"v"})";
+  const std::string line = R"({"key":"k","value":"v","version":"1-a-2-0","expires":"2001-01-01T00:00:00Z"})";
+  for (const char* note : {"read as an export", "1 record has expired"})
+    CHECK_MENTIONS(read_text(line, {}).notes, note);
+  for (const std::string other :
+       {R"({"key":"k","value":"v"})", R"({"key":"k","value":"x","version":"1.2","context":"menu"})"})
+    CHECK(result_of_reading(other, {}) == "k " + other);
   CHECK(result_of_reading(line, {.path = "table.jsonl"}) == "k v");
   CHECK(result_of_reading(line, {.key_field = "key"}) == "k " + line);
   CHECK_MENTIONS(result_of_reading("// note\n[{}]", {.path = "a.JSON"}), "a record is a JSON object");
@@ -71,6 +77,20 @@ TEST_CASE("keys and sort keys may be nested, and may be numbers") {
   CHECK(result_of_reading(R"({"a":{"b":"k\u00e9"},"t":-9223372036854775807})",
                           {.key_field = "a.b", .sort_field = "t"}, table_with(SortKey::number))
             .starts_with("ké/-9223372036854775807 {"));
+}
+
+TEST_CASE("a key that is a number keeps its spelling") {
+  CHECK(read_text(R"({"a":{"id":1}, "id" : 19.90 })").records.at(0).starts_with("19.90 {"));
+  CHECK(read_text(R"({"a":{"b":[1.0]}})", {.key_field = "a.b"}).records.at(0).starts_with("1.0 {"));
+  CHECK(
+      read_text(R"({"id":1,"sort":1.10}{"id":1,"sort":1.1})", {}, table_with(SortKey::text)).records.size() ==
+      2);
+}
+
+TEST_CASE("a wrapper with two arrays is refused before its schema is stored") {
+  const Outcomes got = read_text(R"({"fields":[{"id":"n"}],"records":[{"id":1}]})");
+  CHECK_MENTIONS(got.refusal, "'records' is a second array");
+  CHECK(got.records.empty());
 }
 
 TEST_CASE("a bad document is refused with its line and its cause, after those before it") {
@@ -160,6 +180,12 @@ TEST_CASE("a numeric sort key and a group's figures are exact") {
 TEST_CASE("a cursor comes back from its text, and other text is refused") {
   CHECK(parse_cursor(cursor_text({"\0\xff", 2})) == std::string("\0\xff", 2));
   for (const char* text : {"xyz", "abc"}) CHECK_THROWS_AS(parse_cursor(text), std::invalid_argument);
+  const std::string text = cursor_text("place", "n", true);
+  CHECK(parse_cursor(text, "n", true) == "place");
+  CHECK_THROWS_AS(parse_cursor(text, "m", true), std::invalid_argument);
+  CHECK_THROWS_AS(parse_cursor(text, "n", false), std::invalid_argument);
+  for (size_t size = 1; size < text.size(); ++size)
+    CHECK_THROWS_AS(parse_cursor(text.substr(0, size), "n", true), std::invalid_argument);
 }
 
 }  // namespace

@@ -62,6 +62,11 @@ TEST_CASE("queries and aggregates show what was asked, and indexes say what they
   CHECK(column(gaps.out, {"/sum", "/max"}) == Words{"12345|null"});
   CHECK_MENTIONS(gaps.err, "Some values of 'zip' are not numbers");
   CHECK_MENTIONS(gaps.err, "None of these records has the field 'Zip'");
+  CHECK_MENTIONS(peer.run({"aggregate", "--group-by", "Zip"}).err, "has a value in the field 'Zip'");
+  for (const char* command : {"query", "aggregate"}) {
+    CHECK_MENTIONS(peer.run({command, "--where", "unit price>.5"}).err, "'.5' is not a number");
+    CHECK_MENTIONS(peer.run({command, "--where", "Zip=12345"}).err, "case-sensitive");
+  }
   CHECK(peer.must({"aggregate", "--count", "--where", "zip=0"}) == "{\"group\":null,\"count\":0}\n");
 
   CHECK(column(peer.must({"index", "list", "--json"}),
