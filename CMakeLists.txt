@@ -21,7 +21,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # Designated initialisers leave fields at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
 if(GYRE_SANITIZE)
-  add_compile_options(-O1 -g1 -fsanitize=${GYRE_SANITIZE} -fno-sanitize-recover=all)
+  add_compile_options(-Og -g1 -fsanitize=${GYRE_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${GYRE_SANITIZE})
   # Asio has fences, which TSan cannot model and g++ warns of in every file.
   add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)

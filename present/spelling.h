@@ -26,8 +26,8 @@ std::optional<WallTime> parse_timestamp(std::string_view text);
 
 // Needs no quoting in a shell or a URL. It has a checksum, which covers the order that the cursor is a place
 // in.
-std::string cursor_text(std::string_view cursor, std::string_view order_by = {}, bool reverse = false);
+std::string cursor_text(std::string_view cursor, std::string_view order_by, bool reverse);
 // No text is no cursor. Throws std::invalid_argument.
-std::string parse_cursor(std::string_view text, std::string_view order_by = {}, bool reverse = false);
+std::string parse_cursor(std::string_view text, std::string_view order_by, bool reverse);
 
 }  // namespace gyre

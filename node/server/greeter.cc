@@ -37,7 +37,8 @@ size_t Greeter::hear(std::string_view input) {
   } else if (!whole && input.size() < kMaxLineBytes) {
     return 0;
   } else if (whole ? looks_like_http(input.substr(0, newline)) : begins_like_http(input)) {
-    connection_.converse(std::make_unique<http::Door>(connection_, std::make_unique<http::PeerBackend>(peer_)));
+    connection_.converse(
+        std::make_unique<http::Door>(connection_, std::make_unique<http::PeerBackend>(peer_)));
   } else if (!whole) {
     refuse("-ERR Protocol error: too long a line\r\n");
   } else if (input.starts_with(kProtocolName)) {

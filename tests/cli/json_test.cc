@@ -178,8 +178,9 @@ TEST_CASE("a numeric sort key and a group's figures are exact") {
 }
 
 TEST_CASE("a cursor comes back from its text, and other text is refused") {
-  CHECK(parse_cursor(cursor_text({"\0\xff", 2})) == std::string("\0\xff", 2));
-  for (const char* text : {"xyz", "abc"}) CHECK_THROWS_AS(parse_cursor(text), std::invalid_argument);
+  CHECK(parse_cursor(cursor_text({"\0\xff", 2}, "", false), "", false) == std::string("\0\xff", 2));
+  for (const char* text : {"xyz", "abc"})
+    CHECK_THROWS_AS(parse_cursor(text, "", false), std::invalid_argument);
   const std::string text = cursor_text("place", "n", true);
   CHECK(parse_cursor(text, "n", true) == "place");
   CHECK_THROWS_AS(parse_cursor(text, "m", true), std::invalid_argument);

@@ -24,8 +24,9 @@ int refusal_of(const std::string& request) {
 }
 
 TEST_CASE("a request is the same wherever its bytes are split") {
-  const std::string bytes = head("PUT /v1/tables/t/keys/a+b/%00%ff?sort=x+y%26&ttl=2s&consistency=all", kChunked) +
-                            "3;note=1\r\nabc\r\n2\r\n\r\n\r\n0\r\nIf-Match: \"ignored\"\r\n\r\n";
+  const std::string bytes =
+      head("PUT /v1/tables/t/keys/a+b/%00%ff?sort=x+y%26&ttl=2s&consistency=all", kChunked) +
+      "3;note=1\r\nabc\r\n2\r\n\r\n\r\n0\r\nIf-Match: \"ignored\"\r\n\r\n";
   for (size_t split = 0; split < bytes.size(); ++split) {
     Rig rig;
     rig.send(bytes.substr(0, split));
@@ -36,7 +37,8 @@ TEST_CASE("a request is the same wherever its bytes are split") {
     const auto& put = std::get<Put>(request.action);
     CHECK(put.key == std::string("a+b/\0\xff", 6));
     CHECK(put.value == "abc\r\n");
-    CHECK((put.ttl == 2s && !put.condition && request.sort == "x y&" && request.consistency == Consistency::all));
+    CHECK((put.ttl == 2s && !put.condition && request.sort == "x y&" &&
+           request.consistency == Consistency::all));
     CHECK(status_of(rig.receive()) == 204);
     CHECK((!rig.hung_up && !rig.door.mid_request() && rig.door.held_bytes() == 0));
   }
@@ -44,8 +46,8 @@ TEST_CASE("a request is the same wherever its bytes are split") {
 
 TEST_CASE("pipelined requests take effect one after another") {
   Rig rig;
-  rig.send(with_body(kPut, "1") + "\r\n" + head(kGet) + head("HEAD /v1/tables/t/keys/k", "Connection: close\r\n") +
-           head(kGet));
+  rig.send(with_body(kPut, "1") + "\r\n" + head(kGet) +
+           head("HEAD /v1/tables/t/keys/k", "Connection: close\r\n") + head(kGet));
   REQUIRE(rig.asked.size() == 1);
   CHECK(rig.answer(entry()).writes());
   CHECK(status_of(rig.receive()) == 204);
@@ -60,8 +62,13 @@ TEST_CASE("pipelined requests take effect one after another") {
 
 TEST_CASE("each outcome has its status") {
   using enum Outcome;
-  for (const auto& [outcome, status] : {std::pair{not_found, 404}, {bad_request, 400}, {unavailable, 503},
-                                        {unknown, 504}, {condition_failed, 412}, {not_allowed, 403}, {failed, 500}}) {
+  for (const auto& [outcome, status] : {std::pair{not_found, 404},
+                                        {bad_request, 400},
+                                        {unavailable, 503},
+                                        {unknown, 504},
+                                        {condition_failed, 412},
+                                        {not_allowed, 403},
+                                        {failed, 500}}) {
     Rig rig;
     rig.send(head(kGet));
     rig.answer(Reply::failure(outcome, "why"));
@@ -79,7 +86,8 @@ TEST_CASE("a body is invited only if it will be taken") {
 }
 
 TEST_CASE("the body of a refused request is never taken for a request") {
-  for (const char* line : {"POST /nowhere", "POST /v1/status", "GET /healthz", "PUT /v1/tables/t/keys/k?oops"}) {
+  for (const char* line :
+       {"POST /nowhere", "POST /v1/status", "GET /healthz", "PUT /v1/tables/t/keys/k?oops"}) {
     Rig rig;
     rig.send(with_body(line, head("DELETE /v1/tables/t")));
     const std::string response = rig.receive();
@@ -146,7 +154,9 @@ TEST_CASE("a web page from elsewhere is refused") {
   for (const char* header : {"Origin: http://example.test", "Origin: null", "Origin: http://localhost:8080",
                              "Sec-Fetch-Site: cross-site", "sec-fetch-site: same-site"}) {
     for (const Route& route : routes()) {
-      if (!route.open) CHECK(refusal_of(head(fmt::format("{} {}", route.method, route.path), fmt::format("{}\r\n", header))) == 403);
+      if (!route.open)
+        CHECK(refusal_of(head(fmt::format("{} {}", route.method, route.path),
+                              fmt::format("{}\r\n", header))) == 403);
     }
   }
   CHECK(refusal_of(head(kGet, "Origin: http://localhost\r\nSec-Fetch-Site: same-origin\r\n")) == 0);
@@ -154,17 +164,22 @@ TEST_CASE("a web page from elsewhere is refused") {
 }
 
 TEST_CASE("a peer answers only to names that no web page can have pointed at it") {
-  const auto by_name = [](const char* host) { return refusal_of(fmt::format("{} HTTP/1.1\r\nHost: {}\r\n\r\n", kGet, host)); };
-  for (const char* host : {"127.0.0.1:7001", "127.0.0.2", "[::1]:80", "[::1]", "LocalHost:1", "gyre.test:8080"})
+  const auto by_name = [](const char* host) {
+    return refusal_of(fmt::format("{} HTTP/1.1\r\nHost: {}\r\n\r\n", kGet, host));
+  };
+  for (const char* host :
+       {"127.0.0.1:7001", "127.0.0.2", "[::1]:80", "[::1]", "LocalHost:1", "gyre.test:8080"})
     CHECK_MESSAGE(by_name(host) == 0, host);
-  for (const char* host : {"example.test:7001", "127.0.0.1.example.test", "localhost.example.test", "xgyre.test", ""})
+  for (const char* host :
+       {"example.test:7001", "127.0.0.1.example.test", "localhost.example.test", "xgyre.test", ""})
     CHECK_MESSAGE(by_name(host) == 403, host);
   CHECK(refusal_of(head("GET http://example.test/v1/status")) == 403);
   CHECK(refusal_of(head("GET http://localhost:7001/v1/status")) == 0);
 }
 
 TEST_CASE("no byte of a request reaches a response's headers, or its body unescaped") {
-  for (const char* line : {"GET /%0d%0aX:%1b", "GET /v1/status?%0d%0aX:%1b", "GET /v1/status?timeout=%0d%0aX:%1b"}) {
+  for (const char* line :
+       {"GET /%0d%0aX:%1b", "GET /v1/status?%0d%0aX:%1b", "GET /v1/status?timeout=%0d%0aX:%1b"}) {
     Rig rig;
     rig.send(head(line));
     const std::string response = rig.receive();
@@ -219,8 +234,10 @@ TEST_CASE("the OpenAPI description has just the real routes and parameters") {
     }
   }
   for (const Route& route : routes()) {
-    std::vector<std::string> real{fmt::format("{} {} {}", route.method, route.path, route.max_body_bytes > 0)};
-    for (const std::string_view name : route.parameters) real.push_back(fmt::format("{} {}?{}", route.method, route.path, name));
+    std::vector<std::string> real{
+        fmt::format("{} {} {}", route.method, route.path, route.max_body_bytes > 0)};
+    for (const std::string_view name : route.parameters)
+      real.push_back(fmt::format("{} {}?{}", route.method, route.path, name));
     for (const std::string& fact : real) CHECK_MESSAGE(described.erase(fact) == 1, fact);
   }
   for (const std::string& fact : described) FAIL_CHECK("not a real route: " << fact);

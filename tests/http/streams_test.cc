@@ -85,11 +85,12 @@ TEST_CASE("while memory is short, a scan waits and a large value is refused") {
 
 TEST_CASE("a limit spans pages, and the last line has the cursor") {
   Rig rig;
-  rig.send(head("GET /v1/tables/t/records?limit=5&cursor=" + cursor_text("start")));
+  rig.send(head("GET /v1/tables/t/records?limit=5&cursor=" + cursor_text("start", "", false)));
   CHECK(std::get<Scan>(rig.answer(page(3, "middle")).action).cursor == "start");
   const Scan second = std::get<Scan>(rig.answer(page(2, "rest")).action);
   CHECK((second.cursor == "middle" && second.limit == 2));
-  CHECK(rig.receive().ends_with(fmt::format("{{\"cursor\":\"{}\"}}\n{}", cursor_text("rest"), kLastChunk)));
+  CHECK(rig.receive().ends_with(
+      fmt::format("{{\"cursor\":\"{}\"}}\n{}", cursor_text("rest", "", false), kLastChunk)));
 }
 
 Reply groups(size_t first, size_t count, std::string cursor, size_t name_bytes = 5) {

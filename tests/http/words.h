@@ -21,8 +21,12 @@ inline std::string with_body(std::string_view line, std::string_view body) {
   return head(line, fmt::format("Content-Length: {}\r\n", body.size())) + std::string(body);
 }
 
-inline int status_of(const std::string& response) { return response.empty() ? 0 : std::stoi(response.substr(9)); }
+inline int status_of(const std::string& response) {
+  return response.empty() ? 0 : std::stoi(response.substr(9));
+}
 
-inline Reply entry(std::string value = "") { return {.result = Entry{.value = std::move(value), .version = {1, 2}}}; }
+inline Reply entry(std::string value = "") {
+  return {.result = Entry{.value = std::move(value), .version = {1, 2}}};
+}
 
 }  // namespace gyre::http

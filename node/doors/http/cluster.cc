@@ -32,7 +32,8 @@ void present_index(Call& call, Reply& reply) {
   const Index* index = table.index_named(call.name);
   if (index == nullptr) throw Problem(404, "there is no index '" + printable(call.name) + "'");
   const bool building = !index->ready && call.head().method == "PUT";
-  call.responder.send({.status = building ? 202U : 200U, .body = index_json(status_in(reply), table, *index)});
+  call.responder.send(
+      {.status = building ? 202U : 200U, .body = index_json(status_in(reply), table, *index)});
 }
 
 void present_nothing(Call& call, Reply&) { call.responder.send({.status = 204}); }
@@ -44,11 +45,13 @@ std::unique_ptr<Exchange> inspect(Call& call, Presenter present) {
 }  // namespace
 
 std::unique_ptr<Exchange> get_status(Call& call) {
-  return inspect(call, [](Call& call, Reply& reply) { call.responder.send_json(status_json(status_in(reply))); });
+  return inspect(call,
+                 [](Call& call, Reply& reply) { call.responder.send_json(status_json(status_in(reply))); });
 }
 
 std::unique_ptr<Exchange> get_ring(Call& call) {
-  return inspect(call, [](Call& call, Reply& reply) { call.responder.send_json(ring_json(status_in(reply))); });
+  return inspect(call,
+                 [](Call& call, Reply& reply) { call.responder.send_json(ring_json(status_in(reply))); });
 }
 
 std::unique_ptr<Exchange> list_tables(Call& call) {
@@ -64,17 +67,20 @@ std::unique_ptr<Exchange> create_table(Call& call) {
   const CreateTable create{
       given.choice<Conflicts>("conflicts", {{"latest", Conflicts::latest}, {"keep", Conflicts::keep}}),
       given.duration("ttl"),
-      given.choice<SortKey>("sort_key",
-                            {{"none", SortKey::none}, {"string", SortKey::text}, {"number", SortKey::number}})};
+      given.choice<SortKey>(
+          "sort_key", {{"none", SortKey::none}, {"string", SortKey::text}, {"number", SortKey::number}})};
   return ask(call, call.request(create), present_table);
 }
 
-std::unique_ptr<Exchange> drop_table(Call& call) { return ask(call, call.request(DropTable{}), present_nothing); }
+std::unique_ptr<Exchange> drop_table(Call& call) {
+  return ask(call, call.request(DropTable{}), present_nothing);
+}
 
 std::unique_ptr<Exchange> list_indexes(Call& call) {
   return inspect(call, [](Call& call, Reply& reply) {
     const Table& table = table_in(reply, call);
-    send_array(call, table.indexes, [&](const Index& index) { return index_json(status_in(reply), table, index); });
+    send_array(call, table.indexes,
+               [&](const Index& index) { return index_json(status_in(reply), table, index); });
   });
 }
 
@@ -83,7 +89,8 @@ std::unique_ptr<Exchange> get_index(Call& call) { return inspect(call, present_i
 std::unique_ptr<Exchange> create_index(Call& call) {
   const std::optional<std::string> field = call.parameters.text("field");
   if (!field) throw Problem(400, "an index needs the parameter 'field'");
-  return ask(call, call.request(CreateIndex{call.name, *field, call.parameters.flag("global")}), present_index);
+  return ask(call, call.request(CreateIndex{call.name, *field, call.parameters.flag("global")}),
+             present_index);
 }
 
 std::unique_ptr<Exchange> drop_index(Call& call) {

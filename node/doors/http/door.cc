@@ -64,9 +64,11 @@ void Door::begin() {
   const Target target = split_target(head.target);
   route_ = find_route(*call_, target.path);
   if (route_ == nullptr) return;
-  if (!route_->open) refuse_strangers(head, target.authority ? target.authority : head.host, backend_->address());
+  if (!route_->open)
+    refuse_strangers(head, target.authority ? target.authority : head.host, backend_->address());
   if (route_->streams && head.old)
-    throw Problem(505, "a streamed answer needs HTTP/1.1, since in HTTP/1.0 one that is cut short looks whole");
+    throw Problem(505,
+                  "a streamed answer needs HTTP/1.1, since in HTTP/1.0 one that is cut short looks whole");
   if (!route_->open) call_->parameters = Parameters(split_query(target.query), route_->parameters);
   if ((head.if_match || head.if_none_match) && route_->method != "GET" && route_->handler != put_key &&
       route_->handler != delete_key)
@@ -86,7 +88,8 @@ bool Door::read_body(std::string_view& input) {
 
 void Door::limit_body(uint64_t bytes) const {
   if (bytes <= route_->max_body_bytes) return;
-  if (route_->max_body_bytes == 0) throw Problem(400, "this takes no body. Its options go in the URL's query");
+  if (route_->max_body_bytes == 0)
+    throw Problem(400, "this takes no body. Its options go in the URL's query");
   throw Problem(413, fmt::format("the body has at most {} MiB here", route_->max_body_bytes / kMiB));
 }
 

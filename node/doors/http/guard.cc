@@ -39,9 +39,10 @@ bool is_same_origin(std::string_view origin, std::string_view host) {
 
 void refuse_strangers(const Head& head, std::optional<std::string_view> host, const Address& own) {
   if (host && !is_own_name(without_port(*host), own)) {
-    throw Problem(403, fmt::format("'{}' is not this peer's name. Use an IP address, localhost, or the name that "
-                                   "it was given with --advertise",
-                                   printable(host->substr(0, 256))));
+    throw Problem(403,
+                  fmt::format("'{}' is not this peer's name. Use an IP address, localhost, or the name that "
+                              "it was given with --advertise",
+                              printable(host->substr(0, 256))));
   }
   // `none` is the user's own doing, such as an address that was typed. `same-site` includes other ports.
   const bool foreign_site = head.fetch_site && head.fetch_site != "same-origin" && head.fetch_site != "none";

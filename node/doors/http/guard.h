@@ -1,5 +1,5 @@
-// Keeps web pages from elsewhere out. A visitor's browser will send a page's requests to any address, loopback
-// included, but it says truthfully whose they are, and for which host.
+// Keeps web pages from elsewhere out. A visitor's browser will send a page's requests to any address,
+// loopback included, but it says truthfully whose they are, and for which host.
 #pragma once
 
 #include <optional>
@@ -10,8 +10,8 @@
 
 namespace gyre::http {
 
-// Throws a Problem if a page from another origin made the request, or if `host` is a name that such a page may
-// have pointed at this peer (DNS rebinding).
+// Throws a Problem if a page from another origin made the request, or if `host` is a name that such a page
+// may have pointed at this peer (DNS rebinding).
 void refuse_strangers(const Head& head, std::optional<std::string_view> host, const Address& own);
 
 }  // namespace gyre::http

@@ -42,7 +42,8 @@ bool lists(std::string_view header, const Entry& entry) {
 }
 
 Condition condition_of(const Head& head) {
-  if (head.if_none_match && head.if_none_match != "*") throw Problem(400, "in a write, If-None-Match can only be *");
+  if (head.if_none_match && head.if_none_match != "*")
+    throw Problem(400, "in a write, If-None-Match can only be *");
   Condition condition{.absent = head.if_none_match.has_value()};
   if (!head.if_match) return condition;
   const std::string_view tag = *head.if_match;
@@ -57,7 +58,8 @@ void present_value(Call& call, Reply& reply) {
   const auto& entry = std::get<Entry>(reply.result);
   const Head& head = call.head();
   const std::string headers = headers_of(entry);
-  if (head.if_match && (!lists(*head.if_match, entry) || head.if_match->find("W/" + etag_of(entry)) != std::string::npos))
+  if (head.if_match &&
+      (!lists(*head.if_match, entry) || head.if_match->find("W/" + etag_of(entry)) != std::string::npos))
     throw Problem(412, "the key has another version");
   if (head.if_none_match && lists(*head.if_none_match, entry))
     return call.responder.send({.status = 304, .headers = headers});
@@ -107,16 +109,16 @@ std::unique_ptr<Exchange> put_key(Call& call) {
 
 std::unique_ptr<Exchange> delete_key(Call& call) {
   find_key(call);
-  return ask_of_key(call,
-                    Delete{call.name, condition_of(call.head()), call.parameters.text("context").value_or("")},
-                    present_write);
+  return ask_of_key(
+      call, Delete{call.name, condition_of(call.head()), call.parameters.text("context").value_or("")},
+      present_write);
 }
 
 std::unique_ptr<Exchange> increment_key(Call& call) {
   find_key(call);
-  return ask_of_key(call,
-                    Increment{call.name, call.parameters.integer("by").value_or(1), call.parameters.duration("ttl")},
-                    present_sum);
+  return ask_of_key(
+      call, Increment{call.name, call.parameters.integer("by").value_or(1), call.parameters.duration("ttl")},
+      present_sum);
 }
 
 std::unique_ptr<Exchange> locate_key(Call& call) {

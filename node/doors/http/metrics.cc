@@ -46,9 +46,8 @@ ClientMetric::Histogram histogram_of(const Traffic::Tally& tally) {
   for (size_t bucket = 0; bucket < tally.by_latency.size(); ++bucket) {
     histogram.sample_count += tally.by_latency[bucket];
     const bool last = bucket == Traffic::kBounds.size();
-    histogram.bucket.push_back(
-        {histogram.sample_count,
-         last ? std::numeric_limits<double>::infinity() : seconds(Traffic::kBounds[bucket])});
+    histogram.bucket.push_back({histogram.sample_count, last ? std::numeric_limits<double>::infinity()
+                                                             : seconds(Traffic::kBounds[bucket])});
   }
   return histogram;
 }
@@ -83,11 +82,15 @@ void add_cluster(Families& families, const Context& context, const Report& repor
   const ClusterState& state = context.view.state();
   std::vector<ClientMetric> peers;
   for (const Liveness liveness : {Liveness::alive, Liveness::suspect, Liveness::dead}) {
-    const auto has_it = [&](const Member& member) { return context.gossip.health(member.id)->liveness == liveness; };
-    peers.push_back(gauge(std::ranges::count_if(state.members, has_it), {{"state", std::string(name_of(liveness))}}));
+    const auto has_it = [&](const Member& member) {
+      return context.gossip.health(member.id)->liveness == liveness;
+    };
+    peers.push_back(
+        gauge(std::ranges::count_if(state.members, has_it), {{"state", std::string(name_of(liveness))}}));
   }
   add_gauges(families, "gyre_peers", "Members of the cluster, as this peer sees them.", std::move(peers));
-  add_gauge(families, "gyre_epoch", "The number of the newest cluster state that this peer knows.", state.epoch);
+  add_gauge(families, "gyre_epoch", "The number of the newest cluster state that this peer knows.",
+            state.epoch);
 
   const Report of_move = state.move && report.move == state.move->since ? report : Report{};
   add_gauge(families, "gyre_move_running", "1 while ranges are changing hands.", state.move.has_value());

@@ -57,7 +57,7 @@ class Pager : public Exchange {
   // What there is to say besides the results goes in a last line.
   void end(std::string_view cursor = "") {
     std::vector<std::string> members;
-    if (!cursor.empty()) members.push_back(fmt::format(R"("cursor":"{}")", cursor_text(cursor)));
+    if (!cursor.empty()) members.push_back(fmt::format(R"("cursor":"{}")", cursor));
     if (request_.trace) members.emplace_back(R"("plan":)" + plan_json(plan_, path_)).pop_back();
     if (!members.empty()) call_.responder.stream(fmt::format("{{{}}}\n", fmt::join(members, ",")));
     call_.responder.end_stream();
@@ -84,7 +84,9 @@ class Scanning final : public Pager {
     call_.responder.stream(lines);
 
     auto& scan = std::get<Scan>(request_.action);
-    if (page.cursor.empty() || (scan.limit > 0 && page.entries.size() >= scan.limit)) return end(page.cursor);
+    if (page.cursor.empty()) return end();
+    if (scan.limit > 0 && page.entries.size() >= scan.limit)
+      return end(cursor_text(page.cursor, scan.order_by, scan.reverse));
     if (scan.limit > 0) scan.limit -= static_cast<uint32_t>(page.entries.size());
     scan.cursor = std::move(page.cursor);
   }
@@ -134,14 +136,14 @@ class Aggregating final : public Pager {
 
 std::unique_ptr<Exchange> scan_records(Call& call) {
   const Parameters& given = call.parameters;
-  return std::make_unique<Scanning>(
-      call, Scan{.selection = selection_of(given),
-                 .cursor = parse_cursor(given.text("cursor").value_or("")),
-                 .limit = static_cast<uint32_t>(given.integer("limit", 1, UINT32_MAX).value_or(0)),
-                 .local = given.flag("local"),
-                 .reverse = given.flag("reverse"),
-                 .order_by = given.text("order_by").value_or(""),
-                 .fields = given.list("fields")});
+  Scan scan{.selection = selection_of(given),
+            .limit = static_cast<uint32_t>(given.integer("limit", 1, UINT32_MAX).value_or(0)),
+            .local = given.flag("local"),
+            .reverse = given.flag("reverse"),
+            .order_by = given.text("order_by").value_or(""),
+            .fields = given.list("fields")};
+  scan.cursor = parse_cursor(given.text("cursor").value_or(""), scan.order_by, scan.reverse);
+  return std::make_unique<Scanning>(call, std::move(scan));
 }
 
 std::unique_ptr<Exchange> aggregate_records(Call& call) {

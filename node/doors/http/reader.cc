@@ -66,8 +66,9 @@ class Reader::Parser final : public beast::http::basic_parser<true> {
     };
     const auto allow_only = [&](Text known, unsigned status) {
       if (beast::iequals(value, known)) return;
-      throw Problem(status, fmt::format("the header {} can only be '{}', and not '{}'", std::string_view(name),
-                                        std::string_view(known), printable(value.substr(0, 64))));
+      throw Problem(status,
+                    fmt::format("the header {} can only be '{}', and not '{}'", std::string_view(name),
+                                std::string_view(known), printable(value.substr(0, 64))));
     };
     if (field == host) keep(head.host);
     if (field == origin) keep(head.origin);

@@ -1,4 +1,5 @@
-// Takes one request apart as its bytes arrive. The parsing is Beast's, and this adds the limits that it lacks.
+// Takes one request apart as its bytes arrive. The parsing is Beast's, and this adds the limits that it
+// lacks.
 #pragma once
 
 #include <cstddef>

@@ -38,7 +38,8 @@ Target split_target(std::string_view target) {
 std::string percent_decoded(std::string_view text, bool plus_is_space) {
   if (text.find_first_of("%+") == std::string_view::npos) return std::string(text);
   const auto bytes = kj::decodeBinaryUriComponent({text.data(), text.size()}, {false, plus_is_space});
-  if (bytes.hadErrors) throw std::invalid_argument("a % in a URL needs two hex digits. Write % itself as %25");
+  if (bytes.hadErrors)
+    throw std::invalid_argument("a % in a URL needs two hex digits. Write % itself as %25");
   return {bytes.begin(), bytes.end()};
 }
 

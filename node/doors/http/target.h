@@ -39,7 +39,8 @@ class Parameters {
   std::optional<std::string> text(std::string_view name) const;
   bool flag(std::string_view name) const;
   std::optional<Duration> duration(std::string_view name) const;
-  std::optional<int64_t> integer(std::string_view name, int64_t least = INT64_MIN, int64_t most = INT64_MAX) const;
+  std::optional<int64_t> integer(std::string_view name, int64_t least = INT64_MIN,
+                                 int64_t most = INT64_MAX) const;
 
   // The first of `choices` is the default.
   template <typename T>
