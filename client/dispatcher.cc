@@ -158,8 +158,7 @@ void Dispatcher::route(CallPtr call) {
   const LineId id = line_for(*to, *call);
   open(id);
   lines_[id].add(std::move(call), now_);
-  ++guide_[*to].load;
-  ++guide_[*to].gathered;
+  guide_.use(*to);
 }
 
 void Dispatcher::open(LineId id) {

@@ -78,7 +78,7 @@ std::optional<ContactId> Guide::choose_replica(const Request& request, Token tok
   if (table == nullptr) return std::nullopt;
 
   const auto cost = [&](ContactId id) {
-    return std::tuple(contacts_[id].gathered % kGroupSize == 0, contacts_[id].load);
+    return std::tuple(contacts_[id].gathered % kGroupSize == 0, contacts_[id].load, id != last_used_);
   };
   const bool conditional = request.conditional();
   std::optional<ContactId> best;
@@ -89,6 +89,12 @@ std::optional<ContactId> Guide::choose_replica(const Request& request, Token tok
     if (!best || cost(id) < cost(*best)) best = id;
   }
   return best;
+}
+
+void Guide::use(ContactId id) {
+  ++contacts_[id].load;
+  ++contacts_[id].gathered;
+  last_used_ = id;
 }
 
 void Guide::blame(ContactId id) {

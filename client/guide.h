@@ -37,6 +37,8 @@ class Guide {
   // `token` is that of the request's key, if it has one. Nothing, once all have been tried.
   std::optional<ContactId> choose(const Request& request, Token token,
                                   std::span<const ContactId> tried) const;
+  // A request has gone to it.
+  void use(ContactId id);
   // A given peer also goes to the back of the queue.
   void blame(ContactId id);
   // Has a given peer be the next to be chosen.
@@ -61,8 +63,9 @@ class Guide {
   std::vector<ContactId> given_;
   SharedState state_;
   std::optional<Placement> placement_;
-  std::vector<ContactId> members_;  // In the order of the state's.
-  size_t informant_ = 0;            // The member that gave the state.
+  std::vector<ContactId> members_;      // In the order of the state's.
+  size_t informant_ = 0;                // The member that gave the state.
+  std::optional<ContactId> last_used_;  // It wins a tie, as it is awake and its caches are warm.
   bool settled_ = false;
 };
 
