@@ -24,7 +24,8 @@ endforeach()
 
 # Shows that the checker can fail. It builds the simulator with one rule taken out of a copy of `source`,
 # and passes only if some seed then has a history that is not linearizable, or a query with a wrong answer.
-function(gyre_mutant name source rule replacement)
+# The search begins at the seed `first`, which only saves time.
+function(gyre_mutant name first source rule replacement)
   set(original ${PROJECT_SOURCE_DIR}/${source})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${original})
   # The mutant replaces that file's object when linking, so it must have one of its own.
@@ -38,15 +39,15 @@ function(gyre_mutant name source rule replacement)
   add_executable(${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cc)
   target_compile_options(${name} PRIVATE -Wno-unused-parameter)
   target_link_libraries(${name} PRIVATE simulate_main)
-  add_test(NAME ${name} COMMAND ${name} 1 5000)
+  add_test(NAME ${name} COMMAND ${name} ${first} 5000)
   set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "is not linearizable|failed: a query")
 endfunction()
 
 if(NOT GYRE_SANITIZE)
-  gyre_mutant(without_first_round node/data/coordinator.cc "Stamp newest = operation.newest" "Stamp newest{}")
-  gyre_mutant(without_write_back node/data/coordinator.cc "operation.round.enough(operation.holders)" "true")
-  gyre_mutant(without_second_look node/query/scanner.cc "walk.consistency == Consistency::one" "true")
-  gyre_mutant(without_epoch_check node/data/replica.cc "ticket.epoch == context_.view.epoch()" "true")
-  gyre_mutant(without_last_batches node/atomic/transactor.cc "own->id == batch.id" "false")
-  gyre_mutant(without_purge_evidence node/cluster/purge_agenda.cc "purge_laggards(context_).empty()" "true")
+  gyre_mutant(without_first_round 1 node/data/coordinator.cc "Stamp newest = operation.newest" "Stamp newest{}")
+  gyre_mutant(without_write_back 453 node/data/coordinator.cc "operation.round.enough(operation.holders)" "true")
+  gyre_mutant(without_second_look 1 node/query/scanner.cc "walk.consistency == Consistency::one" "true")
+  gyre_mutant(without_epoch_check 1 node/data/replica.cc "ticket.epoch == context_.view.epoch()" "true")
+  gyre_mutant(without_last_batches 1 node/atomic/transactor.cc "own->id == batch.id" "false")
+  gyre_mutant(without_purge_evidence 1 node/cluster/purge_agenda.cc "purge_laggards(context_).empty()" "true")
 endif()
