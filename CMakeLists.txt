@@ -23,8 +23,9 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
 if(GYRE_SANITIZE)
   add_compile_options(-Og -g1 -fsanitize=${GYRE_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${GYRE_SANITIZE})
-  # Asio has fences, which TSan cannot model and g++ warns of in every file.
-  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
+  # Asio has fences, which TSan cannot model and g++ warns of in every file. Sanitizers also mislead its search
+  # for uninitialised values, which is left to the other builds.
+  add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-tsan;-Wno-maybe-uninitialized>")
 endif()
 
 find_package(absl REQUIRED)
