@@ -44,7 +44,8 @@ void Weeder::begin_pass() {
 size_t Weeder::judge(TableId table, RecordView entry) {
   const Epoch made = entry.stamp().epoch;
   const bool old = made < weeded_to_;
-  if (!entry.live() || !(daily_ || (old && made >= weeded_from_)) || !context_.leads(entry.key())) return 0;
+  const bool due = daily_ || (old && made >= weeded_from_);
+  if (!entry.live() || !due || !context_.leads(entry.key())) return 0;
   const std::string subject = subject_of_global(table, without_version(entry.key()));
   const Stamp version = version_in(entry.key());
   if (const auto own = context_.store.find(subject); own && own->stamp() == version)

@@ -26,7 +26,7 @@ class Searcher {
   };
 
   // These return nothing to refuse.
-  std::optional<Message> answer(const Search& search);
+  std::optional<Message> answer(const Search& question);
   std::optional<Message> answer(const Tally& tally);
 
   const Context& context_;

@@ -38,7 +38,8 @@ struct Shelf {
       request.table = "shelf";
       cluster[0].submit(std::move(request),
                         [&](Reply&& reply) { done += reply.outcome == Outcome::done ? 1 : 0; });
-      if (++begun % 200 == 0 || begun == count)
+      ++begun;
+      if (begun % 200 == 0 || begun == count)
         REQUIRE(cluster.scheduler.run_until([&] { return done == begun; }, 10s));
     }
   }
