@@ -4,16 +4,13 @@ find_package(tomlplusplus REQUIRED)
 add_subdirectory(formats)
 
 # All but the command line itself, so that tests can link it.
-add_library(gyre_cli
-  audit.cc cluster_commands.cc data_commands.cc file_commands.cc follower.cc node_config.cc output.cc
-  progress.cc query_commands.cc reports.cc session.cc table_commands.cc values.cc
-  demo/child.cc demo/demo.cc demo/fleet.cc demo/port.cc demo/stage.cc demo/workload.cc
-  view/canvas.cc view/draw.cc view/draw_peers.cc view/draw_ring.cc view/live_view.cc view/observer.cc
-  view/scene.cc view/terminal.cc view/watch.cc)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cc)
+list(FILTER sources EXCLUDE REGEX "^(main.cc|grammar/|formats/)")
+add_library(gyre_cli ${sources})
 target_link_libraries(gyre_cli
   PUBLIC gyre_client gyre_formats gyre_present CapnProto::kj Threads::Threads
   PRIVATE tomlplusplus::tomlplusplus)
 
-add_executable(gyre main.cc
-  grammar/cluster.cc grammar/files.cc grammar/grammar.cc grammar/queries.cc grammar/records.cc grammar/tables.cc)
+file(GLOB grammar CONFIGURE_DEPENDS grammar/*.cc)
+add_executable(gyre main.cc ${grammar})
 target_link_libraries(gyre PRIVATE gyre_cli gyre_server CLI11::CLI11)

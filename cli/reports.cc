@@ -33,11 +33,12 @@ std::string tabulate(std::string_view alignment, const std::vector<Row>& rows) {
 }
 
 std::string heading(const Status& status) {
-  return fmt::format("Cluster {}, epoch {}: {}, {} of each key, {}\n\n", to_string(status.state->cluster),
-                     status.state->epoch, counted(status.peers.size(), "peer", "peers"),
-                     counted(std::min<size_t>(status.state->ring.replicas, status.state->ring.holders.size()),
-                             "copy", "copies"),
-                     activity(status));
+  return fmt::format(
+      "Cluster {}, epoch {}: {}, {} of each key, {}\n\n", to_string(status.state->cluster),
+      status.state->epoch, counted(status.peers.size(), "peer", "peers"),
+      counted(std::min<size_t>(status.state->layout.ring.replicas, status.state->layout.ring.holders.size()),
+              "copy", "copies"),
+      activity(status));
 }
 
 std::string prospect(const PeerRow& row) {

@@ -51,15 +51,6 @@ std::string diagnosis(const Line& line, std::string_view cause) {
   return fmt::format("{}{}", cause, mute ? ", so it is stuck or is not a Gyre peer" : "");
 }
 
-bool concerns_one_peer(const Request& request) {
-  return std::visit(
-      []<class Kind>(const Kind& action) {
-        if constexpr (requires { action.local; }) return action.local;
-        return std::is_same_v<Kind, Leave> || std::is_same_v<Kind, Audit>;
-      },
-      request.action);
-}
-
 }  // namespace
 
 Dispatcher::Dispatcher(Wires& wires, const std::vector<Address>& peers, Routing routing)
@@ -113,7 +104,7 @@ void Dispatcher::admit(CallPtr call) {
   ++admitted_;
   admitted_bytes_ += call->request.bytes();
   std::optional<std::string> fault = call->request.fault();
-  if (!fault && guide_.follows_ring() && concerns_one_peer(call->request))
+  if (!fault && guide_.follows_ring() && call->request.concerns_one_peer())
     fault = "this request concerns one peer, so send it with Routing::given and that peer's address";
   if (fault) {
     call->reply = Reply::failure(Outcome::bad_request, std::move(*fault));

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/bytes.h"
+#include "base/escape.h"
 
 namespace gyre {
 namespace {
@@ -13,7 +14,6 @@ namespace {
 constexpr int kExponentBias = 0x8000;
 constexpr size_t kDigitsOffset = 3;
 constexpr int kMostZerosSpelt = 40;
-constexpr std::string_view kEndOfText{"\0\1", 2};
 
 struct Written {
   bool negative = false;
@@ -74,17 +74,13 @@ std::string number_spelling(const Decimal& number) {
 
 std::string text_term_prefix(std::string_view prefix) {
   Term term = term_of(Tag::text);
-  for (size_t zero = 0; (zero = prefix.find('\0')) != std::string_view::npos;
-       prefix.remove_prefix(zero + 1)) {
-    term.append(prefix.substr(0, zero + 1)).push_back('\xff');
-  }
-  term.append(prefix);
+  append_escaped(term, prefix);
   return term;
 }
 
 Term text_term(std::string_view text) {
   Term term = text_term_prefix(text);
-  term.append(kEndOfText);
+  term.append(kEndOfEscaped);
   return term;
 }
 
@@ -128,8 +124,8 @@ std::optional<Term> literal_term(std::string_view text) {
 size_t term_size(std::string_view bytes) {
   if (bytes.empty() || tag_of(bytes) < Tag::lacking || tag_of(bytes) > Tag::text) return 0;
   if (tag_of(bytes) == Tag::text) {
-    const size_t end = bytes.find(kEndOfText);
-    return end == std::string_view::npos ? 0 : end + kEndOfText.size();
+    const size_t end = bytes.find(kEndOfEscaped);
+    return end == std::string_view::npos ? 0 : end + kEndOfEscaped.size();
   }
   if (tag_of(bytes) != Tag::negative && tag_of(bytes) != Tag::positive) return 1;
   for (size_t at = kDigitsOffset; at < bytes.size(); ++at) {
@@ -168,10 +164,7 @@ std::string spelling(std::string_view term) {
     default:
       return "null";
   }
-  std::string text;
-  for (size_t at = 1; at + kEndOfText.size() < term.size(); at += term[at] == '\0' ? 2 : 1)
-    text.push_back(term[at]);
-  return text;
+  return unescaped(term.substr(1));
 }
 
 }  // namespace gyre

@@ -10,6 +10,7 @@
 #include "ring/cluster_state.h"
 #include "storage/store.h"
 #include "wire/messages.h"
+#include "wire/versions.h"
 
 namespace gyre {
 
@@ -27,6 +28,8 @@ struct PeerConfig {
   std::vector<Record> hints;  // That it had then, and still owes their replicas.
   StoreLimits limits;
   Duration purge_rest = 5s;  // Between rounds. Less frees space sooner, and gives up more slow writes.
+
+  Versions versions;
 
   // These two are used only to found a cluster.
   Settings settings;

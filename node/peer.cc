@@ -114,7 +114,7 @@ void Peer::learn(SharedState state) {
     return retire(Ending::cast_out, std::move(state));
   }
   view_.install(std::move(state));
-  if (!before || before->members != view_.state().members || before->ring != view_.state().ring)
+  if (!before || before->members != view_.state().members || before->layout.ring != view_.state().layout.ring)
     context_.host.remember(view_.self(), view_.shared_state());
   follow_state();
   announce_changes(context_, before.get());

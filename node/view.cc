@@ -42,7 +42,7 @@ void View::vouch() {
 
 void View::install(SharedState state) {
   Placement placement(*state);
-  if (!placement_ || placement.spans() != placement_->spans()) identity_.layout = state->epoch;
+  if (!placement_ || placement.spans() != placement_->spans()) identity_.placed_in = state->epoch;
   identity_.state = std::move(state);
   placement_ = std::move(placement);
   if (const Member* own = identity_.state->find(self())) {

@@ -39,7 +39,7 @@ class View {
   Epoch epoch() const { return identity_.state ? identity_.state->epoch : 0; }
 
   // Rises whenever this peer sees the placement change.
-  Epoch layout() const { return identity_.layout; }
+  Epoch placed_in() const { return identity_.placed_in; }
   bool has_table_of(std::string_view key) const { return state().find(table_at(key)) != nullptr; }
   const Table& table_of(std::string_view key) const { return *state().find(table_at(key)); }
   // Whether the record counts as absent, being a tombstone or Paxos state from before the horizon.

@@ -28,14 +28,14 @@ std::map<PeerId, double> incoming_shares(const ClusterState& state) {
 
 std::vector<PeerRow> peer_rows(const Status& status) {
   const ClusterState& state = *status.state;
-  auto now = shares(state.ring);
-  auto next = state.move ? shares(state.move->target) : now;
+  auto now = shares(state.layout.ring);
+  auto next = state.move ? shares(state.move->target.ring) : now;
   auto incoming = incoming_shares(state);
   std::vector<PeerRow> rows;
   for (const PeerStatus& peer : status.peers) {
     const Member& member = *state.find(peer.id);
     const auto tokens =
-        static_cast<size_t>(std::ranges::count(state.ring.nodes, peer.id, &VirtualNode::peer));
+        static_cast<size_t>(std::ranges::count(state.layout.ring.nodes, peer.id, &VirtualNode::peer));
     const Report of_move = state.move && peer.report.move == state.move->since ? peer.report : Report{};
     rows.push_back({peer, member.role, member.weight, member.zone, tokens, now[peer.id], next[peer.id],
                     incoming[peer.id], of_move.progress, of_move.moved_bytes});

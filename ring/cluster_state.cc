@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "ring/placement.h"
 
 namespace gyre {
 
@@ -13,6 +14,7 @@ std::optional<std::string> Settings::fault() const {
     return fmt::format("replicas must be from 1 to {}", kMaxReplicas);
   if (evict_after < 1s) return "evict-after must be at least 1s";
   if (transfer_bytes_per_second < 1000) return "transfer-rate must be at least 1KB a second";
+  if (range_bytes < 1000) return "range-size must be at least 1KB";
   return std::nullopt;
 }
 
@@ -75,7 +77,7 @@ const Table* ClusterState::table_named(std::string_view name) const {
 
 std::vector<PeerId> ClusterState::voters() const {
   std::vector<PeerId> voters;
-  for (const Holder& holder : ring.holders) {
+  for (const Holder& holder : layout.ring.holders) {
     if (find(holder.id)->role != Role::lost) voters.push_back(holder.id);
   }
   return voters;
@@ -86,12 +88,26 @@ bool ClusterState::supersedes(ClusterId other_cluster, Epoch other_epoch) const 
   return std::ranges::find(ancestors, other_cluster) != ancestors.end();
 }
 
+void ClusterState::begin_move(Layout target) {
+  target.since = epoch + 1;
+  move = Move{epoch + 1, std::move(target)};
+  blueprint.reset();
+  if (move->target.ring == layout.ring && std::ranges::none_of(Placement(*this).spans(), &Span::moving)) {
+    layout = std::move(move->target);
+    return move.reset();
+  }
+  purge.start_over();
+  for (Member& member : members) {
+    if (member.role == Role::member && !move->target.ring.holds(member.id)) member.role = Role::evicted;
+  }
+}
+
 void ClusterState::settle_move() {
-  ring = std::move(move->target);
+  layout = std::move(move->target);
   move.reset();
   rebuild_global_indexes(false);
   for (Member& member : members) {
-    if (member.role != Role::joining || !ring.holds(member.id)) continue;
+    if (member.role != Role::joining || !layout.ring.holds(member.id)) continue;
     member.role = Role::member;
     member.replaces = PeerId::none;
   }

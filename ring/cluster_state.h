@@ -12,7 +12,7 @@
 #include "base/address.h"
 #include "base/time.h"
 #include "ring/ids.h"
-#include "ring/ring.h"
+#include "ring/layout.h"
 
 namespace gyre {
 
@@ -39,10 +39,18 @@ struct Member {
   bool operator==(const Member&) const = default;
 };
 
+enum class Rebalance : uint8_t {
+  automatic,
+  manual,  // Joins, leaves, evictions, splits, weights and the replica count wait for an operator's commit.
+};
+
 struct Settings {
   uint32_t replicas = 3;
   Duration evict_after = 30s;
   uint64_t transfer_bytes_per_second = 400'000'000;  // For each peer, while it has no clients to serve.
+
+  Rebalance rebalance = Rebalance::automatic;
+  uint64_t range_bytes = 4'000'000;  // A range splits past this, or later in a table that has ranges enough.
 
   // What is wrong with these settings, if anything.
   std::optional<std::string> fault() const;
@@ -51,9 +59,31 @@ struct Settings {
 
 struct Move {
   Epoch since = 0;  // Names the move: other changes may add epochs while it runs.
-  Ring target;
+  Layout target;
 
   bool operator==(const Move&) const = default;
+};
+
+// A move that an operator has been shown, and may commit.
+struct Blueprint {
+  Epoch id = 0;
+  Epoch from = 0;  // The layout that it starts from.
+  Layout target;
+
+  bool operator==(const Blueprint&) const = default;
+};
+
+// Each includes those before it.
+enum class Clearance : uint8_t { read, write, admin };
+
+// What the cluster knows of a client's token.
+struct Grant {
+  std::string name;
+  Clearance clearance = Clearance::read;
+  std::string hash;
+  bool revoked = false;
+
+  bool operator==(const Grant&) const = default;
 };
 
 enum class Conflicts : uint8_t {
@@ -62,9 +92,11 @@ enum class Conflicts : uint8_t {
 };
 
 enum class SortKey : uint8_t { none, text, number };
+enum class Partitioning : uint8_t { hash, range };
 
-inline constexpr size_t kMaxTables = 128;  // A global index counts as one.
-inline constexpr size_t kMaxIndexes = 16;  // Of one table.
+inline constexpr size_t kMaxTables = 128;        // A global index counts as one.
+inline constexpr size_t kMaxIndexes = 16;        // Of one table.
+inline constexpr size_t kMaxSplitPoints = 1000;  // Of all tables together.
 inline constexpr Duration kMaxTtl = std::chrono::years(100);
 
 struct Index {
@@ -75,6 +107,7 @@ struct Index {
   Epoch since = 0;      // In which its last build began.
   bool ready = false;
 
+  bool ordered() const { return is_ordered(id); }  // Global, and partitioned by ranges of terms.
   bool operator==(const Index&) const = default;
 };
 
@@ -86,7 +119,9 @@ struct Table {
 
   SortKey sort_key = SortKey::none;
   std::vector<Index> indexes;
+  std::vector<std::string> split_at;  // Sorted keys at which a range always begins.
 
+  bool ordered() const { return is_ordered(id); }
   bool hidden() const { return name.empty(); }
   bool has_global_index() const { return std::ranges::any_of(indexes, &Index::global); }
   const Index* find(TableId index) const;
@@ -115,11 +150,15 @@ struct ClusterState {
   Epoch epoch = 0;
   Settings settings;
   std::vector<Member> members;  // Sorted by id. Every holder of either ring is among them.
-  Ring ring;
+  Layout layout;
   std::optional<Move> move;
+  Directory directory;  // As the operator wants it. The next move carries it out.
+  std::optional<Blueprint> blueprint;
   std::vector<Table> tables{{TableId::standard, "default"}};  // Sorted by id.
-  TableId last_table = TableId::standard;                     // An id is never given out again.
+  TableId last_table = TableId::standard;  // Counts the ids, so that none is given out again.
   Purge purge;
+  std::vector<Grant> grants;
+  uint32_t protocol = 1;  // Every member supports it, and so the formats that it brings may be used.
 
   const Member* find(PeerId id) const;
   Member* find(PeerId id);
@@ -127,13 +166,15 @@ struct ClusterState {
   Table* find(TableId id);
   const Index* find(TableId table, TableId index) const;
   const Table* table_named(std::string_view name) const;
-  // The holders of `ring` that are not lost.
+  // The holders of tokens that are not lost.
   std::vector<PeerId> voters() const;
   // Whether a peer that is in that cluster and epoch should take this state instead.
   bool supersedes(ClusterId other_cluster, Epoch other_epoch) const;
   bool supersedes(const ClusterState& other) const { return supersedes(other.cluster, other.epoch); }
 
-  // The two ends of a move. Both are safe for the data, since it had a quorum in both rings throughout.
+  // It begins in the next epoch, or is done then if no copies change hands.
+  void begin_move(Layout target);
+  // The two ends of a move. Both are safe for the data, since it had a quorum in both layouts throughout.
   void settle_move();
   void cancel_move();
   // Has the next epoch begin their builds again: those that are not ready, or all.

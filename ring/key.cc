@@ -6,12 +6,14 @@
 #include <murmurhash.h>
 
 #include "base/bytes.h"
+#include "base/escape.h"
 
 namespace gyre {
 namespace {
 
 constexpr size_t kTokenOffset = 4;
 constexpr size_t kLengthOffset = 12;
+constexpr size_t kKeyOffset = 14;
 
 template <class T>
 T load_padded(std::string_view bytes, size_t offset) {
@@ -30,21 +32,27 @@ Token token_of(std::string_view key) {
 }
 
 std::string stored_key(TableId table, std::string_view key, std::string_view sort) {
-  std::string stored(kStoredKeyHeaderBytes + key.size() + sort.size(), '\0');
+  if (is_ordered(table)) return position_before(table, key).append(kEndOfEscaped).append(sort);
+  std::string stored(kKeyOffset + key.size() + sort.size(), '\0');
   store_big(stored.data(), static_cast<uint32_t>(table));
   store_big(stored.data() + kTokenOffset, token_of(key));
   store_big(stored.data() + kLengthOffset, static_cast<uint16_t>(key.size()));
-  key.copy(stored.data() + kStoredKeyHeaderBytes, key.size());
-  sort.copy(stored.data() + kStoredKeyHeaderBytes + key.size(), sort.size());
+  key.copy(stored.data() + kKeyOffset, key.size());
+  sort.copy(stored.data() + kKeyOffset + key.size(), sort.size());
   return stored;
 }
 
-std::string_view user_key(std::string_view stored) {
-  return stored.substr(kStoredKeyHeaderBytes, load_padded<uint16_t>(stored, kLengthOffset));
+std::string user_key(std::string_view stored) {
+  if (is_ordered(table_at(stored))) return unescaped(without_table(stored));
+  return std::string(
+      stored.substr(std::min(kKeyOffset, stored.size()), load_padded<uint16_t>(stored, kLengthOffset)));
 }
 
 std::string_view sort_part(std::string_view stored) {
-  return stored.substr(kStoredKeyHeaderBytes + user_key(stored).size());
+  if (!is_ordered(table_at(stored)))
+    return stored.substr(std::min(kKeyOffset + load_padded<uint16_t>(stored, kLengthOffset), stored.size()));
+  const size_t end = stored.find(kEndOfEscaped, sizeof(TableId));
+  return stored.substr(end == std::string_view::npos ? stored.size() : end + kEndOfEscaped.size());
 }
 
 std::string proposal_key(std::string_view stored) { return std::string(stored) + '\1'; }
@@ -62,6 +70,12 @@ std::string table_prefix(TableId table) {
 std::string position(TableId table, Token token) {
   std::string place = table_prefix(table);
   append_big(place, token);
+  return place;
+}
+
+std::string position_before(TableId table, std::string_view key) {
+  std::string place = table_prefix(table);
+  append_escaped(place, key);
   return place;
 }
 
@@ -83,6 +97,13 @@ std::string prefix_end(std::string_view prefix) {
 
 KeyRange whole_table(TableId table) {
   return {position(table, 0), position(TableId{static_cast<uint32_t>(table) + 1}, 0)};
+}
+
+KeyRange keys_between(TableId table, const std::optional<std::string>& from,
+                      const std::optional<std::string>& to) {
+  const KeyRange whole = whole_table(table);
+  return intersection(
+      whole, {position_before(table, from.value_or("")), to ? position_before(table, *to) : whole.end});
 }
 
 double width(const KeyRange& range) {

@@ -1,17 +1,18 @@
 // Where each key lives under one cluster state. Routing, moves, repair and scans see only this, and
-// know nothing of tokens.
+// know nothing of tokens, key ranges, pins or buckets.
 #pragma once
 
 #include <algorithm>
 #include <concepts>
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <string_view>
 #include <vector>
 
 #include "ring/cluster_state.h"
 #include "ring/key.h"
-#include "ring/ring.h"
+#include "ring/salts.h"
 
 namespace gyre {
 
@@ -29,10 +30,11 @@ struct ReplicaSet {
   bool operator==(const ReplicaSet&) const = default;
 };
 
-struct Span {
-  KeyRange range;
+struct Span : Scope {
   ReplicaSet current;
   ReplicaSet next;  // Empty unless a move is changing this span's replicas.
+
+  double share = 0;  // Of its table, and never quite zero. The ranges of a range table count alike.
 
   bool moving() const { return !next.peers.empty(); }
   bool held_by(PeerId peer) const { return contains(current.peers, peer) || contains(next.peers, peer); }
@@ -51,34 +53,17 @@ class Placement {
  public:
   explicit Placement(const ClusterState& state);
 
-  // In order, and with no gaps within a table.
+  // In order, and with no gaps within a table. Two have the same range, or no key in common.
   const std::vector<Span>& spans() const { return spans_; }
-  // The position must lie in one of the state's tables.
+  // The position must lie in one of the state's tables. Where spans share a range, it goes by the salt.
   const Span& span_at(std::string_view position) const;
   // Those that meet a range within one of them.
   std::span<const Span> spans_in(const KeyRange& range) const;
 
-  // The ranges of the spans that pass `test`, with neighbours in one table joined.
-  std::vector<KeyRange> ranges_where(const std::predicate<Span> auto& test) const {
-    std::vector<KeyRange> ranges;
-    for (const Span& span : spans_) {
-      if (!test(span)) continue;
-      if (!ranges.empty() && ranges.back().end == span.range.begin &&
-          table_at(ranges.back().begin) == table_at(span.range.begin)) {
-        ranges.back().end = span.range.end;
-      } else {
-        ranges.push_back(span.range);
-      }
-    }
-    return ranges;
-  }
-
-  // The part of the ring, from 0 to 1, whose spans pass `test`.
-  double share_where(const std::predicate<Span> auto& test) const {
-    double share = 0;
-    for (const KeyRange& range : ranges_where(test)) share += width(range);
-    return share / static_cast<double>(tables_);
-  }
+  // What the spans that pass `test` cover, in few scopes.
+  std::vector<Scope> scopes_where(const std::function<bool(const Span&)>& test) const;
+  // The part of all tables, from 0 to 1, whose spans pass `test`.
+  double share_where(const std::function<bool(const Span&)>& test) const;
 
  private:
   size_t tables_;

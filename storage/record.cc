@@ -51,7 +51,7 @@ RecordView split(std::string_view bytes) {
 }  // namespace
 
 bool RecordView::intact() const {
-  if (key_.size() < kStoredKeyHeaderBytes || body_.size() < kStepOffset) return false;
+  if (key_.size() < kShortestStoredKey || body_.size() < kStepOffset) return false;
   const uint8_t flags = flags_of(body_);
   return (flags & ~kKnownFlags) == 0 && kind() <= RecordKind::proposal &&
          body_.size() >= value_offset(flags) && load_big<uint32_t>(body_.data()) == checksum(key_, body_);

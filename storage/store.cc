@@ -372,6 +372,16 @@ Digest Store::digest(const KeyRange& range) {
   return sum += summaries_.sum(first, end);
 }
 
+std::optional<Digest> Store::digest(const Scope& scope) {
+  if (scope.salts.all()) return digest(scope.range);
+  Digest sum;
+  scan(scope.range, [&](RecordView record) {
+    if (scope.salts.cover(record.key())) sum += Digest::of(record);
+    return true;
+  });
+  return sum;
+}
+
 // It leaves at least the last record to the rest.
 void Store::cut_piece_off(const KeyRange& large) {
   Pieces::Piece front{large};

@@ -78,6 +78,9 @@ class Store {
   }
 
   Digest digest(const KeyRange& range);
+  // Where only some salts are asked for, there may be too much to read at once. It then returns nothing, and
+  // goes on from there when it is asked again.
+  std::optional<Digest> digest(const Scope& scope);
   // These two follow writes within a tick, and under heavy load within seconds.
   const Digest& total() const { return summaries_.total(); }
   const Summaries& summaries() const { return summaries_; }

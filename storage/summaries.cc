@@ -15,7 +15,7 @@ constexpr Token kSummaries = 1;  // In the local table.
 
 RecordView verified(RecordView record) {
   if (record.intact()) return record;
-  const std::string_view name = record.key().substr(std::min(record.key().size(), kStoredKeyHeaderBytes), 64);
+  const std::string name = user_key(record.key()).substr(0, 64);
   throw DamageError(
       fmt::format("the stored record '{}' is damaged: its checksum does not match", printable(name)));
 }

@@ -4,6 +4,7 @@
 
 using Cxx = import "/capnp/c++.capnp";
 $Cxx.namespace("gyre::schema");
+using import "orders.capnp".Order;
 using import "query.capnp".Aggregate;
 using import "query.capnp".Plan;
 using import "query.capnp".Scan;
@@ -23,35 +24,20 @@ struct Request {
     get :group { key @4 :Data; local @5 :Bool; }
     put :group { key @6 :Data; value @7 :Data; }
     delete @8 :Data;
-    increment :group { key @15 :Data; by @16 :Int64; }
-    scan @9 :Scan;
-    inspect @10 :Void;
-    leave @11 :Void;
-    remove :group { peers @12 :List(UInt64); force @13 :Bool; }
-    configure @14 :Configure;
-    createTable :group { conflicts @17 :UInt8; sortKey @25 :UInt8; }
-    dropTable @18 :Void;
-    audit :group { id @19 :UInt64; repair @20 :Bool; }
-    update @26 :Update;
-    aggregate @27 :Aggregate;
-    createIndex :group { name @28 :Data; field @29 :Data; global @30 :Bool; }
-    dropIndex @31 :Data;
+    increment :group { key @9 :Data; by @10 :Int64; }
+    update @11 :Update;
+    scan @12 :Scan;
+    aggregate @13 :Aggregate;
+    order @14 :Order;
   }
 
-  # For the actions that have them.
-  ttl @21 :Int64 = -1;
-  ifVersion @22 :Stamp;
-  ifAbsent @23 :Bool;
-  context @24 :Data;
-  expires @32 :Int64 = -1;
-  sort @33 :Data;  # Null if there is none.
-
-  struct Configure {
-    # Each list has one element, or none to leave the setting as it is.
-    replicas @0 :List(UInt32);
-    evictAfter @1 :List(Int64);
-    transferBytesPerSecond @2 :List(UInt64);
-  }
+  # For the actions on one record that have them.
+  ttl @15 :Int64 = -1;
+  ifVersion @16 :Stamp;
+  ifAbsent @17 :Bool;
+  context @18 :Data;
+  expires @19 :Int64 = -1;
+  sort @20 :Data;  # Null if there is none.
 }
 
 struct Reply {
@@ -66,10 +52,12 @@ struct Reply {
     findings @8 :Findings;
     updated @10 :Updated;
     subtotals @11 :Subtotals;
+    compaction @12 :Compaction;
   }
 
   struct Hop { peer @0 :Data; part @1 :UInt8; }
-  struct Entry { key @0 :Data; value @1 :Data; version @2 :Stamp; expires @3 :UInt64; siblings @4 :List(Data); context @5 :Data; sort @6 :Data; }
+  struct Entry { key @0 :Data; value @1 :Data; version @2 :Stamp; expires @3 :UInt64; siblings @4 :List(Data); context @5 :Data; sort @6 :Data; siblingExpiries @7 :List(UInt64); }
+  struct Compaction { done @0 :Bool; progress @1 :Float64; bytesBefore @2 :UInt64; bytesAfter @3 :UInt64; }
   struct Findings {
     struct Example { table @0 :Data; key @1 :Data; index @2 :Data; }
     done @0 :Bool;
@@ -86,6 +74,7 @@ struct Reply {
     settled @3 :Bool;
     shareWithoutQuorum @4 :Float64;
     notes @5 :List(Data);
+    staged @6 :Bool;
   }
   struct Peer { id @0 :UInt64; address @1 :Data; liveness @2 :UInt8; report @3 :Report; evictIn @4 :Int64 = -1; }
 }

@@ -6,22 +6,6 @@
 namespace gyre::coding {
 namespace {
 
-void put_configure(schema::Request::Configure::Builder to, const Configure& change) {
-  if (change.replicas) to.setReplicas({*change.replicas});
-  if (change.evict_after) to.setEvictAfter({change.evict_after->count()});
-  if (change.transfer_bytes_per_second) to.setTransferBytesPerSecond({*change.transfer_bytes_per_second});
-}
-
-template <class T>
-std::optional<T> take_optional(auto list) {
-  return list.size() == 0 ? std::nullopt : std::optional(T(list[0]));
-}
-
-Configure take_configure(schema::Request::Configure::Reader from) {
-  return {take_optional<uint32_t>(from.getReplicas()), take_optional<Duration>(from.getEvictAfter()),
-          take_optional<uint64_t>(from.getTransferBytesPerSecond())};
-}
-
 // The fields that several kinds of action have.
 void put_terms(schema::Request::Builder to, const auto& action) {
   if constexpr (requires { action.ttl; }) to.setTtl(micros(action.ttl));
@@ -55,27 +39,8 @@ Action take_action(schema::Request::Reader from) {
       return take(from.getAggregate());
     case schema::Request::UPDATE:
       return take(from.getUpdate());
-    case schema::Request::CREATE_INDEX:
-      return CreateIndex{text(from.getCreateIndex().getName()), text(from.getCreateIndex().getField()),
-                         from.getCreateIndex().getGlobal()};
-    case schema::Request::DROP_INDEX:
-      return DropIndex{text(from.getDropIndex())};
-    case schema::Request::INSPECT:
-      return Inspect{};
-    case schema::Request::LEAVE:
-      return Leave{};
-    case schema::Request::REMOVE:
-      return Remove{take_each(from.getRemove().getPeers(), [](uint64_t id) { return PeerId{id}; }),
-                    from.getRemove().getForce()};
-    case schema::Request::CONFIGURE:
-      return take_configure(from.getConfigure());
-    case schema::Request::CREATE_TABLE:
-      return CreateTable{up_to(Conflicts::keep, from.getCreateTable().getConflicts()), ttl,
-                         up_to(SortKey::number, from.getCreateTable().getSortKey())};
-    case schema::Request::DROP_TABLE:
-      return DropTable{};
-    case schema::Request::AUDIT:
-      return Audit{from.getAudit().getId(), from.getAudit().getRepair()};
+    case schema::Request::ORDER:
+      return take(from.getOrder());
   }
   throw Malformed();
 }
@@ -88,6 +53,8 @@ void put_entry(schema::Reply::Entry::Builder to, const Entry& entry) {
   set_each(to.initSiblings(count(entry.siblings)), entry.siblings, blob);
   to.setContext(blob(entry.context));
   to.setSort(blob(entry.sort));
+  if (!entry.siblings.empty())
+    set_each(to.initSiblingExpiries(count(entry.sibling_expiries)), entry.sibling_expiries, micros_of);
 }
 
 Entry take_entry(schema::Reply::Entry::Reader from) {
@@ -97,7 +64,8 @@ Entry take_entry(schema::Reply::Entry::Reader from) {
           wall_time_of(from.getExpires()),
           take_each(from.getSiblings(), text),
           text(from.getContext()),
-          term(from.getSort())};
+          term(from.getSort()),
+          take_each(from.getSiblingExpiries(), wall_time_of)};
 }
 
 void put_findings(schema::Reply::Findings::Builder to, const Findings& findings) {
@@ -125,6 +93,17 @@ Findings take_findings(schema::Reply::Findings::Reader from) {
           take_each(from.getUnreachable(), address)};
 }
 
+void put_compaction(schema::Reply::Compaction::Builder to, const Compaction& compaction) {
+  to.setDone(compaction.done);
+  to.setProgress(compaction.progress);
+  to.setBytesBefore(compaction.bytes_before);
+  to.setBytesAfter(compaction.bytes_after);
+}
+
+Compaction take_compaction(schema::Reply::Compaction::Reader from) {
+  return {from.getDone(), from.getProgress(), from.getBytesBefore(), from.getBytesAfter()};
+}
+
 void put_status(schema::Reply::Status::Builder to, const Status& status) {
   to.setSelf(raw(status.self));
   put(to.initState(), *status.state);
@@ -138,6 +117,7 @@ void put_status(schema::Reply::Status::Builder to, const Status& status) {
   to.setSettled(status.settled);
   to.setShareWithoutQuorum(status.share_without_quorum);
   set_each(to.initNotes(count(status.notes)), status.notes, blob);
+  to.setStaged(status.staged);
 }
 
 PeerStatus take_peer(schema::Reply::Peer::Reader from) {
@@ -160,11 +140,14 @@ decltype(Reply::result) take_result(schema::Reply::Reader from) {
       return take(from.getUpdated());
     case schema::Reply::FINDINGS:
       return take_findings(from.getFindings());
+    case schema::Reply::COMPACTION:
+      return take_compaction(from.getCompaction());
     case schema::Reply::STATUS: {
       const auto status = from.getStatus();
       Status taken{
           PeerId{status.getSelf()}, take(status.getState()),        take_each(status.getPeers(), take_peer),
-          status.getSettled(),      status.getShareWithoutQuorum(), take_each(status.getNotes(), text)};
+          status.getSettled(),      status.getShareWithoutQuorum(), take_each(status.getNotes(), text),
+          status.getStaged()};
       require(taken.peers.size() == taken.state->members.size());
       return taken;
     }
@@ -197,40 +180,15 @@ void put(schema::Request::Builder to, const Request& request) {
                  [&](const Update& update) { put(to.initUpdate(), update); },
                  [&](const Scan& scan) { put(to.initScan(), scan); },
                  [&](const Aggregate& aggregate) { put(to.initAggregate(), aggregate); },
-                 [&](const Inspect&) { to.setInspect(); },
-                 [&](const Leave&) { to.setLeave(); },
-                 [&](const Remove& remove) {
-                   set_each(to.initRemove().initPeers(count(remove.peers)), remove.peers, raw<PeerId>);
-                   to.getRemove().setForce(remove.force);
-                 },
-                 [&](const Configure& change) { put_configure(to.initConfigure(), change); },
-                 [&](const CreateTable& create) {
-                   to.initCreateTable().setConflicts(raw(create.conflicts));
-                   to.getCreateTable().setSortKey(raw(create.sort_key));
-                 },
-                 [&](const CreateIndex& create) {
-                   to.initCreateIndex().setName(blob(create.name));
-                   to.getCreateIndex().setField(blob(create.field));
-                   to.getCreateIndex().setGlobal(create.global);
-                 },
-                 [&](const DropIndex& drop) { to.setDropIndex(blob(drop.name)); },
-                 [&](const DropTable&) { to.setDropTable(); },
-                 [&](const Audit& audit) {
-                   to.initAudit().setId(audit.id);
-                   to.getAudit().setRepair(audit.repair);
-                 },
+                 [&](const auto&) { put(to.initOrder(), request.action); },
              },
              request.action);
   std::visit([&](const auto& action) { put_terms(to, action); }, request.action);
 }
 
 Request take(schema::Request::Reader from) {
-  return {take_action(from),
-          text(from.getTable()),
-          up_to(Consistency::all, from.getConsistency()),
-          Duration(from.getTimeout()),
-          from.getTrace(),
-          from.hasSort() ? std::optional(text(from.getSort())) : std::nullopt};
+  return {take_action(from),           text(from.getTable()), up_to(Consistency::all, from.getConsistency()),
+          Duration(from.getTimeout()), from.getTrace(),       text_if(from.hasSort(), from.getSort())};
 }
 
 void put(schema::Reply::Builder to, const Reply& reply) {
@@ -252,6 +210,7 @@ void put(schema::Reply::Builder to, const Reply& reply) {
                  [&](const Updated& updated) { put(to.initUpdated(), updated); },
                  [&](const Status& status) { put_status(to.initStatus(), status); },
                  [&](const Findings& findings) { put_findings(to.initFindings(), findings); },
+                 [&](const Compaction& compaction) { put_compaction(to.initCompaction(), compaction); },
              },
              reply.result);
 }

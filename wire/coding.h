@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 #include <exception>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -34,6 +35,28 @@ inline std::string_view view(capnp::Data::Reader bytes) {
   return {reinterpret_cast<const char*>(bytes.begin()), bytes.size()};
 }
 inline std::string text(capnp::Data::Reader bytes) { return std::string(view(bytes)); }
+
+inline std::optional<std::string> text_if(bool given, capnp::Data::Reader bytes) {
+  return given ? std::optional(text(bytes)) : std::nullopt;
+}
+inline PeerId peer_id(uint64_t id) { return PeerId{id}; }
+
+// A position in one of the users' tables.
+inline std::string place(capnp::Data::Reader bytes) {
+  require(bytes.size() >= sizeof(TableId) && is_shared(table_at(view(bytes))));
+  return text(bytes);
+}
+
+void put_range(auto to, const KeyRange& range) {
+  to.setBegin(blob(range.begin));
+  to.setEnd(blob(range.end));
+}
+KeyRange take_any_range(auto from) { return {text(from.getBegin()), text(from.getEnd())}; }
+KeyRange take_range(auto from) {
+  KeyRange range{place(from.getBegin()), text(from.getEnd())};
+  require(!range.empty());
+  return range;
+}
 
 inline Address address(capnp::Data::Reader bytes) {
   require(is_address(view(bytes)));
@@ -73,6 +96,10 @@ inline Term term(capnp::Data::Reader bytes) {
 
 inline unsigned count(const auto& items) { return static_cast<unsigned>(items.size()); }
 
+bool strictly_rising(const auto& items, auto key) {
+  return std::ranges::adjacent_find(items, std::greater_equal(), key) == items.end();
+}
+
 // For lists of structs.
 void put_each(auto list, const auto& items, auto put_one) {
   for (unsigned index = 0; const auto& item : items) put_one(list[index++], item);
@@ -95,6 +122,10 @@ auto take_each(auto list, auto take_one) {
 void put(schema::Stamp::Builder to, const Stamp& stamp);
 void put(schema::Report::Builder to, const Report& report);
 void put(schema::ClusterState::Builder to, const ClusterState& state);
+void put(schema::Directory::Builder to, const Directory& directory);
+void put(schema::Layout::Builder to, const Layout& layout);
+void put(schema::Grant::Builder to, const Grant& grant);
+void put(schema::Order::Builder to, const Action& order);
 void put(schema::Request::Builder to, const Request& request);
 void put(schema::Reply::Builder to, const Reply& reply);
 void put(schema::Selection::Builder to, const Selection& selection);
@@ -118,6 +149,11 @@ Effect take(schema::Effect::Reader from);
 Stamp take(schema::Stamp::Reader from);
 Report take(schema::Report::Reader from);
 SharedState take(schema::ClusterState::Reader from);
+// These two check what they read against the state's members and tables.
+Directory take(schema::Directory::Reader from, const ClusterState& state);
+Layout take(schema::Layout::Reader from, const ClusterState& state);
+Grant take(schema::Grant::Reader from);
+Action take(schema::Order::Reader from);
 Request take(schema::Request::Reader from);
 Reply take(schema::Reply::Reader from);
 

@@ -99,7 +99,7 @@ struct Proposal {
 
 struct Compare {
   Ticket ticket;
-  KeyRange range;
+  Scope scope;
   Digest digest;
 };
 struct Part {
@@ -113,7 +113,7 @@ struct Compared {
 };
 struct Fetch {
   Ticket ticket;
-  KeyRange range;
+  Scope scope;
   std::vector<uint64_t> except;  // The sorted hashes of records that the asker has.
   uint32_t page_bytes = 0;       // A page ends with the record that reaches this.
 };
@@ -273,8 +273,8 @@ struct Identity {
   PeerId id{};
   uint32_t boot = 0;
   Standing standing = Standing::newcomer;
-  SharedState state;  // Null until it has found a cluster.
-  Epoch layout = 0;   // In which it last saw the placement change.
+  SharedState state;    // Null until it has found a cluster.
+  Epoch placed_in = 0;  // In which it last saw the placement change.
   // Where its log ended at the first start that no other members have yet vouched for.
   std::optional<LogPosition> unvouched_since;
 };

@@ -40,7 +40,7 @@ struct Message {
     written @8 :Void;
     forward @9 :Request;
     forwarded @10 :Reply;
-    compare @11 :Part;
+    compare :group { part @11 :Part; salts @37 :UInt64; }
     compared @12 :List(Part);
     fetch @13 :Fetch;
     fetched :group { records @14 :List(Data); end @15 :Data; }
@@ -64,7 +64,7 @@ struct Message {
   }
 
   struct Part { begin @0 :Data; end @1 :Data; hash @2 :UInt64; entries @3 :UInt64; values @4 :UInt64; bytes @5 :UInt64; }
-  struct Fetch { begin @0 :Data; end @1 :Data; except @2 :List(UInt64); pageBytes @3 :UInt32; }
+  struct Fetch { begin @0 :Data; end @1 :Data; except @2 :List(UInt64); pageBytes @3 :UInt32; salts @4 :UInt64; }
   struct Range { begin @0 :Data; end @1 :Data; }
   struct Search {
     table @0 :UInt32;
@@ -100,7 +100,7 @@ struct Probe {
 
 # Stored, like Vote
 
-struct Identity { id @0 :UInt64; boot @1 :UInt32; standing @2 :UInt8; state @3 :ClusterState; layout @4 :UInt32; unvouchedSince @5 :Int64 = -1; }
+struct Identity { id @0 :UInt64; boot @1 :UInt32; standing @2 :UInt8; state @3 :ClusterState; placedIn @4 :UInt32; unvouchedSince @5 :Int64 = -1; }
 
 struct Proposal {
   struct Batch { proposer @0 :UInt64; id @1 :UInt64; epoch @2 :UInt32; effects @3 :List(Effect); }

@@ -27,19 +27,6 @@ Record take_any_record(capnp::Data::Reader bytes) {
   return bytes.size() == 0 ? Record() : take_record(bytes);
 }
 
-void put_range(auto to, const KeyRange& range) {
-  to.setBegin(blob(range.begin));
-  to.setEnd(blob(range.end));
-}
-
-KeyRange take_any_range(auto from) { return {text(from.getBegin()), text(from.getEnd())}; }
-
-KeyRange take_range(auto from) {
-  KeyRange range = take_any_range(from);
-  require(!range.empty() && is_shared(table_at(range.begin)));
-  return range;
-}
-
 void put_part(schema::Message::Part::Builder to, const Part& part) {
   put_range(to, part.range);
   to.setHash(part.digest.hash);
@@ -116,7 +103,10 @@ void put_body(MessageBuilder to, const Write& write) { to.setWrite(blob(write.re
 void put_body(MessageBuilder to, const Written&) { to.setWritten(); }
 void put_body(MessageBuilder to, const Forward& forward) { put(to.initForward(), *forward.request); }
 void put_body(MessageBuilder to, const Forwarded& answer) { put(to.initForwarded(), *answer.reply); }
-void put_body(MessageBuilder to, const Compare& ask) { put_part(to.initCompare(), {ask.range, ask.digest}); }
+void put_body(MessageBuilder to, const Compare& ask) {
+  put_part(to.initCompare().initPart(), {ask.scope.range, ask.digest});
+  to.getCompare().setSalts(ask.scope.salts.bits);
+}
 void put_body(MessageBuilder to, const Accept& accept) { to.setAccept(blob(accept.proposal.bytes())); }
 void put_body(MessageBuilder to, const Offer&) { to.setOffer(); }
 void put_body(MessageBuilder to, const Taken&) { to.setTaken(); }
@@ -162,7 +152,8 @@ void put_body(MessageBuilder to, const Compared& answer) {
 
 void put_body(MessageBuilder to, const Fetch& fetch) {
   auto body = to.initFetch();
-  put_range(body, fetch.range);
+  put_range(body, fetch.scope.range);
+  body.setSalts(fetch.scope.salts.bits);
   set_each(body.initExcept(count(fetch.except)), fetch.except, std::identity());
   body.setPageBytes(fetch.page_bytes);
 }
@@ -229,7 +220,7 @@ void put_body(MessageBuilder to, const Nominees& page) {
 }
 
 Nominee take_nominee(schema::Message::Nominee::Reader from) {
-  require(from.getPosition().size() >= kStoredKeyHeaderBytes);
+  require(from.getPosition().size() >= kShortestStoredKey);
   return {text(from.getPosition()), from.getBytes(), take_any_record(from.getRecord())};
 }
 
@@ -294,14 +285,16 @@ Message take_message(schema::Message::Reader from) {
     case schema::Message::DISOWNED:
       return Disowned{ticket.id};
     case schema::Message::COMPARE: {
-      Part part = take_part(from.getCompare());
-      return Compare{ticket, std::move(part.range), part.digest};
+      Part part = take_part(from.getCompare().getPart());
+      return Compare{ticket, {std::move(part.range), {from.getCompare().getSalts()}}, part.digest};
     }
     case schema::Message::COMPARED:
       return Compared{ticket, take_each(from.getCompared(), take_part)};
     case schema::Message::FETCH: {
       const auto body = from.getFetch();
-      return Fetch{ticket, take_range(body), take_each(body.getExcept(), [](uint64_t hash) { return hash; }),
+      return Fetch{ticket,
+                   {take_range(body), {body.getSalts()}},
+                   take_each(body.getExcept(), [](uint64_t hash) { return hash; }),
                    body.getPageBytes()};
     }
     case schema::Message::FETCHED:
@@ -404,7 +397,7 @@ std::string encode_note(const Identity& identity) {
     to.setBoot(identity.boot);
     to.setStanding(raw(identity.standing));
     if (identity.state) put(to.initState(), *identity.state);
-    to.setLayout(identity.layout);
+    to.setPlacedIn(identity.placed_in);
     if (identity.unvouched_since) to.setUnvouchedSince(static_cast<int64_t>(*identity.unvouched_since));
   });
 }
@@ -420,7 +413,7 @@ std::optional<Identity> decode_identity(std::string_view note) {
         from.getBoot(),
         up_to(Identity::Standing::departing, from.getStanding()),
         from.hasState() ? take(from.getState()) : nullptr,
-        from.getLayout(),
+        from.getPlacedIn(),
         from.getUnvouchedSince() < 0 ? std::nullopt : std::optional<LogPosition>(from.getUnvouchedSince())};
   });
 }

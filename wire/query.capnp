@@ -29,7 +29,16 @@ struct Scan {
 
 struct Aggregate { selection @0 :Selection; groupBy @1 :Data; fields @2 :List(Data); cursor @3 :Data; }
 
-struct Plan { access @0 :UInt8; index @1 :Data; sorts @2 :Bool; examined @3 :UInt64; building @4 :Data; }
+struct Plan {
+  access @0 :UInt8;
+  index @1 :Data;
+  sorts @2 :Bool;
+  examined @3 :UInt64;
+  building @4 :Data;
+  visits @5 :List(Visit);
+
+  struct Visit { begin @0 :Data; buckets @1 :UInt32; pinned @2 :Bool; }
+}
 
 struct Totals {
   groups @0 :List(Group);

@@ -60,6 +60,14 @@ struct Plan {
   bool sorts = false;     // No index gave the order.
   uint64_t examined = 0;  // Records and index entries, summed over the replicas.
   std::string building;   // An index that would have served, had it been ready.
+
+  // A key range, or a key that is pinned or spread.
+  struct Visit {
+    std::string begin;
+    uint32_t buckets = 1;
+    bool pinned = false;
+  };
+  std::vector<Visit> visits;  // Each once. Only if the request asked for a trace.
 };
 
 struct Subtotals {

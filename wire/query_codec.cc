@@ -23,10 +23,6 @@ Measure take_measure(schema::Totals::Measure::Reader from) {
           term(from.getGreatest())};
 }
 
-std::optional<std::string> text_if(bool given, capnp::Data::Reader bytes) {
-  return given ? std::optional(text(bytes)) : std::nullopt;
-}
-
 }  // namespace
 
 void put(schema::Selection::Builder to, const Selection& selection) {
@@ -91,11 +87,22 @@ void put(schema::Plan::Builder to, const Plan& plan) {
   to.setSorts(plan.sorts);
   to.setExamined(plan.examined);
   to.setBuilding(blob(plan.building));
+  put_each(to.initVisits(count(plan.visits)), plan.visits, [](auto each, const Plan::Visit& visit) {
+    each.setBegin(blob(visit.begin));
+    each.setBuckets(visit.buckets);
+    each.setPinned(visit.pinned);
+  });
 }
 
 Plan take(schema::Plan::Reader from) {
-  return {up_to(Plan::Access::global_index, from.getAccess()), text(from.getIndex()), from.getSorts(),
-          from.getExamined(), text(from.getBuilding())};
+  return {up_to(Plan::Access::global_index, from.getAccess()),
+          text(from.getIndex()),
+          from.getSorts(),
+          from.getExamined(),
+          text(from.getBuilding()),
+          take_each(from.getVisits(), [](auto each) {
+            return Plan::Visit{place(each.getBegin()), each.getBuckets(), each.getPinned()};
+          })};
 }
 
 void put(schema::Totals::Builder to, const Totals& totals) {

@@ -53,10 +53,55 @@ Fault fault_in(const Scan& scan) { return fault_in_query(scan.selection, scan.fi
 Fault fault_in(const Aggregate& sum) { return fault_in_query(sum.selection, sum.fields, sum.group_by); }
 
 Fault fault_in(const CreateIndex& create) {
+  if (create.partitioning == Partitioning::range && !create.global)
+    return "a local index lies with its records, and has no partitions of its own. Add --global";
   const Fault fault = fault_in_name(create.name, "an index");
   return fault ? fault : fault_in_field(create.field);
 }
 Fault fault_in(const DropIndex& drop) { return fault_in_name(drop.name, "an index"); }
+
+Fault fault_in(const CreateToken& create) { return fault_in_name(create.grant.name, "a token"); }
+Fault fault_in(const RevokeToken& revoke) { return fault_in_name(revoke.name, "a token"); }
+
+Fault fault_in(const Reweigh& reweigh) {
+  if (is_weight(reweigh.weight)) return {};
+  return fmt::format("a weight must be from {} to {}", kMinWeight, kMaxWeight);
+}
+
+Fault fault_in_keys(const std::vector<std::string>& keys, size_t most) {
+  if (keys.size() > most) return fmt::format("give at most {} keys, and not {}", most, keys.size());
+  for (const std::string& key : keys) {
+    if (Fault fault = fault_in_key(key)) return fault;
+  }
+  return {};
+}
+
+Fault fault_in_ttl(std::optional<Duration> ttl) {
+  return ttl && (*ttl < 1ms || *ttl > kMaxTtl) ? Fault("a ttl must be from 1ms to 100 years") : Fault();
+}
+
+Fault fault_in(const CreateTable& create) {
+  if (!create.split_at.empty() && create.partitioning != Partitioning::range)
+    return "only a range table has places to split at. Add --partition range";
+  const Fault fault = fault_in_ttl(create.ttl);
+  return fault ? fault : fault_in_keys(create.split_at, kMaxSplitPoints);
+}
+
+Fault fault_in(const PinKeys& pin) {
+  return pin.keys.empty() ? "give at least one key" : fault_in_keys(pin.keys, kMaxDirectives);
+}
+
+Fault fault_in(const SpreadKeys& spread) {
+  if (spread.buckets < 1 || spread.buckets > kSalts)
+    return fmt::format("buckets must be from 1 to {}", kSalts);
+  if (spread.partition && (spread.from || spread.to))
+    return "give either a key or a range of keys, and not both";
+  if (spread.from && spread.to && *spread.from >= *spread.to) return "--from must come before --to";
+  for (const auto* key : {&spread.partition, &spread.from, &spread.to}) {
+    if (Fault fault = *key ? fault_in_key(**key) : Fault()) return fault;
+  }
+  return {};
+}
 
 Fault fault_in(const auto& action) {
   if constexpr (requires { action.key; }) {
@@ -66,8 +111,7 @@ Fault fault_in(const auto& action) {
     if (Fault fault = fault_in_value(action.value)) return fault;
   }
   if constexpr (requires { action.ttl; }) {
-    if (action.ttl && (*action.ttl < 1ms || *action.ttl > kMaxTtl))
-      return "a ttl must be from 1ms to 100 years";
+    if (Fault fault = fault_in_ttl(action.ttl)) return fault;
   }
   if constexpr (requires { action.expires; }) {
     if (action.expires && *action.expires != kNeverExpires &&
@@ -143,7 +187,16 @@ size_t Request::bytes() const {
 
 bool Request::writes() const {
   return !std::holds_alternative<Get>(action) && selection() == nullptr &&
-         !std::holds_alternative<Inspect>(action) && !std::holds_alternative<Audit>(action);
+         !std::holds_alternative<Inspect>(action) && !std::holds_alternative<Audit>(action) &&
+         !std::holds_alternative<Compact>(action);
+}
+
+bool Request::concerns_one_peer() const {
+  const Get* get = std::get_if<Get>(&action);
+  const Scan* scan = std::get_if<Scan>(&action);
+  return (get != nullptr && get->local) || (scan != nullptr && scan->local) ||
+         std::holds_alternative<Leave>(action) || std::holds_alternative<Audit>(action) ||
+         std::holds_alternative<Compact>(action);
 }
 
 bool Request::conditional() const {

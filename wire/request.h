@@ -12,6 +12,7 @@
 #include "base/bytes.h"
 #include "base/time.h"
 #include "storage/stamp.h"
+#include "wire/orders.h"
 #include "wire/query.h"
 #include "wire/status.h"
 #include "wire/update.h"
@@ -64,51 +65,9 @@ struct Increment {
   std::optional<Duration> ttl;  // Only if this creates the key.
 };
 
-// Answered with a Status. So are the changes below, as soon as the cluster has agreed on them:
-// any move that they cause comes afterwards.
-struct Inspect {};
-
-// The peer that receives this hands over its data and exits.
-struct Leave {};
-
-struct Remove {
-  std::vector<PeerId> peers;
-  bool force = false;  // Give up whatever only they hold. Those that still answer simply leave.
-};
-
-struct Configure {
-  std::optional<uint32_t> replicas;
-  std::optional<Duration> evict_after;
-  std::optional<uint64_t> transfer_bytes_per_second;
-};
-
-// These four concern the request's table. Creating what exists, in just this form, is done at once.
-struct CreateTable {
-  Conflicts conflicts = Conflicts::latest;
-  std::optional<Duration> ttl;
-  SortKey sort_key = SortKey::none;
-};
-struct DropTable {};
-// The index is built afterwards, and a Status says when it is ready.
-struct CreateIndex {
-  std::string name;
-  std::string field;
-  bool global = false;
-};
-struct DropIndex {
-  std::string name;
-};
-
-// Has the peer that receives it check its own records, and compare them with every other replica's. The first
-// request with an id begins that, and each is answered at once with the Findings so far. It is given up if
-// nobody asks for ten seconds.
-struct Audit {
-  uint64_t id = 0;
-  bool repair = false;  // Fetch what is missing here, and don't only count it.
-};
-
 using Action = std::variant<Get, Put, Delete, Increment, Update, Scan, Aggregate, Inspect, Leave, Remove,
-                            Configure, CreateTable, DropTable, CreateIndex, DropIndex, Audit>;
+                            Reweigh, Configure, ShowPlan, Commit, Cancel, CreateTable, DropTable, CreateIndex,
+                            DropIndex, PinKeys, SpreadKeys, CreateToken, RevokeToken, Audit, Compact>;
 
 struct Request {
   Action action;
@@ -127,6 +86,8 @@ struct Request {
   size_t bytes() const;
   // Whether it changes anything, so that a lost reply leaves its outcome unknown.
   bool writes() const;
+  // Whether only the peer that receives it can carry it out.
+  bool concerns_one_peer() const;
   // Whether its effect depends on the value that it finds.
   bool conditional() const;
   // Why it is past a limit or otherwise malformed, if it is.
@@ -154,22 +115,8 @@ struct Entry {
   // Only in a table that keeps conflicts. `value` is then the first of the siblings.
   std::vector<std::string> siblings;
   std::string context;
-  Term sort;  // Only in a table that has sort keys.
-};
-
-struct Findings {
-  bool done = false;
-  double progress = 0;
-  uint64_t records = 0;  // That this peer holds.
-  uint64_t differences =
-      0;  // Versions that another replica had and this peer lacked, and missing index entries.
-  struct Example {
-    std::string table;
-    std::string key;
-    std::string index;  // If the key is missing from one.
-  };
-  std::vector<Example> examples;     // The first few of those.
-  std::vector<Address> unreachable;  // Replicas that it could not compare with.
+  Term sort;                               // Only in a table that has sort keys.
+  std::vector<WallTime> sibling_expiries;  // One for each sibling. `expires` is the last of them.
 };
 
 struct Page {
@@ -188,7 +135,7 @@ struct Hop {
 struct Reply {
   Outcome outcome = Outcome::done;
   std::string error;  // The cause and the next step, as printable text on one line.
-  std::variant<std::monostate, Entry, Updated, Page, Subtotals, Status, Findings> result;
+  std::variant<std::monostate, Entry, Updated, Page, Subtotals, Status, Findings, Compaction> result;
   std::vector<Hop> path;  // If the request asked for a trace.
 
   // Roughly the memory that it takes.

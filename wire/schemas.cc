@@ -2,6 +2,7 @@
 #include "wire/capnp.h"
 // Must come after it.
 #include "wire/client.capnp.c++"
+#include "wire/orders.capnp.c++"
 #include "wire/peer.capnp.c++"
 #include "wire/query.capnp.c++"
 #include "wire/state.capnp.c++"

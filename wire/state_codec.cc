@@ -7,20 +7,6 @@
 namespace gyre::coding {
 namespace {
 
-void put_ring(schema::Ring::Builder to, const Ring& ring) {
-  to.setReplicas(ring.replicas);
-  to.setTokensPerWeight(ring.tokens_per_weight);
-  put_each(to.initHolders(count(ring.holders)), ring.holders, [](auto each, const Holder& holder) {
-    each.setId(raw(holder.id));
-    each.setWeight(holder.weight);
-    each.setZone(blob(holder.zone));
-  });
-  put_each(to.initNodes(count(ring.nodes)), ring.nodes, [](auto each, const VirtualNode& node) {
-    each.setToken(node.token);
-    each.setPeer(raw(node.peer));
-  });
-}
-
 void put_table(schema::ClusterState::Table::Builder to, const Table& table) {
   to.setId(raw(table.id));
   to.setName(blob(table.name));
@@ -35,6 +21,7 @@ void put_table(schema::ClusterState::Table::Builder to, const Table& table) {
     each.setSince(index.since);
     each.setReady(index.ready);
   });
+  set_each(to.initSplitAt(count(table.split_at)), table.split_at, blob);
 }
 
 TableId shared_id(uint32_t id) {
@@ -48,31 +35,12 @@ Table take_table(schema::ClusterState::Table::Reader from) {
           up_to(Conflicts::keep, from.getConflicts()),
           duration(from.getTtl()),
           up_to(SortKey::number, from.getSortKey()),
-          take_each(from.getIndexes(), [](auto each) {
-            return Index{shared_id(each.getId()), text(each.getName()), text(each.getField()),
-                         each.getGlobal(),        each.getSince(),      each.getReady()};
-          })};
-}
-
-bool strictly_rising(const auto& items, auto key) {
-  return std::ranges::adjacent_find(items, std::greater_equal(), key) == items.end();
-}
-
-Ring take_ring(schema::Ring::Reader from, const ClusterState& state) {
-  Ring ring{
-      from.getReplicas(),
-      from.getTokensPerWeight(),
-      take_each(
-          from.getHolders(),
-          [](auto each) { return Holder{PeerId{each.getId()}, each.getWeight(), text(each.getZone())}; }),
-      take_each(from.getNodes(),
-                [](auto each) { return VirtualNode{each.getToken(), PeerId{each.getPeer()}}; }),
-  };
-  require(!ring.nodes.empty() && ring.replicas >= 1 && ring.replicas <= kMaxReplicas);
-  require(strictly_rising(ring.holders, &Holder::id) && strictly_rising(ring.nodes, &VirtualNode::token));
-  for (const Holder& holder : ring.holders) require(state.find(holder.id) != nullptr);
-  for (const VirtualNode& node : ring.nodes) require(ring.holds(node.peer));
-  return ring;
+          take_each(from.getIndexes(),
+                    [](auto each) {
+                      return Index{shared_id(each.getId()), text(each.getName()), text(each.getField()),
+                                   each.getGlobal(),        each.getSince(),      each.getReady()};
+                    }),
+          take_each(from.getSplitAt(), text)};
 }
 
 }  // namespace
@@ -98,11 +66,34 @@ void put(schema::ClusterState::Builder to, const ClusterState& state) {
   to.setPurgeRunning(state.purge.running);
   to.setPurgeFence(state.purge.fence);
   to.setPurgeHorizon(state.purge.horizon);
-  put_ring(to.initRing(), state.ring);
+  to.setRebalance(raw(state.settings.rebalance));
+  to.setRangeBytes(state.settings.range_bytes);
+  put(to.initLayout(), state.layout);
+  put(to.initDirectory(), state.directory);
   if (state.move) {
     to.setMoveSince(state.move->since);
-    put_ring(to.initMoveTarget(), state.move->target);
+    put(to.initMoveTarget(), state.move->target);
   }
+  if (state.blueprint) {
+    to.initBlueprint().setId(state.blueprint->id);
+    to.getBlueprint().setFrom(state.blueprint->from);
+    put(to.getBlueprint().initTarget(), state.blueprint->target);
+  }
+  put_each(to.initGrants(count(state.grants)), state.grants,
+           [](auto each, const Grant& grant) { put(each, grant); });
+  to.setProtocol(state.protocol);
+}
+
+void put(schema::Grant::Builder to, const Grant& grant) {
+  to.setName(blob(grant.name));
+  to.setClearance(raw(grant.clearance));
+  to.setHash(blob(grant.hash));
+  to.setRevoked(grant.revoked);
+}
+
+Grant take(schema::Grant::Reader from) {
+  return {text(from.getName()), up_to(Clearance::admin, from.getClearance()), text(from.getHash()),
+          from.getRevoked()};
 }
 
 SharedState take(schema::ClusterState::Reader from) {
@@ -110,7 +101,8 @@ SharedState take(schema::ClusterState::Reader from) {
   state->cluster = ClusterId{from.getCluster()};
   state->ancestors = take_each(from.getAncestors(), [](uint64_t id) { return ClusterId{id}; });
   state->epoch = from.getEpoch();
-  state->settings = {from.getReplicas(), Duration(from.getEvictAfter()), from.getTransferBytesPerSecond()};
+  state->settings = {from.getReplicas(), Duration(from.getEvictAfter()), from.getTransferBytesPerSecond(),
+                     up_to(Rebalance::manual, from.getRebalance()), from.getRangeBytes()};
   state->members = take_each(from.getMembers(), [](auto each) {
     return Member{PeerId{each.getId()}, address(each.getAddress()),          each.getWeight(),
                   text(each.getZone()), up_to(Role::router, each.getRole()), PeerId{each.getReplaces()}};
@@ -126,53 +118,14 @@ SharedState take(schema::ClusterState::Reader from) {
   }
   require(!state->purge.running || !state->purge.rounds.empty());
   require(!state->settings.fault() && strictly_rising(state->members, &Member::id));
-  state->ring = take_ring(from.getRing(), *state);
-  if (from.hasMoveTarget()) state->move = Move{from.getMoveSince(), take_ring(from.getMoveTarget(), *state)};
+  state->layout = take(from.getLayout(), *state);
+  state->directory = take(from.getDirectory(), *state);
+  if (from.hasMoveTarget()) state->move = Move{from.getMoveSince(), take(from.getMoveTarget(), *state)};
+  if (const auto blueprint = from.getBlueprint(); from.hasBlueprint())
+    state->blueprint = Blueprint{blueprint.getId(), blueprint.getFrom(), take(blueprint.getTarget(), *state)};
+  state->grants = take_each(from.getGrants(), [](auto each) { return take(each); });
+  state->protocol = from.getProtocol();
   return state;
-}
-
-void put(schema::Report::Builder to, const Report& report) {
-  to.setVersion(blob(report.version));
-  to.setEpoch(report.epoch);
-  to.setRecords(report.records);
-  to.setBytes(report.bytes);
-  to.setRequestsPerSecond(report.requests_per_second);
-  to.setMove(report.move);
-  to.setProgress(report.progress);
-  to.setMovedBytes(report.moved_bytes);
-  to.setHasStrays(report.has_strays);
-  to.setHints(report.hints);
-  to.setRemains(report.remains);
-  to.setPurgeRound(report.purge_round);
-  to.setDiskFault(blob(report.disk_fault));
-  to.setClock(micros_of(report.clock));
-  put_each(to.initBuilds(count(report.builds)), report.builds, [](auto each, const Report::Build& build) {
-    each.setIndex(raw(build.index));
-    each.setProgress(build.progress);
-  });
-  to.setMedianLatency(report.median_latency.count());
-  to.setP99Latency(report.p99_latency.count());
-}
-
-Report take(schema::Report::Reader from) {
-  return {text(from.getVersion()),
-          from.getEpoch(),
-          from.getRecords(),
-          from.getBytes(),
-          from.getRequestsPerSecond(),
-          from.getMove(),
-          from.getProgress(),
-          from.getMovedBytes(),
-          from.getHasStrays(),
-          from.getHints(),
-          from.getRemains(),
-          from.getPurgeRound(),
-          text(from.getDiskFault()),
-          wall_time_of(from.getClock()),
-          take_each(from.getBuilds(),
-                    [](auto each) { return Report::Build{TableId{each.getIndex()}, each.getProgress()}; }),
-          Duration(from.getMedianLatency()),
-          Duration(from.getP99Latency())};
 }
 
 }  // namespace gyre::coding

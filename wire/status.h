@@ -9,7 +9,7 @@
 #include "base/address.h"
 #include "base/time.h"
 #include "gossip/liveness.h"
-#include "gossip/report.h"
+#include "gossip/survey.h"
 #include "ring/cluster_state.h"
 
 namespace gyre {
@@ -31,6 +31,18 @@ struct Status {
   double share_without_quorum = 0;
   // Whole sentences for the operator: what has no quorum and the ways out, and why nothing moves.
   std::vector<std::string> notes;
+  bool staged = false;  // Changes wait for an operator's plan and commit. They do not count as due.
+
+  Sizes sizes() const { return sizes_from(*state, reports()); }
+  Heat heat() const { return heat_from(*state, reports()); }
+  // Those of the peers that are not dead.
+  std::vector<const Report*> reports() const {
+    std::vector<const Report*> all;
+    for (const PeerStatus& peer : peers) {
+      if (peer.liveness != Liveness::dead) all.push_back(&peer.report);
+    }
+    return all;
+  }
 };
 
 }  // namespace gyre

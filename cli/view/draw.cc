@@ -35,8 +35,9 @@ void draw_header(Canvas& canvas, const Scene& scene) {
   const int end = canvas.write_before(canvas.size().columns - kMargin, 0, " ● " + line.text, line.style);
   if (!scene.status) return;
   const ClusterState& state = *scene.status->state;
-  const std::string facts = fmt::format("cluster {} · epoch {} · {}", to_string(state.cluster).substr(0, 8),
-                                        state.epoch, counted(state.ring.replicas, "replica", "replicas"));
+  const std::string facts =
+      fmt::format("cluster {} · epoch {} · {}", to_string(state.cluster).substr(0, 8), state.epoch,
+                  counted(state.layout.ring.replicas, "replica", "replicas"));
   if (start + columns_of(facts) <= end) canvas.write(start, 0, facts, kQuiet);
 }
 

@@ -30,7 +30,7 @@ bool Agenda::has_business() const {
   const ClusterState& state = context_.view.state();
   if (state.move) return should_cancel() || can_settle();
   return !wishes().empty() || std::ranges::any_of(state.members, [&](const Member& each) {
-    return is_litter(each, state.ring) || context_.name_of(each.id) != each.address;
+    return is_litter(each, state.layout.ring) || context_.name_of(each.id) != each.address;
   });
 }
 
@@ -42,7 +42,7 @@ std::optional<ClusterState> Agenda::next_state() {
     next.settle_move();
   }
   if (next.move) return std::nullopt;
-  std::erase_if(next.members, [&](const Member& member) { return is_litter(member, next.ring); });
+  std::erase_if(next.members, [&](const Member& member) { return is_litter(member, next.layout.ring); });
   for (Member& member : next.members) member.address = context_.name_of(member.id);
   if (next != context_.view.state()) return next;
   for (const std::vector<Holder>& holders : wishes()) {
@@ -62,7 +62,7 @@ std::vector<PeerId> Agenda::awaited() const {
   std::erase_if(peers, [&](PeerId peer) { return synced(peer) || context_.gossip.dead(peer); });
   const ClusterState& state = context_.view.state();
   for (const Member& member : state.members) {
-    if (!state.move && member.role == Role::leaving && !state.ring.holds(member.id))
+    if (!state.move && member.role == Role::leaving && !state.layout.ring.holds(member.id))
       peers.push_back(member.id);
   }
   return peers;
@@ -138,12 +138,14 @@ std::vector<std::vector<Holder>> Agenda::wishes() const {
       const bool goes = member.role == Role::lost || is_replaced(member.id) ||
                         (leaves && member.role == Role::leaving) ||
                         (evictions && may_evict && is_overdue(member));
-      const bool stays = state.ring.holds(member.id) ? !goes
-                                                     : member.role == Role::joining && may_join(member) &&
-                                                           ++joiners <= kJoinersAtOnce;
+      const bool stays =
+          state.layout.ring.holds(member.id)
+              ? !goes
+              : member.role == Role::joining && may_join(member) && ++joiners <= kJoinersAtOnce;
       if (stays) holders.push_back({member.id, member.weight, member.zone});
     }
-    const bool changes = holders != state.ring.holders || state.settings.replicas != state.ring.replicas;
+    const bool changes =
+        holders != state.layout.ring.holders || state.settings.replicas != state.layout.ring.replicas;
     if (changes && !holders.empty() && std::ranges::find(wishes, holders) == wishes.end()) {
       wishes.push_back(std::move(holders));
     }
@@ -155,10 +157,11 @@ const Agenda::Plan& Agenda::plan_for(const std::vector<Holder>& holders) {
   if (const auto known = std::ranges::find(plans_, holders, &Plan::holders); known != plans_.end())
     return *known;
   ClusterState moving = context_.view.state();
-  moving.move = Move{moving.epoch + 1, plan_ring(moving.ring, holders, moving.settings.replicas)};
+  moving.move = Move{moving.epoch + 1, {plan_ring(moving.layout.ring, holders, moving.settings.replicas)}};
   moving.purge.start_over();
   for (Member& member : moving.members) {
-    if (member.role == Role::member && !moving.move->target.holds(member.id)) member.role = Role::evicted;
+    if (member.role == Role::member && !moving.move->target.ring.holds(member.id))
+      member.role = Role::evicted;
   }
   if (plans_.size() == kPlansKept) plans_.pop_front();
   return plans_.emplace_back(Plan{holders, moving, Placement(moving)});
@@ -172,7 +175,7 @@ std::optional<std::string> Agenda::obstacle_to(const ClusterState& moving, const
     return fmt::format("{} of the ring has too few living replicas to be copied safely",
                        format_share(unreadable));
   }
-  const std::vector<Holder>& holders = moving.move->target.holders;
+  const std::vector<Holder>& holders = moving.move->target.ring.holders;
   const auto living = static_cast<size_t>(std::ranges::count_if(holders, alive, &Holder::id));
   if (living < majority_of(holders.size()) ||
       placement.share_where([&](const Span& span) { return !span.next.has_quorum(alive); }) > 0) {

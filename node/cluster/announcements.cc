@@ -8,8 +8,8 @@ namespace {
 std::string purpose(const ClusterState& state) {
   std::vector<std::string> reasons;
   for (const Member& member : state.members) {
-    const bool before = state.ring.holds(member.id);
-    if (before == state.move->target.holds(member.id)) continue;
+    const bool before = state.layout.ring.holds(member.id);
+    if (before == state.move->target.ring.holds(member.id)) continue;
     if (const Member* old = state.find(member.replaces); old != nullptr && !before) {
       reasons.push_back(fmt::format("{} takes the place of peer {}", member.address, to_string(old->id)));
       continue;
@@ -17,8 +17,8 @@ std::string purpose(const ClusterState& state) {
     const char* verb = !before ? "joins" : member.role == Role::evicted ? "is evicted" : "leaves";
     reasons.push_back(fmt::format("{} {}", member.address, verb));
   }
-  if (state.ring.replicas != state.move->target.replicas) {
-    reasons.push_back(fmt::format("keys get {} replicas", state.move->target.replicas));
+  if (state.layout.ring.replicas != state.move->target.ring.replicas) {
+    reasons.push_back(fmt::format("keys get {} replicas", state.move->target.ring.replicas));
   }
   return listed(reasons);
 }
@@ -82,14 +82,16 @@ void announce_changes(const Context& context, const ClusterState* before) {
   if (before->cluster != after.cluster)
     say(fmt::format("the survivors founded cluster {}", to_string(after.cluster)));
   if (before->move && (!after.move || after.move->since != before->move->since)) {
-    say(before->ring == after.ring && before->move->target != after.ring ? "move cancelled"
-                                                                         : "move finished");
+    say(before->layout.ring == after.layout.ring && before->move->target.ring != after.layout.ring
+            ? "move cancelled"
+            : "move finished");
   }
   for (const Member& member : before->members) {
     if (after.find(member.id) == nullptr) say(fmt::format("{} {}", member.address, fate(member.role)));
   }
   for (const Member& member : after.members) {
-    if (after.ring.holds(member.id) && !before->ring.holds(member.id)) say(member.address + " has joined");
+    if (after.layout.ring.holds(member.id) && !before->layout.ring.holds(member.id))
+      say(member.address + " has joined");
     if (member.role == Role::router && before->find(member.id) == nullptr)
       say(member.address + " has joined as a router");
   }

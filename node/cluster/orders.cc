@@ -129,8 +129,9 @@ std::optional<std::string> Orders::dismiss(ClusterState& state, const Remove& re
     if (remove.force && silent) {
       member->role = Role::lost;
       state.purge.start_over();
-      state.cancel_move();                                             // Its plan counted on that peer.
-      if (state.ring.holds(peer)) state.rebuild_global_indexes(true);  // Their entries may be lost with it.
+      state.cancel_move();  // Its plan counted on that peer.
+      if (state.layout.ring.holds(peer))
+        state.rebuild_global_indexes(true);  // Their entries may be lost with it.
     } else if (member->role != Role::evicted) {
       member->role = Role::leaving;
     }

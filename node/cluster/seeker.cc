@@ -64,7 +64,9 @@ SharedState Seeker::found_cluster() {
       .epoch = 1,
       .settings = config_.settings,
       .members = {{self, config_.address, config_.weight, config_.zone, Role::member}},
-      .ring = plan_ring(empty, {{self, config_.weight, config_.zone}}, config_.settings.replicas),
+      .layout = {.ring = plan_ring(empty, {{self, config_.weight, config_.zone}}, config_.settings.replicas),
+                 .since = 1},
+      .protocol = config_.versions.newest,
   });
 }
 
@@ -104,7 +106,7 @@ std::optional<PeerId> Seeker::predecessor() const {
   const ClusterState& state = context_.view.state();
   if (state.find(context_.self()) != nullptr) return std::nullopt;
   const auto at_our_address = std::ranges::find_if(state.members, [&](const Member& member) {
-    return context_.name_of(member.id) == config_.address && state.ring.holds(member.id);
+    return context_.name_of(member.id) == config_.address && state.layout.ring.holds(member.id);
   });
   const Member* old = !config_.replace.empty()                ? &find_member(state, config_.replace)
                       : at_our_address != state.members.end() ? &*at_our_address

@@ -57,7 +57,7 @@ Status describe_cluster(const Context& context, Agenda& agenda) {
         status.peers.emplace_back(PeerStatus{member.id, health.address, health.liveness, health.report});
     if (health.liveness != Liveness::dead) {
       status.settled = status.settled && member.role != Role::joining &&
-                       health.report.epoch >= context.view.layout() && !health.report.has_strays;
+                       health.report.epoch >= context.view.placed_in() && !health.report.has_strays;
     } else if (member.role == Role::joining || member.role == Role::router ||
                (member.role == Role::member && evicts)) {
       peer.evict_in = std::max<Duration>(state.settings.evict_after - context.gossip.dead_for(member.id), 0s);

@@ -22,6 +22,7 @@ std::optional<Entry> entry_of(RecordView record, WallTime now) {
               .context = context_text(record.key(), siblings.known)};
   for (const auto& [dot, value] : siblings.values) {
     entry.siblings.emplace_back(value.bytes);
+    entry.sibling_expiries.push_back(value.expires);
     entry.expires = std::max(entry.expires, value.expires);
   }
   return entry;

@@ -9,6 +9,7 @@ namespace gyre {
 namespace {
 
 constexpr size_t kPartsOfAComparison = 16;
+constexpr size_t kBytesReadForPage = 2 * kMiB;
 
 }  // namespace
 
@@ -38,20 +39,12 @@ void Replica::on(PeerId from, Write write) {
 }
 
 void Replica::on(PeerId from, const Compare& compare) {
-  if (refuse_if(!fenced(compare.ticket), from, compare.ticket)) return;
-  Store& store = context_.store;
-  Compared answer{compare.ticket};
-  if (const Digest own = store.digest(compare.range); own.entries != 0 && own != compare.digest) {
-    for (KeyRange& range : store.split(compare.range, kPartsOfAComparison)) {
-      const Digest digest = store.digest(range);
-      if (digest.entries != 0) answer.parts.push_back({std::move(range), digest});
-    }
-  }
-  context_.post.send(from, std::move(answer));
+  std::optional<Compared> answer = fenced(compare.ticket) ? parts_of(compare) : std::nullopt;
+  if (!refuse_if(!answer, from, compare.ticket)) context_.post.send(from, std::move(*answer));
 }
 
 void Replica::on(PeerId from, const Fetch& fetch) {
-  const Table* table = context_.view.state().find(table_at(fetch.range.begin));
+  const Table* table = context_.view.state().find(table_at(fetch.scope.range.begin));
   const bool refusing = !fenced(fetch.ticket) || (table != nullptr && withholds(context_, *table));
   if (!refuse_if(refusing, from, fetch.ticket)) context_.post.send(from, page(fetch));
 }
@@ -65,16 +58,30 @@ Found Replica::find(const Read& read) const {
   return {read.ticket, stamp, adds && !read.to_write ? Record(*held) : Record()};
 }
 
+std::optional<Compared> Replica::parts_of(const Compare& compare) const {
+  Store& store = context_.store;
+  const std::optional<Digest> own = store.digest(compare.scope);
+  if (!own) return std::nullopt;
+  Compared answer{compare.ticket};
+  if (own->entries == 0 || own == compare.digest) return answer;
+  for (KeyRange& range : store.split(compare.scope.range, kPartsOfAComparison)) {
+    const std::optional<Digest> digest = store.digest(Scope{range, compare.scope.salts});
+    if (!digest) return std::nullopt;
+    if (digest->entries != 0) answer.parts.push_back({std::move(range), *digest});
+  }
+  return answer;
+}
+
 Fetched Replica::page(const Fetch& fetch) const {
-  Fetched page{fetch.ticket, {}, fetch.range.end};
+  Fetched page{fetch.ticket};
   size_t bytes = 0;
-  context_.store.scan(fetch.range, [&](RecordView record) {
-    if (std::ranges::binary_search(fetch.except, record.hash())) return true;
-    bytes += page.records.emplace_back(record).bytes().size();
-    if (bytes < fetch.page_bytes) return true;
-    page.end = position_after(record.key());
-    return false;
-  });
+  const auto offer = [&](RecordView record) {
+    if (fetch.scope.salts.cover(record.key()) && !std::ranges::binary_search(fetch.except, record.hash()))
+      bytes += page.records.emplace_back(record).bytes().size();
+  };
+  KeyRange rest = fetch.scope.range;
+  context_.store.scan_some(rest, kBytesReadForPage, offer, [&] { return bytes >= fetch.page_bytes; });
+  page.end = std::move(rest.begin);
   return page;
 }
 

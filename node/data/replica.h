@@ -26,6 +26,7 @@ class Replica {
   // Returns `refusing`.
   bool refuse_if(bool refusing, PeerId from, Ticket ticket);
   bool fenced(Ticket ticket) const;
+  std::optional<Compared> parts_of(const Compare& compare) const;
   Fetched page(const Fetch& fetch) const;
 
   const Context& context_;

@@ -61,7 +61,7 @@ void Aggregator::Run::add(const Totals& part) {
 
 bool Aggregator::may_begin(const Run& run) const {
   const size_t most =
-      std::min(kChunksForEachPeer * context_.view.state().ring.holders.size(), kMostChunksAtOnce);
+      std::min(kChunksForEachPeer * context_.view.state().layout.ring.holders.size(), kMostChunksAtOnce);
   if (run.failure || run.backlog.empty() || run.under_way >= most) return false;
   const bool pausing = context_.now() >= run.pause_at || run.result.totals.groups.size() >= kGroupsInPage ||
                        run.bytes >= kBytesInPage;
@@ -154,7 +154,7 @@ bool Aggregator::is_much_of(const Table& table, const Page& page) const {
   if (page.cursor.empty() || page.entries.empty()) return false;
   const Entry& last = page.entries.back();
   const double part_of_ring = width({whole_table(table.id).begin, stored_key(table.id, last.key, last.sort)});
-  const Ring& ring = context_.view.state().ring;
+  const Ring& ring = context_.view.state().layout.ring;
   uint64_t copies = 0;  // Of all tables, so this errs towards the index.
   for (const Holder& holder : ring.holders) copies += context_.gossip.health(holder.id)->report.records;
   const double records =

@@ -71,13 +71,6 @@ class Route {
   std::optional<Order> sort_order_;
 };
 
-// The ends of a range, as a walk meets them.
-auto& near_end(auto& range, Direction direction) {
-  return direction == Direction::forward ? range.begin : range.end;
-}
-auto& far_end(auto& range, Direction direction) {
-  return direction == Direction::forward ? range.end : range.begin;
-}
 // Where a walk stands just before and just after it has passed a position.
 inline std::string just_past(std::string_view position, Direction direction) {
   return direction == Direction::forward ? prefix_end(position) : std::string(position);

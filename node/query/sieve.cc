@@ -33,7 +33,7 @@ Sieve::Sieve(const Table& table, const Selection& selection)
 bool Sieve::selects(std::string_view stored_key) const {
   if (!filters_keys_) return !selection_->key || keys_.contains(stored_key);
   const auto& [partition, from, to, prefix, where] = *selection_;
-  const std::string_view key = user_key(stored_key);
+  const std::string key = user_key(stored_key);
   return key.starts_with(prefix) && (!from || key >= *from) && (!to || key < *to);
 }
 

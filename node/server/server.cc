@@ -51,7 +51,7 @@ std::string describe(Ending ending, std::string_view damage) {
 }
 
 bool has_other_copies(const ClusterState& state) {
-  return state.ring.replicas > 1 && state.ring.holders.size() > 1;
+  return state.layout.ring.replicas > 1 && state.layout.ring.holders.size() > 1;
 }
 
 uint64_t fresh_seed() {

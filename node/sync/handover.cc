@@ -23,7 +23,7 @@ void Handover::on(PeerId from, const Offer& offer) {
       taking_.contains(from))
     return;
   if (taken_from_.contains(from)) return context_.post.send(from, Taken{offer.epoch});
-  taking_[from] = syncs_.start(from, context_.view.placement().ranges_where([&](const Span& span) {
+  taking_[from] = syncs_.start(from, context_.view.placement().scopes_where([&](const Span& span) {
     return span.held_by(context_.self()) && !span.held_by(from);
   }));
 }
@@ -36,7 +36,7 @@ void Handover::advance() {
   confirm_taken();
   if (!context_.view.saved()) return;
   if (!strays_) strays_ = find_strays();
-  if (strays_->empty()) return;
+  if (!strays_ || strays_->empty()) return;
   if (context_.now() >= next_offer_) offer();
   if (context_.store.synced() >= dropped_ && !takers_.empty()) drop_some();
 }
@@ -52,14 +52,16 @@ void Handover::confirm_taken() {
   });
 }
 
-std::vector<Span> Handover::find_strays() const {
+std::optional<std::vector<Span>> Handover::find_strays() const {
   std::vector<Span> strays;
   for (const Span& span : context_.view.placement().spans()) {
     if (span.held_by(context_.self())) continue;
-    context_.store.scan(span.range, [&](RecordView) {
-      strays.push_back(span);
-      return false;
-    });
+    bool any = false;
+    context_.store.scan(span.range, [&](RecordView) { return !(any = true); });
+    if (!any) continue;
+    const std::optional<Digest> held = context_.store.digest(span);
+    if (!held) return std::nullopt;
+    if (held->entries != 0) strays.push_back(span);
   }
   return strays;
 }
@@ -82,7 +84,7 @@ void Handover::drop_some() {
     if (bytes >= kBytesDroppedAtOnce) break;
     if (!span.has_quorum([&](PeerId peer) { return takers_.contains(peer); })) continue;
     context_.store.scan_some(span.range, kBytesDroppedAtOnce - bytes, [&](RecordView record) {
-      context_.store.drop(record);
+      if (span.salts.cover(record.key())) context_.store.drop(record);
       bytes += record.key().size() + record.body().size();
     });
     dropped_ = context_.store.written();

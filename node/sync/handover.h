@@ -27,7 +27,7 @@ class Handover {
 
  private:
   void confirm_taken();
-  std::vector<Span> find_strays() const;
+  std::optional<std::vector<Span>> find_strays() const;
   void offer();
   void drop_some();
 

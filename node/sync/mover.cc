@@ -18,13 +18,13 @@ void Mover::epoch_changed() {
 
   waiting_.clear();
   running_.clear();
-  total_width_ = done_width_ = 0;
+  total_share_ = done_share_ = 0;
   moved_bytes_ = 0;
   const PeerId self = context_.self();
   for (const Span& span : context_.view.placement().spans()) {
     if (!contains(span.next.peers, self)) continue;
     waiting_.push_back({span, contains(span.current.peers, self) ? Peers{self} : Peers{}});
-    total_width_ += width(span.range);
+    total_share_ += span.share;
   }
 }
 
@@ -58,9 +58,9 @@ void Mover::launch() {
     Task task = std::move(waiting_.front());
     waiting_.pop_front();
     if (task.synced.size() >= task.span.current.quorum) {
-      done_width_ += width(task.span.range);
+      done_share_ += task.span.share;
     } else if (const std::optional<PeerId> source = choose_source(task)) {
-      task.sync = syncs_.start(*source, {task.span.range});
+      task.sync = syncs_.start(*source, {task.span});
       running_.push_back(std::move(task));
     } else {
       waiting_.push_back(std::move(task));
@@ -85,7 +85,7 @@ std::optional<PeerId> Mover::choose_source(const Task& task) const {
 void Mover::describe(Report& report) const {
   const bool done = waiting_.empty() && running_.empty();
   report.move = move_;
-  report.progress = done ? 1 : total_width_ > 0 ? std::min(done_width_ / total_width_, 0.999) : 0;
+  report.progress = done ? 1 : total_share_ > 0 ? std::min(done_share_ / total_share_, 0.999) : 0;
   report.moved_bytes = moved_bytes_;
   for (const Task& task : running_) report.moved_bytes += task.sync->pulled_bytes();
 }

@@ -38,8 +38,8 @@ class Mover {
   std::deque<Task> waiting_;
   std::list<Task> running_;
   Instant stuck_until_{};
-  double total_width_ = 0;
-  double done_width_ = 0;
+  double total_share_ = 0;
+  double done_share_ = 0;
   uint64_t moved_bytes_ = 0;
 };
 

@@ -16,24 +16,22 @@ constexpr Duration kGiveUpAfter = 5s;
 }  // namespace
 
 RangeSync::RangeSync(const Context& context, Throttle& throttle, PeerId source,
-                     const std::vector<KeyRange>& ranges, Sink sink)
+                     const std::vector<Scope>& scopes, Sink sink)
     : context_(context), throttle_(throttle), source_(source), sink_(std::move(sink)) {
-  for (const KeyRange& range : ranges | std::views::reverse) ranges_.push_back({range});
-  width_ = width_left();
+  for (const Scope& scope : scopes | std::views::reverse)
+    stretches_.push_back({scope, 1 / static_cast<double>(scopes.size())});
 }
 
-double RangeSync::width_left() const {
-  double sum = 0;
-  for (const Stretch& stretch : ranges_) sum += width(stretch.range);
-  return sum;
+double RangeSync::progress() const {
+  double left = 0;
+  for (const Stretch& stretch : stretches_) left += stretch.share;
+  return std::max(1 - left, 0.0);
 }
-
-double RangeSync::progress() const { return width_ > 0 ? std::max(1 - width_left() / width_, 0.0) : 1; }
 
 void RangeSync::advance() {
   if (state_ != State::running) return;
   const Instant now = context_.now();
-  if (ranges_.empty()) {
+  if (stretches_.empty()) {
     if (context_.store.synced() >= written_) state_ = State::done;
   } else if (context_.gossip.dead(source_) || (question_ != 0 && now >= asked_at_ + kGiveUpAfter)) {
     state_ = State::failed;
@@ -50,39 +48,48 @@ void RangeSync::ask() {
   repeat_at_ = context_.now() + std::max(kAskAgainAfter, context_.now() - asked_at_);
   asked_in_ = context_.view.epoch();
   const Ticket ticket{question_, asked_in_};
-  const auto& [range, at_source] = ranges_.back();
+  const auto& [scope, share, at_source] = stretches_.back();
+  Store& store = context_.store;
+  Fetch fetch{ticket, scope, {}, throttle_.page_bytes()};
   // One record cannot be split any further.
-  if (at_source == 1) return context_.post.send(source_, Fetch{ticket, range, {}, throttle_.page_bytes()});
-  const Digest own = context_.store.digest(range);
-  if (own.entries > (at_source == 0 ? kFewRecords : kFewRecordsThatDiffer))
-    return context_.post.send(source_, Compare{ticket, range, own});
+  if (at_source && at_source->entries == 1) return context_.post.send(source_, std::move(fetch));
+  const std::optional<Digest> own = store.digest(scope);
+  if (!own) return on(Refused{});
+  if (own->entries == 0) return context_.post.send(source_, std::move(fetch));
+  const uint64_t to_read = scope.salts.all() ? own->entries : store.digest(scope.range).entries;
+  if (to_read > (at_source ? kFewRecordsThatDiffer : kFewRecords))
+    return context_.post.send(source_, Compare{ticket, scope, *own});
 
-  Fetch fetch{ticket, range, {}, throttle_.page_bytes()};
-  context_.store.scan(range, [&](RecordView record) {
-    fetch.except.push_back(record.hash());
+  store.scan(scope.range, [&](RecordView record) {
+    if (fetch.scope.salts.cover(record.key())) fetch.except.push_back(record.hash());
     return true;
   });
   std::ranges::sort(fetch.except);
   context_.post.send(source_, std::move(fetch));
 }
 
-KeyRange RangeSync::answered() {
+RangeSync::Stretch RangeSync::answered() {
   question_ = 0;
-  KeyRange range = std::move(ranges_.back().range);
-  ranges_.pop_back();
-  return range;
+  Stretch stretch = std::move(stretches_.back());
+  stretches_.pop_back();
+  return stretch;
 }
 
 void RangeSync::on(const Compared& answer) {
-  answered();
+  const Stretch whole = answered();
   for (const Part& part : answer.parts | std::views::reverse) {
-    if (context_.store.digest(part.range) != part.digest)
-      ranges_.push_back({part.range, part.digest.entries});
+    Scope scope{part.range, whole.scope.salts};
+    if (context_.store.digest(scope) != part.digest)
+      stretches_.push_back(
+          {std::move(scope), whole.share / static_cast<double>(answer.parts.size()), part.digest});
   }
 }
 
 void RangeSync::on(Fetched page) {
-  if (KeyRange rest{std::move(page.end), answered().end}; !rest.empty()) ranges_.push_back({std::move(rest)});
+  Stretch rest = answered();
+  rest.scope.range.begin = std::move(page.end);
+  rest.at_source.reset();
+  if (!rest.scope.range.empty()) stretches_.push_back(std::move(rest));
   for (Record& record : page.records) {
     pulled_bytes_ += record.bytes().size();
     throttle_.spend(record.bytes().size());
@@ -96,9 +103,9 @@ void RangeSync::on(Fetched page) {
 
 void RangeSync::on(const Refused&) { repeat_at_ = context_.now() + kAfterRefusal; }
 
-std::shared_ptr<const RangeSync> Syncs::start(PeerId source, const std::vector<KeyRange>& ranges,
+std::shared_ptr<const RangeSync> Syncs::start(PeerId source, const std::vector<Scope>& scopes,
                                               RangeSync::Sink sink) {
-  auto sync = std::make_shared<RangeSync>(context_, throttle_, source, ranges, std::move(sink));
+  auto sync = std::make_shared<RangeSync>(context_, throttle_, source, scopes, std::move(sink));
   sync->advance();
   return running_.emplace_back(std::move(sync));
 }

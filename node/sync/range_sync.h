@@ -1,4 +1,4 @@
-// Pulls from one peer every record in some ranges that is missing here. Moves, catch-up and handover are
+// Pulls from one peer every record in some scopes that is missing here. Moves, catch-up and handover are
 // all made of this.
 //
 // Where this peer holds much, the two compare digests and descend into the parts that differ. Where it holds
@@ -31,7 +31,7 @@ class RangeSync {
     bool store;                               // A sync that stores nothing never waits for the disk.
   };
 
-  RangeSync(const Context& context, Throttle& throttle, PeerId source, const std::vector<KeyRange>& ranges,
+  RangeSync(const Context& context, Throttle& throttle, PeerId source, const std::vector<Scope>& scopes,
             Sink sink);
 
   PeerId source() const { return source_; }
@@ -51,22 +51,21 @@ class RangeSync {
 
  private:
   struct Stretch {
-    KeyRange range;
-    uint64_t at_source = 0;  // How many records the source has in it, if it is known to differ.
+    Scope scope;
+    double share = 0;  // Of the whole sync.
+    std::optional<Digest> at_source;
   };
 
   void ask();
-  KeyRange answered();
-  double width_left() const;
+  Stretch answered();
 
   const Context& context_;
   Throttle& throttle_;
   PeerId source_;
   State state_ = State::running;
   Sink sink_;
-  std::vector<Stretch> ranges_;  // A stack, with the lowest on top.
-  uint64_t question_ = 0;        // About the top range, while it is open.
-  double width_ = 0;
+  std::vector<Stretch> stretches_;  // A stack, with the lowest on top.
+  uint64_t question_ = 0;           // About the top one, while it is open.
   Epoch asked_in_ = 0;
   Instant asked_at_{};
   Instant repeat_at_{};
@@ -79,7 +78,7 @@ class Syncs {
  public:
   explicit Syncs(const Context& context) : context_(context) {}
 
-  std::shared_ptr<const RangeSync> start(PeerId source, const std::vector<KeyRange>& ranges,
+  std::shared_ptr<const RangeSync> start(PeerId source, const std::vector<Scope>& scopes,
                                          RangeSync::Sink sink = {.store = true});
 
   template <class Answer>

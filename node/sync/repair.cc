@@ -15,7 +15,7 @@ constexpr LogPosition kBusyLogBytes = 4 * kMiB;
 }  // namespace
 
 void Repair::epoch_changed() {
-  if (std::exchange(layout_, context_.view.layout()) == context_.view.layout()) return;
+  if (std::exchange(placed_in_, context_.view.placed_in()) == context_.view.placed_in()) return;
   neighbours_ = neighbours(context_);
   if (sync_) hurry(sync_->source());
   sync_.reset();
@@ -48,7 +48,7 @@ void Repair::tick() {
 }
 
 void Repair::start(PeerId source) {
-  if (!context_.gossip.dead(source)) sync_ = syncs_.start(source, ranges_shared_with(context_, source));
+  if (!context_.gossip.dead(source)) sync_ = syncs_.start(source, scopes_shared_with(context_, source));
 }
 
 }  // namespace gyre

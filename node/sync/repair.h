@@ -29,7 +29,7 @@ class Repair {
   std::vector<PeerId> neighbours_;
   std::deque<PeerId> urgent_;
   size_t turn_ = 0;
-  Epoch layout_ = 0;
+  Epoch placed_in_ = 0;
   Instant rested_since_{};
   LogPosition written_before_rest_ = 0;
   std::shared_ptr<const RangeSync> sync_;

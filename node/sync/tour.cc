@@ -15,21 +15,21 @@ std::vector<PeerId> neighbours(const Context& context) {
   return {found.begin(), found.end()};
 }
 
-std::vector<KeyRange> ranges_shared_with(const Context& context, PeerId neighbour) {
-  return context.view.placement().ranges_where([&](const Span& span) {
+std::vector<Scope> scopes_shared_with(const Context& context, PeerId neighbour) {
+  return context.view.placement().scopes_where([&](const Span& span) {
     return contains(span.current.peers, context.self()) && contains(span.current.peers, neighbour);
   });
 }
 
 void Tour::advance() {
-  if (std::exchange(layout_, context_.view.layout()) != context_.view.layout()) {
+  if (std::exchange(placed_in_, context_.view.placed_in()) != context_.view.placed_in()) {
     stops_ = neighbours(context_);
     visited_ = 0;
     missed_.clear();
     sync_.reset();
   }
   while (!done()) {
-    if (!sync_) sync_ = syncs_.start(stops_[visited_], ranges_shared_with(context_, stops_[visited_]), sink_);
+    if (!sync_) sync_ = syncs_.start(stops_[visited_], scopes_shared_with(context_, stops_[visited_]), sink_);
     if (sync_->state() == RangeSync::State::running) return;
     if (sync_->state() == RangeSync::State::failed) missed_.push_back(sync_->source());
     sync_.reset();

@@ -9,7 +9,7 @@
 namespace gyre {
 
 std::vector<PeerId> neighbours(const Context& context);
-std::vector<KeyRange> ranges_shared_with(const Context& context, PeerId neighbour);
+std::vector<Scope> scopes_shared_with(const Context& context, PeerId neighbour);
 
 // Visits each once. If the placement changes, it begins again.
 class Tour {
@@ -18,7 +18,7 @@ class Tour {
       : context_(context), syncs_(syncs), sink_(std::move(sink)) {}
 
   void advance();
-  bool done() const { return layout_ != 0 && visited_ == stops_.size(); }
+  bool done() const { return placed_in_ != 0 && visited_ == stops_.size(); }
   double progress() const;
   // Those that were dead or silent.
   const std::vector<PeerId>& missed() const { return missed_; }
@@ -27,7 +27,7 @@ class Tour {
   const Context& context_;
   Syncs& syncs_;
   RangeSync::Sink sink_;
-  Epoch layout_ = 0;
+  Epoch placed_in_ = 0;
   std::vector<PeerId> stops_;
   size_t visited_ = 0;
   std::vector<PeerId> missed_;

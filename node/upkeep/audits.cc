@@ -96,7 +96,7 @@ void Audits::note_difference(Run& run, std::string_view key, TableId index) cons
   if (run.findings.examples.size() == kExamples) return;
   const Table& table = context_.view.table_of(key);
   run.findings.examples.push_back(
-      {table.name, std::string(user_key(key)), table.find(index) != nullptr ? table.find(index)->name : ""});
+      {table.name, user_key(key), table.find(index) != nullptr ? table.find(index)->name : ""});
 }
 
 }  // namespace gyre

@@ -23,12 +23,12 @@ class Sample {
     state.cluster = ClusterId{0xc1};
     state.epoch = 1;
     while (state.members.size() < peers) admit(Role::member);
-    state.ring = plan();
+    state.layout.ring = plan();
   }
 
   void begin_join(double progress) {
     admit(Role::joining);
-    state.move = Move{++state.epoch, plan()};
+    state.move = Move{++state.epoch, {plan()}};
     peers.back().report = {.move = state.epoch, .progress = progress};
   }
 
@@ -52,7 +52,7 @@ class Sample {
   Ring plan() const {
     std::vector<Holder> holders(peers.size());
     for (size_t i = 0; i < peers.size(); ++i) holders[i].id = peers[i].id;
-    return plan_ring(state.ring, holders, state.settings.replicas);
+    return plan_ring(state.layout.ring, holders, state.settings.replicas);
   }
 };
 

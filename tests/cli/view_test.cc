@@ -44,7 +44,7 @@ TEST_CASE("a small screen shows every peer, the countdown, the move and the note
   for (const char* part : {"7001", "7006", "1,234", "89", "joining", "evicted in 8s", "50%", "around"}) {
     CHECK_MENTIONS(text, part);
   }
-  CHECK_MENTIONS(text, format_share(shares(sample.state.ring).begin()->second));
+  CHECK_MENTIONS(text, format_share(shares(sample.state.layout.ring).begin()->second));
 }
 
 TEST_CASE("the ring shows each peer's colour, and in a move the receiver's arcs stand out") {

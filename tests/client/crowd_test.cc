@@ -62,7 +62,7 @@ TEST_CASE("with more clients than descriptors, the excess is refused, and peers 
   eventually("it has joined", [&] {
     const Reply reply = early.send({Inspect{}});
     const auto* status = std::get_if<Status>(&reply.result);
-    return status != nullptr && status->settled && status->state->ring.holders.size() == 3;
+    return status != nullptr && status->settled && status->state->layout.ring.holders.size() == 3;
   });
 
   // Enough for the log to need new files.

@@ -37,7 +37,7 @@ class Rig final : public Wires {
   void grow_to(size_t count) {
     std::vector<Holder> holders;
     while (holders.size() < count) holders.push_back({PeerId{holders.size() + 1}});
-    ClusterState state = state_of(plan_ring(status.state ? status.state->ring : Ring(), holders, 3));
+    ClusterState state = state_of(plan_ring(status.state ? status.state->layout.ring : Ring(), holders, 3));
     state.epoch = static_cast<Epoch>(count);
     status = {.settled = true};
     for (Member& member : state.members) {

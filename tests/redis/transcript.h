@@ -77,7 +77,7 @@ class Transcript {
   Page page_for(const Scan& scan) const {
     Page page;
     for (auto each = versions_.lower_bound(scan.cursor); each != versions_.end(); ++each) {
-      const std::string_view key = user_key(each->first);
+      const std::string key = user_key(each->first);
       if (reply_to_get({.record = each->second}, now).outcome != Outcome::done) continue;
       if (key.starts_with(scan.selection.prefix)) page.entries.push_back({std::string(key)});
       if (scan.limit == 0 || page.entries.size() < scan.limit) continue;

@@ -90,7 +90,7 @@ TEST_CASE("a span whose replicas only change their order does not move") {
   const Ring ring = ring_of({kA, kB, kC}, 3);
   Ring target = ring;
   std::swap(target.nodes[0].peer, target.nodes[1].peer);
-  CHECK(Placement(state_of(ring, target)).ranges_where(std::mem_fn(&Span::moving)).empty());
+  CHECK(Placement(state_of(ring, target)).scopes_where(std::mem_fn(&Span::moving)).empty());
 }
 
 TEST_CASE("lost peers are left out, and a quorum shrinks only when the others cannot make one") {
@@ -116,9 +116,9 @@ TEST_CASE(
 TEST_CASE("a peer's ranges join neighbouring spans, but not across the wrap") {
   const Placement placement(state_of(ring_of({kA, kB, kC, kD}, 3)));
   const auto held = [](const Span& span) { return span.held_by(kB); };
-  CHECK(placement.ranges_where(held) ==
-        std::vector<KeyRange>{{at(0), at(2 * kQuarter + 1)},
-                              {at(3 * kQuarter + 1), whole_table(TableId::standard).end}});
+  CHECK(placement.scopes_where(held) ==
+        std::vector<Scope>{{{at(0), at(2 * kQuarter + 1)}},
+                           {{at(3 * kQuarter + 1), whole_table(TableId::standard).end}}});
   CHECK(placement.share_where(held) == doctest::Approx(0.75));
 }
 

@@ -74,11 +74,11 @@ inline Ring arbitrary_ring(Random& random) {
 
 // A state whose members are just the holders.
 inline ClusterState state_of(const Ring& ring, const std::optional<Ring>& target = std::nullopt) {
-  ClusterState state{.ring = ring};
+  ClusterState state{.layout = {ring}};
   std::set<PeerId> peers;
   for (const Holder& holder : ring.holders) peers.insert(holder.id);
   if (target) {
-    state.move = Move{.target = *target};
+    state.move = Move{.target = {*target}};
     for (const Holder& holder : target->holders) peers.insert(holder.id);
   }
   for (const PeerId peer : peers) state.members.push_back({.id = peer, .role = Role::member});

@@ -56,7 +56,7 @@ TEST_CASE("sixteen clients that add to one counter each see their own sum, while
         done();
       });
     });
-    CHECK(cluster.state()->ring.holders.size() == 5);
+    CHECK(cluster.state()->layout.ring.holders.size() == 5);
     CHECK(sums.size() == 1600);
     CHECK(get(cluster, cluster[0], "n") == "1600");
   });

@@ -106,7 +106,7 @@ TEST_CASE("a leaver that comes back after it was given up hands over nothing tha
     put(cluster, leaver, key, "v", Consistency::all);
     cluster.network.drops = carries<Offer>;
     REQUIRE(cluster.call(leaver, {Leave{}}).outcome == Outcome::done);
-    REQUIRE(cluster.poll([&] { return !cluster.state()->ring.holds(leaver.id()); }, 30s));
+    REQUIRE(cluster.poll([&] { return !cluster.state()->layout.ring.holds(leaver.id()); }, 30s));
     leaver.kill();
     cluster.network.heal();
     cluster.call(cluster[1], {Delete{key}});

@@ -174,7 +174,7 @@ TEST_CASE("a new machine takes a dead one's place in a cluster of three, in one 
     Machine& heir = cluster.add({cluster[1].address()});
     size_t most_holders = 0;
     cluster.network.drops = [&](const Packet&) {
-      most_holders = std::max(most_holders, cluster.state()->ring.holders.size());
+      most_holders = std::max(most_holders, cluster.state()->layout.ring.holders.size());
       return false;
     };
     await_rebuild(cluster, old_id);

@@ -72,7 +72,7 @@ TEST_CASE("a peer that was away while all the members changed finds the cluster 
     REQUIRE(cluster.poll([&] { return cluster.running().size() == 3; }, 1min));
     cluster[0].config.join = {cluster[3].address()};
     cluster[0].start();
-    CHECK(cluster.poll([&] { return cluster.state()->ring.holders.size() == 4; }, 30s));
+    CHECK(cluster.poll([&] { return cluster.state()->layout.ring.holders.size() == 4; }, 30s));
   });
 }
 

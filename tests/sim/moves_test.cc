@@ -31,7 +31,7 @@ TEST_CASE("three empty peers that join while their transfers are stalled give no
       CHECK(get(cluster, cluster[3 + number % 3], key).starts_with("value-"));
     }
     conclude(workload);
-    CHECK(cluster.state()->ring.holders.size() == 6);
+    CHECK(cluster.state()->layout.ring.holders.size() == 6);
   });
 }
 
@@ -47,7 +47,7 @@ TEST_CASE("two peers join at once through different seeds while a third leaves")
     CHECK(cluster.settle());
     conclude(workload);
     CHECK(cluster[2].has_left());
-    CHECK(cluster.state()->ring.holders.size() == 5);
+    CHECK(cluster.state()->layout.ring.holders.size() == 5);
   });
 }
 
@@ -63,7 +63,7 @@ TEST_CASE("a coordinator that hears no news for a whole move gives no stale read
     };
     workload.start(6);
     for (int joiner = 0; joiner < 3; ++joiner) cluster.add({cluster[1].address()});
-    REQUIRE(cluster.poll([&] { return cluster.state()->ring.holders.size() == 6; }, 30s));
+    REQUIRE(cluster.poll([&] { return cluster.state()->layout.ring.holders.size() == 6; }, 30s));
     cluster.scheduler.run_for(5s);
     CHECK(deaf.state()->epoch == before);
     CHECK(cluster.call(deaf, {Get{"key-0"}}).outcome == Outcome::unavailable);
@@ -87,7 +87,7 @@ TEST_CASE("a removal waits, and says why, while the only reachable source of a s
 
     CHECK(cluster.call(stale, {Remove{{replicas[0]}}}).outcome == Outcome::done);
     cluster.scheduler.run_for(30s);
-    CHECK(cluster.state()->ring.holds(replicas[0]));
+    CHECK(cluster.state()->layout.ring.holds(replicas[0]));
     CHECK_FALSE(status(cluster, stale).settled);
     CHECK(has(notes(cluster, stale), "too few living replicas to be copied safely"));
 
@@ -117,9 +117,9 @@ TEST_CASE("a move ends with no operator, whoever dies halfway") {
       (victim == Victim::joiner ? joiner : machine_of(cluster, voters[victim == Victim::proposer ? 0 : 3]))
           .kill();
       REQUIRE(cluster.poll([&] { return !cluster.state()->move; }, 30s));
-      CHECK(cluster.state()->ring.holds(joiner_id) == (victim != Victim::joiner));
+      CHECK(cluster.state()->layout.ring.holds(joiner_id) == (victim != Victim::joiner));
       conclude(workload);
-      CHECK(cluster.state()->ring.holds(joiner_id));
+      CHECK(cluster.state()->layout.ring.holds(joiner_id));
     });
   }
 }
@@ -208,7 +208,7 @@ TEST_CASE("a former replica hands over what only it holds before it drops its co
     // Nobody can pull from it until the move is over.
     cluster.network.drops = [&](const Packet& packet) {
       return packet.from == leaver.address() && packet.lane != Lane::control &&
-             cluster.state()->ring.holds(leaver.id());
+             cluster.state()->layout.ring.holds(leaver.id());
     };
     REQUIRE(put(cluster, leaver, key, "only here", Consistency::one) == Outcome::done);
     REQUIRE(cluster.call(leaver, {Leave{}}).outcome == Outcome::done);

@@ -543,7 +543,7 @@ TEST_CASE("a router holds nothing, serves everything, and is dropped when it sta
   cluster.blueprint.router = true;
   Machine& router = cluster.add(cluster.addresses());
   REQUIRE(cluster.settle());
-  const Ring ring = cluster.state()->ring;
+  const Ring ring = cluster.state()->layout.ring;
   CHECK(ring.holders.size() == 3);
   Shelf shelf(cluster);
   shelf.via = &router;
@@ -557,7 +557,7 @@ TEST_CASE("a router holds nothing, serves everything, and is dropped when it sta
   CHECK(cluster.poll([&] { return cluster.state()->members.size() == 3; }, 2min));
   router.start();
   CHECK(cluster.poll([&] { return cluster.state()->members.size() == 4; }, 1min));
-  CHECK(cluster.state()->ring == ring);
+  CHECK(cluster.state()->layout.ring == ring);
 }
 
 TEST_CASE("routers on the --join list do not keep a cluster from being founded") {

@@ -31,7 +31,7 @@ class Storm {
     if (catalog_) catalog_->start(3);
 
     const Instant began = cluster_.scheduler.now();
-    Ring ring = cluster_.state()->ring;
+    Ring ring = cluster_.state()->layout.ring;
     std::set<Epoch> horizons{0};
     while (verdict_.operations < kLeastOperations || verdict_.faults < kLeastFaults || verdict_.moves == 0 ||
            cluster_.scheduler.now() < began + kShortestStorm) {
@@ -43,8 +43,8 @@ class Storm {
       if (verdict_.failure) return verdict_;
       verdict_.operations = workload.succeeded();
       for (const auto& [epoch, state] : chosen_) horizons.insert(state->purge.horizon);
-      if (const SharedState state = cluster_.state(); state && state->ring != ring) {
-        ring = state->ring;
+      if (const SharedState state = cluster_.state(); state && state->layout.ring != ring) {
+        ring = state->layout.ring;
         ++verdict_.moves;
       }
     }
@@ -209,7 +209,7 @@ class Storm {
   void wipe(Machine& machine) {
     const SharedState state = cluster_.state();
     if (!machine.up() || rebuilding() || cluster_.scheduler.now() < orders_end_ || !cluster_.settle(0s) ||
-        state->ring.replicas < 3 || state->ring.holders.size() < 3) {
+        state->layout.ring.replicas < 3 || state->layout.ring.holders.size() < 3) {
       return crash(machine);
     }
     tell("wipe", machine);

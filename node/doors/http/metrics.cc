@@ -20,9 +20,11 @@ using prometheus::MetricType;
 using Families = std::vector<MetricFamily>;
 using Labels = std::vector<ClientMetric::Label>;
 
-constexpr auto kKinds = std::to_array({"get", "put", "delete", "increment", "update", "scan", "aggregate",
-                                       "status", "leave", "remove", "settings", "create_table", "drop_table",
-                                       "create_index", "drop_index", "audit"});
+constexpr auto kKinds = std::to_array(
+    {"get",          "put",          "delete",     "increment",    "update",     "scan", "aggregate",
+     "status",       "leave",        "remove",     "weight",       "settings",   "plan", "commit",
+     "cancel",       "create_table", "drop_table", "create_index", "drop_index", "pin",  "spread",
+     "create_token", "revoke_token", "audit",      "compact"});
 static_assert(kKinds.size() == std::variant_size_v<Action>);
 
 constexpr auto kOutcomes = std::to_array({"done", "not_found", "bad_request", "unavailable", "unknown",
