@@ -14,9 +14,7 @@ struct Digest {
   uint64_t values = 0;  // The entries that are live.
   uint64_t bytes = 0;
 
-  static Digest of(RecordView record) {
-    return {record.hash(), 1, record.live() ? 1U : 0U, record.key().size() + record.body().size()};
-  }
+  static Digest of(RecordView record) { return {record.hash(), 1, record.live() ? 1U : 0U, record.size()}; }
 
   // Tombstones and Paxos state.
   uint64_t remains() const { return entries - values; }

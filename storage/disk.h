@@ -58,6 +58,9 @@ class Disk {
   virtual std::optional<std::string_view> find(std::string_view key) = 0;
   virtual void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit,
                     Direction direction) = 0;
+
+  // What the map and the log take of the file system.
+  virtual uint64_t file_bytes() const { return 0; }
 };
 
 }  // namespace gyre

@@ -42,6 +42,7 @@ class RecordView {
 
   std::string_view key() const { return key_; }
   std::string_view body() const { return body_; }
+  size_t size() const { return key_.size() + body_.size(); }
   RecordKind kind() const;
   Stamp stamp() const;
   std::string_view value() const;

@@ -322,7 +322,7 @@ void Store::scan_some(KeyRange& rest, size_t bytes, const std::function<void(Rec
   size_t read = 0;
   scan(rest, [&](RecordView record) {
     visit(record);
-    read += record.key().size() + record.body().size();
+    read += record.size();
     if (read >= bytes || (enough && enough())) stopped_at = position_after(record.key());
     return !stopped_at;
   });
@@ -455,6 +455,27 @@ std::vector<KeyRange> Store::split(const KeyRange& range, size_t parts) {
     return true;
   });
   return pieces;
+}
+
+void Store::keep_border(std::string_view position) {
+  Pieces& pieces = summaries_.pieces();
+  if (!pieces.has(leaf_at(position)) || position <= leaf_start(leaf_at(position))) return;
+  const Pieces::Piece piece = pieces.at(position);
+  if (piece.range.begin == position || pieces.is_too_large(piece.digest)) return;
+  file_pile(leaf_at(position));
+  const KeyRange front{pieces.at(position).range.begin, std::string(position)};
+  pieces.cut({front, digest_by_scan(front)});
+}
+
+std::optional<std::string> Store::median(const KeyRange& range) {
+  const uint64_t half = digest(range).bytes / 2;
+  std::optional<std::string> key;
+  uint64_t passed = 0;
+  scan(range, [&](RecordView record) {
+    if (passed > 0) key = record.key();
+    return std::exchange(passed, passed + record.size()) < half;
+  });
+  return key;
 }
 
 std::string Store::reach(const KeyRange& range, size_t bytes) {

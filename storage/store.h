@@ -94,6 +94,13 @@ class Store {
   // records always gets smaller.
   std::vector<KeyRange> split(const KeyRange& range, size_t parts);
 
+  // Makes a piece begin there, if that is within a large leaf, so that a digest between such borders reads
+  // nothing. It is nearly free when there is nothing to do.
+  void keep_border(std::string_view position);
+  // The key of a record near the middle by bytes, and never the first. Nothing with under two records.
+  std::optional<std::string> median(const KeyRange& range);
+  uint64_t file_bytes() const { return disk_.file_bytes(); }
+
   // Where about so many bytes of the range end. That is between leaves, unless one is far larger.
   std::string reach(const KeyRange& range, size_t bytes);
 

@@ -30,10 +30,21 @@ void create_files(const Path& directory, const FileDiskOptions& options) {
   rename_path(unfinished, directory / kLog);
 }
 
+// Files come and go meanwhile.
+uint64_t bytes_below(const Path& directory) {
+  uint64_t sum = 0;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(directory, error)) {
+    if (const uint64_t bytes = entry.file_size(error); !error) sum += bytes;
+  }
+  return sum;
+}
+
 class FileDisk final : public Disk {
  public:
   FileDisk(const Path& directory, PostToCore post, const FileDiskOptions& options)
-      : map_(directory, options.map_bytes),
+      : directory_(directory),
+        map_(directory, options.map_bytes),
         log_(directory / kLog, options.segment_bytes, options.spare_segments),
         appender_("gyre-log", post),
         checkpointer_("gyre-checkpoint", std::move(post)) {}
@@ -69,7 +80,10 @@ class FileDisk final : public Disk {
     map_.scan(range, visit, direction);
   }
 
+  uint64_t file_bytes() const override { return bytes_below(directory_); }
+
  private:
+  Path directory_;
   RecordMap map_;
   CommitLog log_;
   // Last, so that their jobs end before what they use is destroyed.
