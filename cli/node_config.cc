@@ -113,6 +113,13 @@ std::span<const NodeOption> cluster_options() {
        [](ServerOptions& to, Text text) { to.settings.evict_after = parse_duration(text); }},
       {"transfer-rate", "BYTES", "What a peer may move in a second (default 400MB)",
        [](ServerOptions& to, Text text) { to.settings.transfer_bytes_per_second = parse_bytes(text); }},
+      {"rebalance", "MODE", "auto (the default), or manual for `gyre plan` and `commit`",
+       [](ServerOptions& to, Text text) {
+         to.settings.rebalance =
+             parse_choice<Rebalance>(text, {{"auto", Rebalance::automatic}, {"manual", Rebalance::manual}});
+       }},
+      {"range-size", "BYTES", "Where a range table's ranges split (default 4MB)",
+       [](ServerOptions& to, Text text) { to.settings.range_bytes = parse_bytes(text); }},
   };
   return options;
 }

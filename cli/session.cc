@@ -42,7 +42,8 @@ std::vector<Address> CommonOptions::addresses() const {
   return addresses;
 }
 
-Session::Session(CommonOptions options) : options_(std::move(options)), client_(options_.addresses()) {}
+Session::Session(CommonOptions options)
+    : options_(std::move(options)), client_(options_.addresses(), Routing::given, options_.security) {}
 
 Reply Session::send(Action action) {
   const bool inspects = std::holds_alternative<Inspect>(action);

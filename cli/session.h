@@ -18,6 +18,7 @@ struct CommonOptions {
   std::vector<Address> nodes;  // Empty if the user named none.
   Address usual_node = "127.0.0.1:7001";
   std::filesystem::path peers_file;  // Remembers the usual node's cluster. Empty for no memory.
+  Security security;
 
   std::string table = "default";
   std::optional<std::string> sort;

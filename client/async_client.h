@@ -46,10 +46,12 @@ class AsyncClient {
  public:
   using executor_type = boost::asio::any_io_executor;
 
-  // Connects when it must. Throws std::invalid_argument if one of `peers` is not an address.
-  AsyncClient(executor_type executor, const std::vector<Address>& peers, Routing routing)
+  // Connects when it must. Throws std::invalid_argument if one of `peers` is not an address, or `security`
+  // cannot be used.
+  AsyncClient(executor_type executor, const std::vector<Address>& peers, Routing routing,
+              const Security& security = {})
       : executor_(std::move(executor)),
-        engine_(std::make_shared<client::Engine>(executor_, peers, routing)) {}
+        engine_(std::make_shared<client::Engine>(executor_, peers, routing, security)) {}
   AsyncClient(const AsyncClient&) = delete;
   AsyncClient& operator=(const AsyncClient&) = delete;
   ~AsyncClient() { close(); }  // NOLINT(bugprone-exception-escape): only with no memory, or a null executor.

@@ -23,8 +23,8 @@ auto store_in(Result& result) {
 // The user's code runs between Asio's handlers and never inside one, so it may call the client again.
 class Client::Loop {
  public:
-  Loop(const std::vector<Address>& peers, Routing routing)
-      : engine_(std::make_shared<client::Engine>(io_.get_executor(), peers, routing)) {}
+  Loop(const std::vector<Address>& peers, Routing routing, const Security& security)
+      : engine_(std::make_shared<client::Engine>(io_.get_executor(), peers, routing, security)) {}
 
   client::Dispatcher& dispatcher() { return engine_->dispatcher(); }
 
@@ -72,8 +72,8 @@ class Client::Loop {
   bool running_ = false;
 };
 
-Client::Client(const std::vector<Address>& peers, Routing routing)
-    : loop_(std::make_unique<Loop>(peers, routing)) {}
+Client::Client(const std::vector<Address>& peers, Routing routing, const Security& security)
+    : loop_(std::make_unique<Loop>(peers, routing, security)) {}
 Client::Client(Client&&) noexcept = default;
 Client& Client::operator=(Client&&) noexcept = default;
 Client::~Client() = default;

@@ -20,8 +20,10 @@ namespace gyre {
 
 class Client {
  public:
-  // Connects when it must. Throws std::invalid_argument if one of `peers` is not an address.
-  explicit Client(const std::vector<Address>& peers = {}, Routing routing = Routing::given);
+  // Connects when it must. Throws std::invalid_argument if one of `peers` is not an address, or `security`
+  // cannot be used.
+  explicit Client(const std::vector<Address>& peers = {}, Routing routing = Routing::given,
+                  const Security& security = {});
   Client(Client&&) noexcept;
   Client& operator=(Client&&) noexcept;
   // Drops whatever has been submitted and not waited for.

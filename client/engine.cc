@@ -28,7 +28,8 @@ struct Engine::Wire {
   std::array<char, 64 * kKiB> input;
 };
 
-Engine::Engine(const asio::any_io_executor& executor, const std::vector<Address>& peers, Routing routing)
+Engine::Engine(const asio::any_io_executor& executor, const std::vector<Address>& peers, Routing routing,
+               const Security&)
     : timer_(executor), dispatcher_(*this, peers, routing), clock_read_at_(steady_now()) {}
 
 // While it is busy the timer comes often, so a long gap is time in which this client was not being run. That

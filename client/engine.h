@@ -15,7 +15,8 @@ namespace gyre::client {
 
 class Engine final : public std::enable_shared_from_this<Engine>, private Wires {
  public:
-  Engine(const boost::asio::any_io_executor& executor, const std::vector<Address>& peers, Routing routing);
+  Engine(const boost::asio::any_io_executor& executor, const std::vector<Address>& peers, Routing routing,
+         const Security& security);
 
   Dispatcher& dispatcher() { return dispatcher_; }
   // For an owner that runs the loop itself, and calls this and Dispatcher::deliver between events.

@@ -18,6 +18,12 @@ enum class Routing : uint8_t {
   ring,   // Straight to a replica. The given peers are the way in, and the last resort.
 };
 
+// For a cluster that has credentials. Left empty, the client speaks plain TCP.
+struct Security {
+  std::string ca_file;  // The certificates that vouch for the cluster, in PEM.
+  std::string token;
+};
+
 // The parts of a request other than its action.
 struct RequestOptions {
   std::string table = "default";

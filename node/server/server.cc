@@ -24,7 +24,7 @@ constexpr int kMaxRoundsInTurn = 4;
 
 PeerConfig peer_config(const ServerOptions& options, const HostAndPort& where) {
   if (const auto fault = options.settings.fault()) throw std::invalid_argument(*fault);
-  if (!is_weight(options.weight)) {
+  if (options.weight && !is_weight(*options.weight)) {
     throw std::invalid_argument(fmt::format("weight must be from {} to {}", kMinWeight, kMaxWeight));
   }
   if (options.zone.size() > kMaxZoneBytes || printable(options.zone) != options.zone) {
@@ -36,7 +36,7 @@ PeerConfig peer_config(const ServerOptions& options, const HostAndPort& where) {
     throw std::invalid_argument("a --router holds no data, and so cannot --replace a peer");
   return {.address = options.advertise.empty() ? where.address() : options.advertise,
           .join = options.join,
-          .weight = options.weight,
+          .weight = options.weight.value_or(1),
           .zone = options.zone,
           .replace = options.replace,
           .router = options.router,

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,7 @@ struct ServerOptions {
   Address advertise;  // Empty for `host` and `port`.
   std::filesystem::path data;
   std::vector<Address> join;
-  double weight = 1;
+  std::optional<double> weight;  // If not what it was, or 1 for a new peer.
   std::string zone;
   std::string replace;  // A dead member whose place this peer takes: its address, or the start of its id.
   bool router = false;  // It serves clients, and holds no data.
