@@ -41,7 +41,7 @@ pkg_check_modules(lmdb REQUIRED IMPORTED_TARGET lmdb)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 find_library(MURMURHASH murmurhash REQUIRED)
 
-foreach(layer base ring document gossip storage wire present node client cli)
+foreach(layer base security ring document gossip storage wire present node client cli)
   add_subdirectory(${layer})
 endforeach()
 

@@ -36,7 +36,7 @@ need_build_packages() {
   if grep -q '^VERSION_ID="12"' /etc/os-release; then boost=libboost1.81-dev; fi
   need_packages g++ cmake ninja-build pkgconf "$boost" capnproto libcapnp-dev liblmdb-dev libmurmurhash-dev libxxhash-dev \
     libabsl-dev libjemalloc-dev libfmt-dev libspdlog-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev doctest-dev \
-    libsimdjson-dev libcsv-dev prometheus-cpp-dev
+    libsimdjson-dev libssl-dev libcsv-dev prometheus-cpp-dev
 }
 
 # build DIRECTORY [TARGET...]
