@@ -9,7 +9,7 @@ list(FILTER sources EXCLUDE REGEX "^(main.cc|grammar/|formats/)")
 add_library(gyre_cli ${sources})
 target_link_libraries(gyre_cli
   PUBLIC gyre_client gyre_formats gyre_present CapnProto::kj Threads::Threads
-  PRIVATE tomlplusplus::tomlplusplus)
+  PRIVATE gyre_files PkgConfig::xxhash tomlplusplus::tomlplusplus)
 
 file(GLOB grammar CONFIGURE_DEPENDS grammar/*.cc)
 add_executable(gyre main.cc ${grammar})

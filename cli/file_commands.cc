@@ -19,25 +19,6 @@ namespace {
 // Longer than for one write, since each waits behind a thousand others.
 constexpr Duration kImportTimeout = 30s;
 
-// A line of progress, for work that counts records.
-class Meter {
- public:
-  void count(uint64_t records, std::optional<double> done) {
-    const Instant now = steady_now();
-    if (now < next_) return;
-    next_ = now + kPollInterval;
-    const auto rate = static_cast<uint64_t>(static_cast<double>(records) / seconds(now - start_));
-    progress_.show(fmt::format("{}{}, {} a second", done ? progress_.bar(std::min(*done, 1.0)) + "  " : "",
-                               counted(records, "record", "records"), format_count(rate)));
-  }
-  void clear() const { progress_.clear(); }
-
- private:
-  Progress progress_;
-  Instant start_ = steady_now();
-  Instant next_ = start_ + kPollInterval;
-};
-
 // Stores a file's records with many writes in flight, and accounts for each of them.
 class Import {
  public:

@@ -1,5 +1,6 @@
 #include "cli/progress.h"
 
+#include <algorithm>
 #include <cstdio>
 
 #include <fmt/core.h>
@@ -52,6 +53,17 @@ void Progress::show(const std::string& line, const std::vector<std::string>& rea
 
 void Progress::redraw(const std::string& line) const {
   if (on_terminal_) std::fprintf(stderr, "\r%s\x1b[K", line.c_str());
+}
+
+Meter::Meter() : start_(steady_now()), next_(start_ + kPollInterval) {}
+
+void Meter::count(uint64_t records, std::optional<double> done) {
+  const Instant now = steady_now();
+  if (now < next_) return;
+  next_ = now + kPollInterval;
+  const auto rate = static_cast<uint64_t>(static_cast<double>(records) / seconds(now - start_));
+  progress_.show(fmt::format("{}{}, {} a second", done ? progress_.bar(std::min(*done, 1.0)) + "  " : "",
+                             counted(records, "record", "records"), format_count(rate)));
 }
 
 }  // namespace gyre::cli

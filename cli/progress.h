@@ -1,6 +1,8 @@
 // Tells a waiting user, on standard error, how long work is going.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -34,6 +36,20 @@ class Progress {
   Instant next_log_line_;
   std::vector<std::string> reasons_;
   Instant next_reasons_;
+};
+
+// A line of progress, for work that counts records.
+class Meter {
+ public:
+  Meter();
+
+  void count(uint64_t records, std::optional<double> done);
+  void clear() const { progress_.clear(); }
+
+ private:
+  Progress progress_;
+  Instant start_;
+  Instant next_;
 };
 
 }  // namespace gyre::cli
