@@ -1,89 +1,13 @@
 // Times import, queries, aggregates and export on three real peers, with documents of about 200 bytes. Each
 // case prints its figures; `--test-case` picks one. GYRE_DOCUMENTS sets how many there are.
-#include <algorithm>
-#include <fstream>
-
-#include <fmt/format.h>
-
-#include "base/random.h"
-#include "bench/measure.h"
-#include "cli/output.h"
+#include "bench/orders.h"
 #include "client/client.h"
 
-namespace gyre::test {
+namespace gyre::test::orders {
 namespace {
 
-constexpr uint64_t kResults = 10;  // Of each indexed query.
 constexpr size_t kSamples = 2000;
 constexpr size_t kRuns = 5;
-
-uint64_t document_count() {
-  const std::string given = cli::variable("GYRE_DOCUMENTS");
-  return given.empty() ? 1'000'000 : std::stoull(given);
-}
-
-std::string key_of(uint64_t number) { return fmt::format("order:{:08}", number); }
-
-// Each customer has kResults orders, and they come in no useful order.
-std::string customer_of(uint64_t number) {
-  return fmt::format("c{:016x}", token_of(std::to_string(number / kResults)));
-}
-
-void write_documents(const Sandbox& sandbox, uint64_t count) {
-  std::ofstream file(sandbox.path() / "orders.jsonl");
-  Random random(1);
-  for (uint64_t number = 0; number < count; ++number) {
-    file << fmt::format(
-        R"({{"id":"{}","customer":"{}","region":"region-{:02}","price":{}.{:02},"quantity":{},)"
-        R"("address":{{"city":"City {:04}","zip":{}}},"tags":["new","gift"],"note":"{:016x}"}})"
-        "\n",
-        key_of(number), customer_of(number), random.below(20), random.below(1000), random.below(100),
-        1 + random.below(9), random.below(5000), 10'000 + random.below(90'000), random.next());
-  }
-}
-
-double median(std::vector<double> samples) {
-  std::ranges::sort(samples);
-  return samples[samples.size() / 2];
-}
-
-double peak_megabytes(pid_t process) {
-  std::ifstream status(fmt::format("/proc/{}/status", process));
-  double kilobytes = 0;
-  for (std::string word; status >> word;) {
-    if (word == "VmHWM:") status >> kilobytes;
-  }
-  return kilobytes * 1024 / 1e6;
-}
-
-struct Cost {
-  double seconds = 0;
-  double megabytes = 0;
-  std::string output;
-};
-
-Cost cost_of(Cluster& cluster, Words command) {
-  command.insert(command.end(), {"--node", cluster[0].address()});
-  const Stopwatch watch;
-  Job& job = cluster.start(command);
-  Cost cost;
-  for (; !job.child.exit_code(); std::this_thread::sleep_for(2ms))
-    cost.megabytes = std::max(cost.megabytes, peak_megabytes(job.child.pid()));
-  cost.seconds = watch.seconds();
-  REQUIRE_MESSAGE(job.child.exit_code() == 0, job.err());
-  cost.output = job.out();
-  return cost;
-}
-
-Cost import_documents(Cluster& cluster, uint64_t count) {
-  write_documents(cluster, count);
-  return cost_of(cluster, {"import", "orders.jsonl", "--key-field", "id"});
-}
-
-void print_rate(std::string_view title, uint64_t count, const Cost& cost) {
-  fmt::print("{}: {} documents in {:.2f} s, {:.0f} a second, with at most {:.1f} MB in the CLI\n", title,
-             count, cost.seconds, static_cast<double>(count) / cost.seconds, cost.megabytes);
-}
 
 TEST_CASE("import") {
   const uint64_t count = document_count();
@@ -182,4 +106,4 @@ TEST_CASE("aggregate") {
 }
 
 }  // namespace
-}  // namespace gyre::test
+}  // namespace gyre::test::orders

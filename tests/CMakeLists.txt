@@ -8,7 +8,7 @@ target_compile_definitions(gyre_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSER
 function(gyre_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LIBRARIES")
   add_executable(${name}_test ${test_SOURCES})
-  target_compile_options(${name}_test PRIVATE -Og)  # They take far longer to optimise than to run.
+  target_compile_options(${name}_test PRIVATE $<$<CONFIG:Release>:-Og>)  # They take far longer to optimise than to run.
   target_link_libraries(${name}_test PRIVATE gyre_test_main ${test_LIBRARIES})
   add_test(NAME ${name} COMMAND ${name}_test)
 endfunction()
