@@ -1,7 +1,6 @@
 #include <algorithm>
-#include <functional>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 #include "cli/commands.h"
@@ -18,19 +17,20 @@ namespace {
 // A peer that was started a moment ago listens well within this time.
 constexpr Duration kTimeToStart = 10s;
 
-// Follows the cluster from `agreed` until it has settled without the peers that are `going`, and `also`
-// holds.
-void see_off(const CommonOptions& options, const Status& agreed, const std::vector<PeerId>& going,
-             const std::function<bool()>& also, std::string_view farewell) {
-  const auto until = [&](const Status& status) {
-    const auto is_member = [&](PeerId peer) { return status.state->find(peer) != nullptr; };
-    // A peer that lags may not have heard of a joiner at all, and so seem to have seen it go.
-    return !agreed.state->supersedes(*status.state) && status.settled &&
-           std::ranges::none_of(going, is_member) && also();
-  };
-  const Status status = follow(Follower(addresses_to_ask(agreed, going), going),
-                               {.until = until, .timeout = options.timeout, .giving_up = Outcome::unknown});
-  print(options.json ? status_json(status) : legible(farewell) + "\n\n" + status_report(status));
+std::string staged_words(std::string_view change) {
+  return fmt::format("Staged {}. Rebalancing is manual, so nothing has moved yet.", change);
+}
+
+// Throws a Failure if one of them is to stay after all.
+bool are_gone(const Status& status, const std::vector<PeerId>& going) {
+  bool gone = true;
+  for (const PeerId peer : going) {
+    const Member* member = status.state->find(peer);
+    if (member != nullptr && member->role == Role::member)
+      throw Failure(Outcome::failed, fmt::format("the change was cancelled, and {} stays", member->address));
+    gone = gone && member == nullptr;
+  }
+  return gone;
 }
 
 }  // namespace
@@ -46,20 +46,6 @@ void run_status(const CommonOptions& options, bool wait) {
   print(options.json ? status_json(status) : status_report(status));
 }
 
-void run_ring(const CommonOptions& options) {
-  const Status status = Session(options).inspect();
-  print(options.json ? ring_json(status) : ring_report(status));
-}
-
-void run_locate(const CommonOptions& options, const std::string& key) {
-  if (const auto fault = Request{.action = Get{key}, .table = options.table}.fault()) {
-    throw std::invalid_argument(*fault);
-  }
-  const Status status = Session(options).inspect();
-  const std::string stored = stored_key(find_table(status, options.table).id, key);
-  print(options.json ? location_json(status, stored) : location_report(status, stored));
-}
-
 void run_settings(const CommonOptions& options, const Flags& changes) {
   const Settings wanted = configure_node(changes, [](const std::string&) { return ""; }).settings;
   Configure configure;
@@ -67,10 +53,32 @@ void run_settings(const CommonOptions& options, const Flags& changes) {
   if (changes.contains("evict-after")) configure.evict_after = wanted.evict_after;
   if (changes.contains("transfer-rate"))
     configure.transfer_bytes_per_second = wanted.transfer_bytes_per_second;
+  if (changes.contains("rebalance")) configure.rebalance = wanted.rebalance;
+  if (changes.contains("range-size")) configure.range_bytes = wanted.range_bytes;
 
   Session session(options);
   const Status status = changes.empty() ? session.inspect() : result_of<Status>(session.send(configure));
   print(options.json ? settings_json(status.state->settings) : settings_report(status.state->settings));
+  if (!changes.empty() && status.staged) remark(kStagedAdvice);
+}
+
+void run_weight(const CommonOptions& options, const std::string& name, double weight) {
+  Session session(options);
+  const Member peer = find_member(*session.inspect().state, name);
+  const Status agreed = result_of<Status>(session.send(Reweigh{peer.id, weight}));
+  const auto has_it = [&](const Layout& layout) {
+    const auto holder = std::ranges::find(layout.ring.holders, peer.id, &Holder::id);
+    return holder == layout.ring.holders.end() || holder->weight == weight;
+  };
+  const ClusterState& state = *agreed.state;
+  if (state.settings.rebalance == Rebalance::manual && !has_it(state.move ? state.move->target : state.layout))
+    return conclude(options, agreed, staged_words(fmt::format("a weight of {} for {}", weight, peer.address)));
+  const Status status = see_through(options, agreed, [&](const Status& now) {
+    if (const Member* member = now.state->find(peer.id); member == nullptr || member->weight != weight)
+      throw Failure(Outcome::failed, "the change was cancelled or overruled before it was done");
+    return has_it(now.state->layout);
+  });
+  conclude(options, status, fmt::format("{} has a weight of {}.", peer.address, weight));
 }
 
 void run_leave(const CommonOptions& options) {
@@ -78,34 +86,37 @@ void run_leave(const CommonOptions& options) {
   Session session(pinned);
   const Status agreed = result_of<Status>(session.send(Leave{}));
   session.remember(agreed);
-  const auto has_exited = [&] {
+  if (awaits_commit(*agreed.state, agreed.self))
+    return conclude(options, agreed, staged_words("the leave of " + pinned.nodes.front()));
+  const auto has_exited = [&](const Status& now) {
+    if (!are_gone(now, {agreed.self})) return false;
     Client client(pinned.nodes);
     const Reply poll = client.send(kPoll);
     // A supervisor may have started it again at once, under a new id.
     const auto* status = std::get_if<Status>(&poll.result);
     return !client.peer() || (status != nullptr && status->self != agreed.self);
   };
-  see_off(options, agreed, {agreed.self}, has_exited,
-          fmt::format("{} has handed over its data and exited.", pinned.nodes.front()));
+  conclude(options, see_through(options, agreed, has_exited, {agreed.self}),
+           fmt::format("{} has handed over its data and exited.", pinned.nodes.front()));
 }
 
 void run_remove(const CommonOptions& options, const std::vector<std::string>& names, bool force) {
   Session session(options);
   const Status before = session.inspect();
-  Remove remove{.force = force};
-  std::vector<Address> addresses;
-  for (const std::string& name : names) {
-    const Member& peer = find_member(*before.state, name);
-    if (contains(remove.peers, peer.id)) continue;
-    remove.peers.push_back(peer.id);
-    addresses.push_back(peer.address);
-  }
+  const Remove remove{members_named(before, names), force};
   const Status agreed = result_of<Status>(session.send(remove));
-  std::string farewell = fmt::format("Removed {}.", listed(addresses));
-  if (agreed.state->cluster != before.state->cluster) {
-    farewell += " No majority was left, so the survivors go on under a new cluster id.";
-  }
-  see_off(options, agreed, remove.peers, [] { return true; }, farewell);
+  std::vector<PeerId> staged;
+  std::vector<PeerId> going;
+  for (const PeerId peer : remove.peers) (awaits_commit(*agreed.state, peer) ? staged : going).push_back(peer);
+
+  std::vector<std::string> words;
+  if (!going.empty()) words.push_back(fmt::format("Removed {}.", listed(addresses_of(going, before))));
+  if (agreed.state->cluster != before.state->cluster)
+    words.emplace_back("No majority was left, so the survivors go on under a new cluster id.");
+  if (!staged.empty()) words.push_back(staged_words("the removal of " + listed(addresses_of(staged, before))));
+  const auto done = [&](const Status& status) { return are_gone(status, going); };
+  conclude(options, going.empty() ? agreed : see_through(options, agreed, done, going),
+           fmt::to_string(fmt::join(words, " ")));
 }
 
 }  // namespace gyre::cli

@@ -44,13 +44,25 @@ void run_index_drop(const CommonOptions& options, const std::string& name);
 void run_index_list(const CommonOptions& options);
 
 void run_status(const CommonOptions& options, bool wait);
-void run_ring(const CommonOptions& options);
-void run_locate(const CommonOptions& options, const std::string& key);
 void run_settings(const CommonOptions& options, const Flags& changes);
+void run_weight(const CommonOptions& options, const std::string& name, double weight);
 void run_leave(const CommonOptions& options);
 void run_remove(const CommonOptions& options, const std::vector<std::string>& names, bool force);
 void run_audit(const CommonOptions& options, bool repair);
 void run_watch(const CommonOptions& options);
+
+// Of the options' table, or of all.
+void run_ring(const CommonOptions& options, bool one_table);
+void run_locate(const CommonOptions& options, const std::string& key);
+void run_hot(const CommonOptions& options);
+// With no peers, it unpins.
+void run_pin(const CommonOptions& options, const std::vector<std::string>& keys,
+             const std::vector<std::string>& peer_names);
+void run_spread(const CommonOptions& options, const SpreadKeys& spread);
+
+void run_plan(const CommonOptions& options);
+void run_commit(const CommonOptions& options, const Commit& commit);
+void run_cancel(const CommonOptions& options);
 
 struct DemoOptions {
   uint16_t peers = 5;

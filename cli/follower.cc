@@ -6,8 +6,10 @@
 
 #include "base/text.h"
 #include "cli/failure.h"
+#include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/reports.h"
+#include "present/json.h"
 #include "present/overview.h"
 
 namespace gyre::cli {
@@ -70,6 +72,22 @@ Status follow(Follower follower, const Wait& wait) {
     status != nullptr ? progress.show(work_in(*status, wait), status->notes)
                       : progress.show("waiting for a peer", {poll.error});
   }
+}
+
+Status see_through(const CommonOptions& options, const Status& agreed,
+                   const std::function<bool(const Status&)>& done, const std::vector<PeerId>& going) {
+  const auto until = [&](const Status& status) {
+    const auto is_member = [&](PeerId peer) { return status.state->find(peer) != nullptr; };
+    // A peer that lags may not have heard of a joiner at all, and so seem to have seen it go.
+    return !agreed.state->supersedes(*status.state) && !status.state->move && done(status) && status.settled &&
+           std::ranges::none_of(going, is_member);
+  };
+  return follow(Follower(addresses_to_ask(agreed, going), going),
+                {.until = until, .timeout = options.timeout, .giving_up = Outcome::unknown});
+}
+
+void conclude(const CommonOptions& options, const Status& status, std::string_view words) {
+  print(options.json ? status_json(status) : legible(words) + "\n\n" + status_report(status));
 }
 
 }  // namespace gyre::cli

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/session.h"
 #include "client/client.h"
 
 namespace gyre::cli {
@@ -39,5 +40,12 @@ struct Wait {
 
 // Shows progress meanwhile. Throws a Failure if it gives up.
 Status follow(Follower follower, const Wait& wait);
+
+// Follows the cluster from the state in which it `agreed` to a change, until it has settled without the peers
+// that are `going`, and the change is `done`. That is asked only while no move runs.
+Status see_through(const CommonOptions& options, const Status& agreed,
+                   const std::function<bool(const Status&)>& done, const std::vector<PeerId>& going = {});
+// Prints what has become of a change, and then the status.
+void conclude(const CommonOptions& options, const Status& status, std::string_view words);
 
 }  // namespace gyre::cli

@@ -10,35 +10,36 @@
 #include "cli/output.h"
 #include "cli/tabulate.h"
 #include "present/overview.h"
+#include "present/regions.h"
 
 namespace gyre::cli {
 namespace {
 
-std::string heading(const Status& status) {
-  return fmt::format(
-      "Cluster {}, epoch {}: {}, {} of each key, {}\n\n", to_string(status.state->cluster),
-      status.state->epoch, counted(status.peers.size(), "peer", "peers"),
-      counted(std::min<size_t>(status.state->layout.ring.replicas, status.state->layout.ring.holders.size()),
-              "copy", "copies"),
-      activity(status));
-}
-
-std::string prospect(const PeerRow& row) {
+std::string prospect(const PeerRow& row, const ClusterState& state) {
+  if (row.report.draining && row.liveness != Liveness::dead) return "stopping";
   if (row.evict_in) return "evicted in " + format_countdown(*row.evict_in);
   if (row.role == Role::evicted) return "evicted";
   if (row.role == Role::lost) return "removed by force";
   if (row.incoming > 0 && row.liveness != Liveness::dead) return "received " + format_progress(row.progress);
-  return "";
+  return awaits_commit(state, row.id) ? "staged" : "";
 }
 
-std::string joined(const Peers& peers, const Status& status) {
-  return fmt::to_string(fmt::join(addresses_of(peers, status), " "));
+std::string visits_of(const Plan& plan) {
+  constexpr size_t kMostShown = 8;
+  std::vector<std::string> visits;
+  for (const Plan::Visit& visit : std::span(plan.visits).first(std::min(plan.visits.size(), kMostShown))) {
+    visits.push_back(label_of(region_of(plan, visit)) + (visit.pinned ? ", pinned" : "") +
+                     (visit.buckets > 1 ? fmt::format(", in {} buckets", visit.buckets) : ""));
+  }
+  if (plan.visits.size() > kMostShown) visits.push_back(fmt::format("and {} more", plan.visits.size() - kMostShown));
+  return fmt::format("{}: {}", plan.visits.size(), fmt::join(visits, "; "));
 }
 
 std::string way_of(const Plan& plan) {
   switch (plan.access) {
     case Plan::Access::table:
-      return "a parallel scan of the table";
+      return !plan.visits.empty() && is_ordered(table_at(plan.visits[0].begin)) ? "a scan of the table's ranges"
+                                                                                : "a parallel scan of the table";
     case Plan::Access::key:
       return "a scan of one key, on its replicas";
     case Plan::Access::local_index:
@@ -53,7 +54,23 @@ std::string way_of(const Plan& plan) {
 
 std::string activity(const Status& status) {
   if (status.state->move) return "moving data, " + format_progress(move_progress(peer_rows(status)));
-  return status.settled ? "settled" : "settling";
+  if (!status.settled) return "settling";
+  return status.staged ? "changes staged" : "settled";
+}
+
+std::string heading(const Status& status) {
+  return fmt::format(
+      "Cluster {}, epoch {}: {}, {} of each key, {}\n\n", to_string(status.state->cluster),
+      status.state->epoch, counted(status.peers.size(), "peer", "peers"),
+      counted(std::min<size_t>(status.state->layout.ring.replicas, status.state->layout.ring.holders.size()),
+              "copy", "copies"),
+      activity(status));
+}
+
+std::string notes_report(const Status& status) {
+  std::string text;
+  for (const std::string& note : status.notes) text += fmt::format("\n{}\n", legible(note));
+  return text;
 }
 
 std::string status_report(const Status& status) {
@@ -64,60 +81,32 @@ std::string status_report(const Status& status) {
                      std::string(name_of(row.role)), held(format_share(row.share)),
                      held(format_count(row.report.records)), held(format_bytes(row.report.bytes)),
                      row.liveness == Liveness::dead ? "-" : format_count(row.report.requests_per_second),
-                     prospect(row)});
+                     prospect(row, *status.state)});
   }
-  std::string text = heading(status) + tabulate("<<<<>>>><", table);
-  for (const std::string& note : status.notes) text += fmt::format("\n{}\n", legible(note));
-  return text;
-}
-
-std::string ring_report(const Status& status) {
-  std::vector<Row> arcs = {{"FIRST TOKEN", "LAST TOKEN", "REPLICAS, SUCCESSOR FIRST"}};
-  for (const Span& span : arcs_of(*status.state)) {
-    arcs.push_back({format_token(first_token(span)), format_token(last_token(span)),
-                    joined(span.current.peers, status),
-                    span.moving() ? "moving to " + joined(span.next.peers, status) : ""});
-  }
-  std::vector<Row> peers = {{"ID", "ADDRESS", "ZONE", "WEIGHT", "TOKENS", "SHARE"}};
-  for (const PeerRow& row : peer_rows(status)) {
-    if (row.role == Role::router) continue;
-    peers.push_back({short_id(row.id), row.address, row.zone.empty() ? "-" : printable(row.zone),
-                     fmt::to_string(row.weight), format_count(row.tokens), format_share(row.share),
-                     status.state->move ? "moving to " + format_share(row.next_share) : ""});
-  }
-  // The summary comes last, where it stays on the screen.
-  return tabulate("<<<<", arcs) + '\n' + heading(status) + tabulate("<<<>>><", peers);
-}
-
-std::string location_report(const Status& status, std::string_view stored) {
-  const Span span = Placement(*status.state).span_at(stored);
-  std::vector<Row> table = {{"token", format_token(token_at(stored))}};
-  for (const PeerId id : span.all_peers()) {
-    const PeerStatus& peer = *std::ranges::find(status.peers, id, &PeerStatus::id);
-    const char* part = !contains(span.current.peers, id)  ? "receiving"
-                       : id == span.current.peers.front() ? "successor"
-                                                          : "replica";
-    table.push_back({part, peer.address, std::string(name_of(peer.liveness))});
-  }
-  return tabulate("<<<", table);
+  return heading(status) + tabulate("<<<<>>>><", table) + notes_report(status) +
+         (status.staged ? fmt::format("\n{}\n", kStagedAdvice) : "");
 }
 
 std::string settings_report(const Settings& settings) {
   return tabulate("<<", {{"replicas", fmt::to_string(settings.replicas)},
                          {"evict-after", format_duration(settings.evict_after)},
-                         {"transfer-rate", format_bytes(settings.transfer_bytes_per_second) + " a second"}});
+                         {"transfer-rate", format_bytes(settings.transfer_bytes_per_second) + " a second"},
+                         {"rebalance", std::string(name_of(settings.rebalance))},
+                         {"range-size", format_bytes(settings.range_bytes)}});
 }
 
 std::string tables_report(std::span<const Table> tables) {
-  std::vector<Row> rows = {{"NAME", "SORT KEY", "CONFLICTS", "TTL", "INDEXES"}};
+  std::vector<Row> rows = {{"NAME", "PARTITION", "SORT KEY", "CONFLICTS", "TTL", "INDEXES"}};
   for (const Table& table : tables) {
     std::vector<std::string> indexes(table.indexes.size());
     std::ranges::transform(table.indexes, indexes.begin(), &Index::name);
-    rows.push_back({table.name, table.sort_key == SortKey::none ? "-" : std::string(name_of(table.sort_key)),
+    std::string partition(partitioning_of(table.id));
+    if (!table.split_at.empty()) partition += ", split at " + counted(table.split_at.size(), "key", "keys");
+    rows.push_back({table.name, partition, table.sort_key == SortKey::none ? "-" : std::string(name_of(table.sort_key)),
                     std::string(name_of(table.conflicts)), table.ttl ? format_duration(*table.ttl) : "-",
                     indexes.empty() ? "-" : fmt::to_string(fmt::join(indexes, ", "))});
   }
-  return tabulate("<<<<<", rows);
+  return tabulate("<<<<<<", rows);
 }
 
 std::string indexes_report(const Status& status, const Table& table, const std::optional<Totals>& totals) {
@@ -125,7 +114,7 @@ std::string indexes_report(const Status& status, const Table& table, const std::
   for (size_t place = 0; const Index& index : table.indexes) {
     const Coverage coverage = totals ? coverage_of(*totals, place++) : Coverage();
     const auto figure = [&](uint64_t count) { return totals ? format_count(count) : "?"; };
-    rows.push_back({index.name, printable(index.field), index.global ? "global" : "local",
+    rows.push_back({index.name, printable(index.field), index.global ? fmt::format("global, {}", partitioning_of(index.id)) : "local",
                     index.ready ? "ready" : "building, " + format_progress(build_progress(status, index)),
                     figure(coverage.records), figure(coverage.lacking), figure(coverage.not_json)});
   }
@@ -148,11 +137,13 @@ std::string groups_report(std::span<const Figures> groups, bool grouped) {
 
 std::string plan_report(const Plan& plan, std::span<const Hop> path, uint64_t results) {
   const std::vector<Address> peers = peers_asked(path);
-  return tabulate("<<", {{"plan", way_of(plan) + (plan.sorts ? ", then a sort" : "")},
+  std::vector<Row> rows = {{"plan", way_of(plan) + (plan.sorts ? ", then a sort" : "")},
                          {"examined", counted(plan.examined, "record or entry", "records and entries") +
                                           ", over all replicas"},
                          {"results", format_count(results)},
-                         {"peers asked", fmt::format("{}: {}", peers.size(), fmt::join(peers, " "))}});
+                         {"peers asked", fmt::format("{}: {}", peers.size(), fmt::join(peers, " "))}};
+  if (!plan.visits.empty()) rows.push_back({"ranges", visits_of(plan)});
+  return tabulate("<<", rows);
 }
 
 std::string audit_report(const AuditSummary& summary) {

@@ -12,12 +12,16 @@
 
 namespace gyre::cli {
 
-// In a few words: "settled", "moving data, 40%" or "settling".
+inline constexpr std::string_view kStagedAdvice =
+    "Changes are staged. `gyre plan` shows them, and `gyre commit` then carries them out.";
+
+// In a few words: "settled", "changes staged", "moving data, 40%" or "settling".
 std::string activity(const Status& status);
+// The first lines of a report on the cluster, and its last.
+std::string heading(const Status& status);
+std::string notes_report(const Status& status);
 
 std::string status_report(const Status& status);
-std::string ring_report(const Status& status);
-std::string location_report(const Status& status, std::string_view stored);
 std::string settings_report(const Settings& settings);
 std::string tables_report(std::span<const Table> tables);
 // The totals are over the indexes' fields, if they could be had.

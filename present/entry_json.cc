@@ -15,20 +15,13 @@
 namespace gyre {
 namespace {
 
-constexpr std::string_view kBase64 = "_base64";
-
-void append_name(std::string& json, std::string_view name, bool as_text = true) {
-  json.append(1, '"').append(name).append(as_text ? "" : kBase64).append("\":");
-}
-
-void append_bytes(std::string& json, std::string_view bytes, bool as_text) {
-  as_text ? append_ascii_string(json, bytes) : append_ascii_string(json, to_base64(bytes));
-}
+void append_name(std::string& json, std::string_view name) { json.append(1, '"').append(name).append("\":"); }
 
 void append_member(std::string& json, std::string_view name, std::string_view bytes) {
-  const bool as_text = is_utf8(bytes);
-  append_name(json, name, as_text);
-  append_bytes(json, bytes, as_text);
+  spell_named(name, bytes, [&](std::string_view spelt_name, std::string_view text) {
+    append_name(json, spelt_name);
+    append_ascii_string(json, text);
+  });
 }
 
 void append_head(std::string& json, std::string_view key, const Entry& entry) {
@@ -38,9 +31,9 @@ void append_head(std::string& json, std::string_view key, const Entry& entry) {
 
 void append_siblings(std::string& json, const std::vector<std::string>& siblings) {
   const bool as_text = std::ranges::all_of(siblings, is_utf8);
-  append_name(json += ',', "siblings", as_text);
+  append_name(json += ',', as_text ? "siblings" : "siblings_base64");
   for (char before = '['; const std::string& sibling : siblings)
-    append_bytes(json += std::exchange(before, ','), sibling, as_text);
+    append_ascii_string(json += std::exchange(before, ','), as_text ? sibling : to_base64(sibling));
   json += ']';
 }
 
@@ -95,8 +88,8 @@ WallTime read_expiry(const std::string& text) {
 }
 
 void take_member(EntryLine& line, std::string_view name, simdjson::ondemand::value member) {
-  const bool as_text = !name.ends_with(kBase64);
-  const std::string_view stem = name.substr(0, name.size() - (as_text ? 0 : kBase64.size()));
+  const bool as_text = !name.ends_with(kBase64Suffix);
+  const std::string_view stem = name.substr(0, name.size() - (as_text ? 0 : kBase64Suffix.size()));
   if (stem == "key") {
     line.key = read_bytes(member, as_text);
   } else if (stem == "sort") {

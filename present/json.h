@@ -8,6 +8,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include "present/atlas.h"
 #include "present/entry_json.h"
 #include "present/statistics.h"
 #include "wire/request.h"
@@ -28,8 +29,11 @@ struct JsonFault {
 std::optional<JsonFault> find_json_fault(std::string_view text);
 
 std::string status_json(const Status& status);
-std::string ring_json(const Status& status);
-std::string location_json(const Status& status, std::string_view stored);
+// Of one table, or of all.
+std::string ring_json(const Status& status, const std::optional<std::string>& table = {});
+std::string location_json(const Status& status, const Location& location);
+std::string hot_json(const Status& status);
+std::string outlook_json(const Status& status);
 std::string settings_json(const Settings& settings);
 std::string table_json(const Table& table);
 std::string index_json(const Status& status, const Table& table, const Index& index,

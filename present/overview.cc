@@ -16,9 +16,12 @@ namespace {
 
 std::map<PeerId, double> incoming_shares(const ClusterState& state) {
   std::map<PeerId, double> incoming;
-  for (const Span& span : arcs_of(state)) {
+  if (!state.move) return incoming;
+  const Placement placement(state);
+  for (const Span& span : placement.spans()) {
     for (const PeerId peer : span.next.peers) {
-      if (!contains(span.current.peers, peer)) incoming[peer] += width(span.range);
+      if (!contains(span.current.peers, peer))
+        incoming[peer] += span.share / static_cast<double>(state.tables.size());
     }
   }
   return incoming;
@@ -28,8 +31,7 @@ std::map<PeerId, double> incoming_shares(const ClusterState& state) {
 
 std::vector<PeerRow> peer_rows(const Status& status) {
   const ClusterState& state = *status.state;
-  auto now = shares(state.layout.ring);
-  auto next = state.move ? shares(state.move->target.ring) : now;
+  auto holdings = forecast(state, state.move ? state.move->target : state.layout, status.sizes()).peers;
   auto incoming = incoming_shares(state);
   std::vector<PeerRow> rows;
   for (const PeerStatus& peer : status.peers) {
@@ -37,7 +39,8 @@ std::vector<PeerRow> peer_rows(const Status& status) {
     const auto tokens =
         static_cast<size_t>(std::ranges::count(state.layout.ring.nodes, peer.id, &VirtualNode::peer));
     const Report of_move = state.move && peer.report.move == state.move->since ? peer.report : Report{};
-    rows.push_back({peer, member.role, member.weight, member.zone, tokens, now[peer.id], next[peer.id],
+    const auto [before, after] = holdings[peer.id];
+    rows.push_back({peer, member.role, member.weight, member.zone, tokens, before.share, after.share,
                     incoming[peer.id], of_move.progress, of_move.moved_bytes});
   }
   // Shorter first, so that port 9999 comes before port 10000.
@@ -57,11 +60,28 @@ double move_progress(std::span<const PeerRow> rows) {
   return all > 0 ? done / all : 0;
 }
 
-std::vector<Address> addresses_of(const Peers& peers, const Status& status) {
+bool awaits_commit(const ClusterState& state, PeerId peer) {
+  const Member* member = state.find(peer);
+  if (state.settings.rebalance != Rebalance::manual || member == nullptr) return false;
+  const bool will_hold = (state.move ? state.move->target : state.layout).ring.holds(peer);
+  return member->role == (will_hold ? Role::leaving : Role::joining);
+}
+
+std::vector<Address> addresses_of(std::span<const PeerId> peers, const Status& status) {
   std::vector<Address> addresses;
-  for (const PeerId peer : peers)
-    addresses.push_back(std::ranges::find(status.peers, peer, &PeerStatus::id)->address);
+  for (const PeerId id : peers) {
+    const auto peer = std::ranges::find(status.peers, id, &PeerStatus::id);
+    addresses.push_back(peer != status.peers.end() ? peer->address : short_id(id));
+  }
   return addresses;
+}
+
+std::vector<PeerId> members_named(const Status& status, std::span<const std::string> names) {
+  std::vector<PeerId> peers;
+  for (const std::string& name : names) {
+    if (const PeerId peer = find_member(*status.state, name).id; !contains(peers, peer)) peers.push_back(peer);
+  }
+  return peers;
 }
 
 std::vector<Address> addresses_to_ask(const Status& status, std::span<const PeerId> except) {
@@ -105,7 +125,11 @@ std::span<const std::string> values_of(const Entry& entry) {
 }
 
 void add_plan(Plan& whole, const Plan& page) {
-  const Plan before = std::exchange(whole, page);
+  Plan before = std::exchange(whole, page);
+  for (const Plan::Visit& visit : page.visits) {
+    if (std::ranges::count(before.visits, visit.begin, &Plan::Visit::begin) == 0) before.visits.push_back(visit);
+  }
+  whole.visits = std::move(before.visits);
   whole.examined += before.examined;
   if (whole.building.empty()) whole.building = before.building;
 }
@@ -118,16 +142,10 @@ std::vector<Address> peers_asked(std::span<const Hop> path) {
   return {peers.begin(), peers.end()};
 }
 
-std::vector<Span> arcs_of(const ClusterState& state) {
-  ClusterState one_table = state;
-  one_table.tables.resize(1);
-  return Placement(one_table).spans();
-}
-
-Token first_token(const Span& span) { return token_at(span.range.begin); }
+Token first_token(const KeyRange& range) { return token_at(range.begin); }
 
 // The last span ends where the next table begins, at token 0, and the subtraction wraps around.
-Token last_token(const Span& span) { return token_at(span.range.end) - 1; }
+Token last_token(const KeyRange& range) { return token_at(range.end) - 1; }
 
 std::string_view name_of(Liveness liveness) {
   return liveness == Liveness::alive ? "alive" : liveness == Liveness::suspect ? "suspect" : "dead";
@@ -156,6 +174,10 @@ std::string_view name_of(Plan::Access access) {
          : access == Plan::Access::local_index ? "local_index"
                                                : "global_index";
 }
+
+std::string_view name_of(Rebalance rebalance) { return rebalance == Rebalance::manual ? "manual" : "auto"; }
+
+std::string_view partitioning_of(TableId id) { return is_ordered(id) ? "range" : "hash"; }
 
 std::string short_id(PeerId id) { return to_string(id).substr(0, 8); }
 

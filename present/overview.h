@@ -18,9 +18,9 @@ struct PeerRow : PeerStatus {
   double weight = 1;
   std::string zone;
   size_t tokens = 0;
-  double share = 0;       // Of all copies.
+  double share = 0;       // Of all copies. With ranges, pins or spreads, it goes by their bytes.
   double next_share = 0;  // Once the running move has ended.
-  double incoming = 0;    // The part of the ring that the running move gives it.
+  double incoming = 0;    // The part of all tables that the running move gives it.
   double progress = 0;    // How much of that it has, from 0 to 1.
   uint64_t received_bytes = 0;
 };
@@ -31,7 +31,13 @@ std::vector<PeerRow> peer_rows(const Status& status);
 // How far the peers that are not dead have come with the running move, from 0 to 1.
 double move_progress(std::span<const PeerRow> rows);
 
-std::vector<Address> addresses_of(const Peers& peers, const Status& status);
+// Whether it is asked to join or leave, and no move that does so will begin until an operator commits one.
+bool awaits_commit(const ClusterState& state, PeerId peer);
+
+// One that is no longer a member is named by its id.
+std::vector<Address> addresses_of(std::span<const PeerId> peers, const Status& status);
+// Each once. Throws std::invalid_argument for a name that does not mean just one member.
+std::vector<PeerId> members_named(const Status& status, std::span<const std::string> names);
 // All members but `except`, with those that are alive first.
 std::vector<Address> addresses_to_ask(const Status& status, std::span<const PeerId> except = {});
 
@@ -51,11 +57,9 @@ void add_plan(Plan& whole, const Plan& page);
 // Those of a trace that did more than forward, in order and each once.
 std::vector<Address> peers_asked(std::span<const Hop> path);
 
-// The ring's spans, which are the same for every table.
-std::vector<Span> arcs_of(const ClusterState& state);
-// The first and the last token of a span.
-Token first_token(const Span& span);
-Token last_token(const Span& span);
+// Of a range in a hash table.
+Token first_token(const KeyRange& range);
+Token last_token(const KeyRange& range);
 
 std::string_view name_of(Liveness liveness);
 // To users, all the ways of going are `leaving`.
@@ -64,6 +68,9 @@ std::string_view name_of(Hop::Part part);
 std::string_view name_of(Conflicts conflicts);
 std::string_view name_of(SortKey sort_key);
 std::string_view name_of(Plan::Access access);
+std::string_view name_of(Rebalance rebalance);
+// "hash" or "range", for a table or a global index.
+std::string_view partitioning_of(TableId id);
 
 std::string short_id(PeerId id);
 std::string format_token(Token token);

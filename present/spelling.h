@@ -20,6 +20,13 @@ void append_utf8_string(std::string& json, std::string_view utf8);
 std::string to_base64(std::string_view bytes);
 std::optional<std::string> from_base64(std::string_view text);
 
+inline constexpr std::string_view kBase64Suffix = "_base64";
+// Calls `take` with a name and UTF-8: these, or `name_base64` and Base64 if the bytes are not UTF-8.
+void spell_named(std::string_view name, std::string_view bytes, const auto& take) {
+  if (is_utf8(bytes)) return take(name, bytes);
+  take(std::string(name).append(kBase64Suffix), to_base64(bytes));
+}
+
 // RFC 3339 in UTC, to the millisecond if that is exact and otherwise to the microsecond.
 std::string format_timestamp(WallTime time);
 std::optional<WallTime> parse_timestamp(std::string_view text);

@@ -108,11 +108,9 @@ bool Sheet::set_fields(std::string_view value) {
 }
 
 void Sheet::set_bytes(const std::string& name, std::string_view bytes) {
-  if (is_utf8(bytes)) {
-    cell(Origin::record, name) = is_short_integer(bytes) ? std::string(bytes) : text_cell(bytes);
-  } else {
-    cell(Origin::record, name + "_base64") = text_cell(to_base64(bytes));
-  }
+  spell_named(name, bytes, [&](std::string_view column, std::string_view text) {
+    cell(Origin::record, column) = is_short_integer(bytes) ? std::string(text) : text_cell(text);
+  });
 }
 
 std::string& Sheet::cell(Origin origin, std::string_view name) {

@@ -1,4 +1,5 @@
 #include "cli/grammar/grammar.h"
+#include "cli/grammar/layout.h"
 #include "cli/output.h"
 
 namespace gyre::cli {
@@ -29,7 +30,8 @@ void add_peer_commands(Grammar& gyre) {
 void add_cluster_commands(Grammar& gyre) {
   struct Given {
     bool wait = false;
-    std::string key;
+    std::string peer;
+    double weight = 1;
     std::vector<std::string> peers;
     bool force = false;
     Flags flags;
@@ -43,14 +45,7 @@ void add_cluster_commands(Grammar& gyre) {
   gyre.add_client_options(status, "How long to wait (default 5s; --wait has no limit)");
   gyre.add_node_option(gyre.add_command(look, "watch", "Show the ring and its peers, live",
                                         [&] { run_watch(gyre.common()); }));
-  gyre.add_client_options(
-      gyre.add_command(look, "ring", "List the arcs and their replicas", [&] { run_ring(gyre.common()); }));
-  CLI::App& locate = gyre.add_command(look, "locate", "Show which peers hold a key",
-                                      [&] { run_locate(gyre.common(), given.key); });
-  add_key(locate, given.key);
-  gyre.add_client_options(locate);
-  gyre.add_table_option(locate);
-  gyre.add_sort_option(locate);
+  add_layout_views(gyre, look);
   gyre.add_client_options(gyre.add_command(look, "verify", "Compare all replicas, and change nothing",
                                            [&] { run_audit(gyre.common(), /*repair=*/false); }),
                           kPatience);
@@ -64,6 +59,13 @@ void add_cluster_commands(Grammar& gyre) {
   remove.add_option("PEER", given.peers, "An address, or the start of an id")->type_name("")->required();
   remove.add_flag("--force", given.force, "Even if writes that only they hold are lost");
   gyre.add_client_options(remove, kPatience);
+  CLI::App& weight = gyre.add_command(change, "weight", "Change a peer's share of the data",
+                                      [&] { run_weight(gyre.common(), given.peer, given.weight); });
+  add_text(weight, "PEER", "", "An address, or the start of an id", given.peer)->required();
+  add_option(weight, "WEIGHT", "", "Relative to the others, from 0.1 to 32", [&](Text text) {
+    given.weight = parse_number(text, kMinWeight, kMaxWeight);
+  })->required();
+  gyre.add_client_options(weight, kPatience);
   gyre.add_client_options(gyre.add_command(change, "repair", "Sync all replicas now",
                                            [&] { run_audit(gyre.common(), /*repair=*/true); }),
                           kPatience);
@@ -71,6 +73,8 @@ void add_cluster_commands(Grammar& gyre) {
                                         [&] { run_settings(gyre.common(), given.flags); });
   add_flags(settings, cluster_options(), "Settings", given.flags);
   gyre.add_client_options(settings);
+
+  add_layout_commands(gyre);
 }
 
 }  // namespace gyre::cli

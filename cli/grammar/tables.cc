@@ -1,6 +1,15 @@
 #include "cli/grammar/grammar.h"
 
 namespace gyre::cli {
+namespace {
+
+void add_partition_option(CLI::App& command, Text help, Partitioning& to) {
+  add_option(command, "--partition", "SCHEME", help, [&to](Text text) {
+    to = parse_choice<Partitioning>(text, {{"hash", Partitioning::hash}, {"range", Partitioning::range}});
+  });
+}
+
+}  // namespace
 
 void add_table_commands(Grammar& gyre) {
   auto& given = gyre.keep<CreateTable>();
@@ -18,6 +27,9 @@ void add_table_commands(Grammar& gyre) {
     given.conflicts =
         parse_choice<Conflicts>(text, {{"latest", Conflicts::latest}, {"keep", Conflicts::keep}});
   });
+  add_partition_option(create, "hash (the default), or range for keys in order", given.partitioning);
+  add_option(create, "--split-at", "KEY,...", "Keys at which a range always begins",
+             [&](Text text) { given.split_at = parse_list(text); });
   CLI::App& list =
       add_command(table, "Commands", "list", "List the tables", [&] { run_table_list(gyre.common()); });
   CLI::App& drop = add_command(table, "Commands", "drop", "Delete a table and all that it holds",
@@ -35,6 +47,7 @@ void add_index_commands(Grammar& gyre) {
                                  [&] { run_index_create(gyre.common(), given); });
   add_field(create, "--field", "A path into the documents, like address.city", given.field)->required();
   create.add_flag("--global", given.global, "Partition it by value, so that = asks few peers");
+  add_partition_option(create, "With --global: hash (the default), or range for < and >", given.partitioning);
   gyre.add_client_options(create, kPatience);
   CLI::App& list = add_command(index, "Commands", "list", "List the indexes, and what they leave out",
                                [&] { run_index_list(gyre.common()); });

@@ -26,7 +26,8 @@ Line verdict(const Scene& scene) {
   if (scene.status->share_without_quorum > 0) return {"quorum lost", kBad};
   if (!scene.status->settled) return {activity(*scene.status), kBusy};
   const auto dead = std::ranges::count(scene.rows, Liveness::dead, &PeerRow::liveness);
-  return dead > 0 ? Line{counted(dead, "peer", "peers") + " dead", kWarning} : Line{"settled", kGood};
+  if (dead > 0) return {counted(dead, "peer", "peers") + " dead", kWarning};
+  return {activity(*scene.status), scene.status->staged ? kBusy : kGood};
 }
 
 void draw_header(Canvas& canvas, const Scene& scene) {
@@ -65,6 +66,7 @@ std::vector<Line> notices(const Scene& scene, const Look& look) {
   add(scene.trouble, kBad);
   if (scene.status && scene.trouble.empty()) {
     for (const std::string& note : scene.status->notes) add(note, kWarning);
+    if (scene.status->staged) add(kStagedAdvice, kBusy);
   }
   return lines;
 }

@@ -1,5 +1,5 @@
-// The table of peers. Below it, as room allows: a bar for each peer that is receiving data, and a chart
-// of the traffic.
+// The table of peers. Below it, as room allows: a bar for each peer that is receiving data, the busiest keys
+// and range, and a chart of the traffic.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -12,6 +12,8 @@
 
 namespace gyre::cli {
 namespace {
+
+constexpr int kMostHotRows = 7;
 
 using Rows = std::vector<const PeerRow*>;
 
@@ -125,6 +127,28 @@ void draw_transfers(Canvas& canvas, const Columns& at, int y, int room, const Ro
   draw_bar(canvas, at, y, move_progress(scene.rows), all_bytes, kBusy);
 }
 
+// The busiest keys, and on the last row the busiest range. The figures are drawn last, over a long key's end.
+void draw_hot(Canvas& canvas, Box box, const HotSpots& hot) {
+  const size_t ranges = box.rows > 2 && !hot.ranges.empty() ? 1 : 0;
+  const size_t keys = std::min(box.rows - 1 - ranges, hot.keys.size());
+  const auto draw_line = [&](int y, std::string_view name, const auto&... figures) {
+    const std::string end = fmt::format(" {:>8} {:>8} {:>6}", figures...);
+    const Style style = y == box.top ? kQuiet : kPlain;
+    const int room = box.columns - columns_of(end);
+    const int after = canvas.write(box.left, y, name, style);
+    if (after > box.left + room) canvas.write(box.left + room - 1, y, "…" + repeat(" ", after - box.left - room));
+    canvas.write_before(box.right(), y, end, style);
+  };
+  int y = box.top;
+  draw_line(y++, "HOT", "READS/S", "WRITES/S", "SHARE");
+  for (const auto spots : {std::span(hot.keys).first(keys), std::span(hot.ranges).first(ranges)}) {
+    for (const HotSpot& spot : spots) {
+      draw_line(y++, owner_of(spot.region) + ' ' + label_of(spot.region), format_count(spot.reads),
+                format_count(spot.writes), format_share(spot.share));
+    }
+  }
+}
+
 // Time runs to the right, and the scale follows the highest sample.
 void draw_traffic(Canvas& canvas, Box box, const std::deque<uint64_t>& samples) {
   constexpr auto kEighths = std::to_array<std::string_view>({" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"});
@@ -172,10 +196,17 @@ void draw_peers(Canvas& canvas, Box box, const Scene& scene, const Look& look) {
     draw_transfers(canvas, at, y + 1, bars, receivers, scene, look);
     y += 2 + static_cast<int>(receivers.size());
   }
-  if (const int chart_rows = 1 + std::max(2, box.rows / 6); y + chart_rows < box.bottom()) {
-    draw_traffic(canvas, {at.address, box.bottom() - chart_rows, at.requests - at.address, chart_rows},
-                 scene.traffic);
+  const int columns = at.requests - at.address;
+  const int chart_rows = 1 + std::max(2, box.rows / 6);
+  // The keys leave room for the chart if there is enough for both.
+  const int spare = box.bottom() - y - 1;
+  const int hot_rows = std::min(kMostHotRows, spare > chart_rows + 3 ? spare - chart_rows - 1 : spare);
+  if (hot_rows >= 2 && !scene.hot.keys.empty()) {
+    draw_hot(canvas, {at.address, y + 1, columns, hot_rows}, scene.hot);
+    y += 1 + hot_rows;
   }
+  if (y + chart_rows < box.bottom())
+    draw_traffic(canvas, {at.address, box.bottom() - chart_rows, columns, chart_rows}, scene.traffic);
 }
 
 }  // namespace gyre::cli

@@ -5,7 +5,7 @@
 namespace gyre::cli {
 namespace {
 
-constexpr Duration kPollInterval = 150ms;
+constexpr Duration kGlanceInterval = 150ms;
 
 WallTime time_of_day() { return std::chrono::time_point_cast<Duration>(WallTime::clock::now()); }
 
@@ -13,7 +13,7 @@ WallTime time_of_day() { return std::chrono::time_point_cast<Duration>(WallTime:
 
 Observer::Observer(std::function<Reply()> poll)
     : thread_([this, poll = std::move(poll)](const std::stop_token& stop) {
-        for (; !stop.stop_requested(); std::this_thread::sleep_for(kPollInterval)) {
+        for (; !stop.stop_requested(); std::this_thread::sleep_for(kGlanceInterval)) {
           const Reply reply = poll();
           const std::scoped_lock lock(mutex_);
           scene_.update(reply, time_of_day());

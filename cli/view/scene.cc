@@ -95,6 +95,7 @@ void Scene::update(const Reply& poll, WallTime now) {
   status = *fresh;
   rows = peer_rows(*fresh);
   placement = std::make_shared<const Placement>(*fresh->state);
+  hot = Atlas(*fresh).hot_spots();
   deal_inks(rows, inks);
   traffic.push_back(0);
   for (const PeerRow& row : rows) {

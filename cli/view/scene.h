@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "cli/view/palette.h"
+#include "present/atlas.h"
 #include "present/overview.h"
 
 namespace gyre::cli {
@@ -23,6 +24,7 @@ struct Scene {
   std::optional<Status> status;  // Nothing until a peer has answered.
   std::vector<PeerRow> rows;
   std::shared_ptr<const Placement> placement;
+  HotSpots hot;
   std::map<Address, Ink> inks;   // A peer keeps its ink while others come and go.
   std::deque<Event> events;      // The newest last.
   std::deque<uint64_t> traffic;  // All live peers' requests a second, at each poll.

@@ -1,5 +1,6 @@
 #include "cli/audit.h"
 #include "cli/failure.h"
+#include "cli/layout_reports.h"
 #include "cli/output.h"
 #include "cli/reports.h"
 #include "present/json.h"

@@ -38,6 +38,10 @@ void present_index(Call& call, Reply& reply) {
 
 void present_nothing(Call& call, Reply&) { call.responder.send({.status = 204}); }
 
+Partitioning partitioning_in(const Parameters& given) {
+  return given.choice<Partitioning>("partition", {{"hash", Partitioning::hash}, {"range", Partitioning::range}});
+}
+
 std::unique_ptr<Exchange> inspect(Call& call, Presenter present) {
   return ask(call, call.request(Inspect{}), present);
 }
@@ -50,8 +54,13 @@ std::unique_ptr<Exchange> get_status(Call& call) {
 }
 
 std::unique_ptr<Exchange> get_ring(Call& call) {
-  return inspect(call,
-                 [](Call& call, Reply& reply) { call.responder.send_json(ring_json(status_in(reply))); });
+  return inspect(call, [](Call& call, Reply& reply) {
+    call.responder.send_json(ring_json(status_in(reply), call.parameters.text("table")));
+  });
+}
+
+std::unique_ptr<Exchange> get_hot(Call& call) {
+  return inspect(call, [](Call& call, Reply& reply) { call.responder.send_json(hot_json(status_in(reply))); });
 }
 
 std::unique_ptr<Exchange> list_tables(Call& call) {
@@ -68,7 +77,8 @@ std::unique_ptr<Exchange> create_table(Call& call) {
       given.choice<Conflicts>("conflicts", {{"latest", Conflicts::latest}, {"keep", Conflicts::keep}}),
       given.duration("ttl"),
       given.choice<SortKey>(
-          "sort_key", {{"none", SortKey::none}, {"string", SortKey::text}, {"number", SortKey::number}})};
+          "sort_key", {{"none", SortKey::none}, {"string", SortKey::text}, {"number", SortKey::number}}),
+      partitioning_in(given), given.list("split_at")};
   return ask(call, call.request(create), present_table);
 }
 
@@ -89,7 +99,7 @@ std::unique_ptr<Exchange> get_index(Call& call) { return inspect(call, present_i
 std::unique_ptr<Exchange> create_index(Call& call) {
   const std::optional<std::string> field = call.parameters.text("field");
   if (!field) throw Problem(400, "an index needs the parameter 'field'");
-  return ask(call, call.request(CreateIndex{call.name, *field, call.parameters.flag("global")}),
+  return ask(call, call.request(CreateIndex{call.name, *field, call.parameters.flag("global"), partitioning_in(call.parameters)}),
              present_index);
 }
 

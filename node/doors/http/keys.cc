@@ -6,7 +6,6 @@
 #include "present/json.h"
 #include "present/overview.h"
 #include "present/spelling.h"
-#include "ring/key.h"
 
 namespace gyre::http {
 namespace {
@@ -87,7 +86,7 @@ void present_sum(Call& call, Reply& reply) {
 
 void present_location(Call& call, Reply& reply) {
   const auto& status = std::get<Status>(reply.result);
-  call.responder.send_json(location_json(status, stored_key(find_table(status, call.table).id, call.name)));
+  call.responder.send_json(location_json(status, Atlas(status).locate(call.table, call.name, call.parameters.text("sort"))));
 }
 
 }  // namespace
@@ -123,7 +122,7 @@ std::unique_ptr<Exchange> increment_key(Call& call) {
 
 std::unique_ptr<Exchange> locate_key(Call& call) {
   find_key(call);
-  if (const auto fault = Request{Get{call.name}}.fault()) throw Problem(400, *fault);
+  if (const auto fault = Request{.action = Get{call.name}, .sort = call.parameters.text("sort")}.fault()) throw Problem(400, *fault);
   return ask(call, call.request(Inspect{}), present_location);
 }
 

@@ -8,6 +8,7 @@
 
 #include <prometheus/text_serializer.h>
 
+#include "node/cluster/advice.h"
 #include "node/peer.h"
 #include "present/overview.h"
 
@@ -74,10 +75,19 @@ void add_traffic(Families& families, const Traffic& traffic) {
 void add_storage(Families& families, const Report& report) {
   add_gauge(families, "gyre_records", "Values that this peer holds.", report.records);
   add_gauge(families, "gyre_stored_bytes", "The size of the records that this peer holds.", report.bytes);
+  add_gauge(families, "gyre_file_bytes", "The size of this peer's files, with their free pages.", report.file_bytes);
   add_gauge(families, "gyre_tombstones", "Tombstones and Paxos state that await a purge.", report.remains);
   add_gauge(families, "gyre_hints", "Writes kept for replicas that could not be reached.", report.hints);
   add_gauge(families, "gyre_disk_fault", "1 while this peer's disk is failing.", !report.disk_fault.empty());
   add_gauge(families, "gyre_index_builds", "Indexes that this peer is building.", report.builds.size());
+}
+
+// No key is named: each would make a series of its own, and keys may be secret.
+void add_heat(Families& families, const Heat& heat) {
+  uint32_t most = 0;
+  for (const Heat::Spot& key : heat.keys) most = std::max(most, key.requests());
+  add_gauge(families, "gyre_hottest_key_ratio", "The busiest key's part of this peer's requests for keys.",
+            most / static_cast<double>(std::max({heat.requests, most, 1U})));
 }
 
 void add_cluster(Families& families, const Context& context, const Report& report) {
@@ -93,6 +103,9 @@ void add_cluster(Families& families, const Context& context, const Report& repor
   add_gauges(families, "gyre_peers", "Members of the cluster, as this peer sees them.", std::move(peers));
   add_gauge(families, "gyre_epoch", "The number of the newest cluster state that this peer knows.",
             state.epoch);
+  add_gauge(families, "gyre_protocol", "The protocol version that the cluster uses.", state.protocol);
+  add_gauge(families, "gyre_no_quorum_ratio", "The part of the keys that has no quorum.", share_without_quorum(context));
+  add_gauge(families, "gyre_ranges", "Key ranges, and keys that are pinned or spread.", state.layout.tracts.size());
 
   const Report of_move = state.move && report.move == state.move->since ? report : Report{};
   add_gauge(families, "gyre_move_running", "1 while ranges are changing hands.", state.move.has_value());
@@ -110,7 +123,10 @@ std::string metrics_of(const Peer& peer) {
   Families families;
   add_gauges(families, "gyre_build_info", "Always 1.", {gauge(1, {{"version", GYRE_VERSION}})});
   add_gauge(families, "gyre_ready", "1 while this peer can serve requests.", peer.ready());
+  add_gauge(families, "gyre_draining", "1 while this peer is about to stop.", report.draining);
+  add_gauge(families, "gyre_newest_protocol", "The newest protocol version that this peer supports.", report.newest_protocol);
   add_traffic(families, peer.traffic());
+  add_heat(families, report.heat);
   add_storage(families, report);
   if (context.view.shared_state()) add_cluster(families, context, report);
   return prometheus::TextSerializer().Serialize(families);

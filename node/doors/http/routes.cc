@@ -60,7 +60,7 @@ std::span<const Route> routes() {
       {"PUT", "/v1/tables/{table}/keys/{key}", put_key, for_one_key({"ttl", "context"}), kMaxValueBytes},
       {"DELETE", "/v1/tables/{table}/keys/{key}", delete_key, for_one_key({"context"})},
       {"POST", "/v1/tables/{table}/counters/{key}", increment_key, for_one_key({"by", "ttl"})},
-      {"GET", "/v1/tables/{table}/replicas/{key}", locate_key, {"key", "timeout"}},
+      {"GET", "/v1/tables/{table}/replicas/{key}", locate_key, {"key", "sort", "timeout"}},
 
       {"GET", "/v1/tables/{table}/records", scan_records,
        for_selection({"fields", "order_by", "reverse", "limit", "cursor", "local"}), 0, true},
@@ -71,15 +71,16 @@ std::span<const Route> routes() {
 
       {"GET", "/v1/tables", list_tables, {"timeout"}},
       {"GET", "/v1/tables/{table}", get_table, {"timeout"}},
-      {"PUT", "/v1/tables/{table}", create_table, {"sort_key", "conflicts", "ttl", "timeout"}},
+      {"PUT", "/v1/tables/{table}", create_table, {"sort_key", "conflicts", "ttl", "partition", "split_at", "timeout"}},
       {"DELETE", "/v1/tables/{table}", drop_table, {"timeout"}},
       {"GET", "/v1/tables/{table}/indexes", list_indexes, {"timeout"}},
       {"GET", "/v1/tables/{table}/indexes/{index}", get_index, {"timeout"}},
-      {"PUT", "/v1/tables/{table}/indexes/{index}", create_index, {"field", "global", "timeout"}},
+      {"PUT", "/v1/tables/{table}/indexes/{index}", create_index, {"field", "global", "partition", "timeout"}},
       {"DELETE", "/v1/tables/{table}/indexes/{index}", drop_index, {"timeout"}},
 
       {"GET", "/v1/status", get_status, {"timeout"}},
-      {"GET", "/v1/ring", get_ring, {"timeout"}},
+      {"GET", "/v1/ring", get_ring, {"table", "timeout"}},
+      {"GET", "/v1/hot", get_hot, {"timeout"}},
       {"GET", "/metrics", get_metrics},
       {"GET", "/openapi.json", get_description},
       {.method = "GET", .path = "/healthz", .handler = get_health, .open = true},

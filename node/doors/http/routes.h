@@ -37,7 +37,7 @@ Handler scan_records, aggregate_records;
 // batches.cc
 Handler run_batch, load_records;
 // cluster.cc
-Handler get_status, get_ring, list_tables, get_table, create_table, drop_table;
+Handler get_status, get_ring, get_hot, list_tables, get_table, create_table, drop_table;
 Handler list_indexes, get_index, create_index, drop_index;
 // pages.cc
 Handler get_health, get_readiness, get_metrics, get_description, get_dashboard;
