@@ -24,7 +24,7 @@ constexpr size_t kMaxExamples = 10;
 
 struct Auditor {
   Address address;
-  Client client{{address}};
+  Client client;
   std::future<Reply> reply;
 };
 
@@ -33,10 +33,12 @@ uint64_t fresh_id() {
   return std::uniform_int_distribution<uint64_t>(1)(entropy);
 }
 
-AuditSummary audit(const std::vector<Address>& members, bool repair, std::optional<Duration> timeout) {
+AuditSummary audit(const std::vector<Address>& members, bool repair, const CommonOptions& options) {
+  const std::optional<Duration>& timeout = options.timeout;
   const Request request{Audit{fresh_id(), repair}};
   std::list<Auditor> busy;
-  for (const Address& member : members) busy.push_back({member});
+  for (const Address& member : members)
+    busy.push_back({member, Client({member}, Routing::given, options.security)});
   AuditSummary summary{repair};
   Progress progress;
   for (const Instant start = steady_now();; std::this_thread::sleep_for(kPollInterval)) {
@@ -47,6 +49,7 @@ AuditSummary audit(const std::vector<Address>& members, bool repair, std::option
     double left = 0;
     busy.remove_if([&](Auditor& auditor) {
       const Reply reply = auditor.reply.get();
+      if (reply.outcome == Outcome::not_allowed) throw Failure(reply.outcome, reply.error);
       if (const auto* findings = std::get_if<Findings>(&reply.result);
           findings != nullptr && !findings->done) {
         left += 1 - findings->progress;
@@ -114,7 +117,7 @@ std::string audit_json(const AuditSummary& summary) {
 }
 
 void run_audit(const CommonOptions& options, bool repair) {
-  const AuditSummary summary = audit(addresses_to_ask(Session(options).inspect()), repair, options.timeout);
+  const AuditSummary summary = audit(addresses_to_ask(Session(options).inspect()), repair, options);
   print(options.json ? audit_json(summary) : audit_report(summary));
   summary.require_agreement();
 }

@@ -41,7 +41,8 @@ void run_status(const CommonOptions& options, bool wait) {
                          .timeout = options.timeout,
                          .longest_silence = options.timeout.value_or(kTimeToStart),
                          .giving_up = Outcome::unavailable};
-  const Status status = wait ? follow(Follower(options.addresses()), settling) : session.inspect();
+  const Status status =
+      wait ? follow(Follower(options.addresses(), options.security), settling) : session.inspect();
   if (wait) session.remember(status);
   print(options.json ? status_json(status) : status_report(status));
 }
@@ -71,8 +72,10 @@ void run_weight(const CommonOptions& options, const std::string& name, double we
     return holder == layout.ring.holders.end() || holder->weight == weight;
   };
   const ClusterState& state = *agreed.state;
-  if (state.settings.rebalance == Rebalance::manual && !has_it(state.move ? state.move->target : state.layout))
-    return conclude(options, agreed, staged_words(fmt::format("a weight of {} for {}", weight, peer.address)));
+  if (state.settings.rebalance == Rebalance::manual &&
+      !has_it(state.move ? state.move->target : state.layout))
+    return conclude(options, agreed,
+                    staged_words(fmt::format("a weight of {} for {}", weight, peer.address)));
   const Status status = see_through(options, agreed, [&](const Status& now) {
     if (const Member* member = now.state->find(peer.id); member == nullptr || member->weight != weight)
       throw Failure(Outcome::failed, "the change was cancelled or overruled before it was done");
@@ -90,7 +93,7 @@ void run_leave(const CommonOptions& options) {
     return conclude(options, agreed, staged_words("the leave of " + pinned.nodes.front()));
   const auto has_exited = [&](const Status& now) {
     if (!are_gone(now, {agreed.self})) return false;
-    Client client(pinned.nodes);
+    Client client(pinned.nodes, Routing::given, options.security);
     const Reply poll = client.send(kPoll);
     // A supervisor may have started it again at once, under a new id.
     const auto* status = std::get_if<Status>(&poll.result);
@@ -107,13 +110,15 @@ void run_remove(const CommonOptions& options, const std::vector<std::string>& na
   const Status agreed = result_of<Status>(session.send(remove));
   std::vector<PeerId> staged;
   std::vector<PeerId> going;
-  for (const PeerId peer : remove.peers) (awaits_commit(*agreed.state, peer) ? staged : going).push_back(peer);
+  for (const PeerId peer : remove.peers)
+    (awaits_commit(*agreed.state, peer) ? staged : going).push_back(peer);
 
   std::vector<std::string> words;
   if (!going.empty()) words.push_back(fmt::format("Removed {}.", listed(addresses_of(going, before))));
   if (agreed.state->cluster != before.state->cluster)
     words.emplace_back("No majority was left, so the survivors go on under a new cluster id.");
-  if (!staged.empty()) words.push_back(staged_words("the removal of " + listed(addresses_of(staged, before))));
+  if (!staged.empty())
+    words.push_back(staged_words("the removal of " + listed(addresses_of(staged, before))));
   const auto done = [&](const Status& status) { return are_gone(status, going); };
   conclude(options, going.empty() ? agreed : see_through(options, agreed, done, going),
            fmt::to_string(fmt::join(words, " ")));

@@ -25,7 +25,7 @@ class Import {
   Import(const CommonOptions& options, const std::string& path)
       : options_(options),
         name_(path == "-" ? "standard input" : path),
-        client_(options.addresses(), Routing::ring),
+        client_(options.addresses(), Routing::ring, options.security),
         input_(Input::open(path, [this] { client_.wait(); })) {}
 
   // Returns the number of records.

@@ -34,8 +34,8 @@ std::string why_unfinished(const Reply& poll, const Wait& wait) {
 
 }  // namespace
 
-Follower::Follower(const std::vector<Address>& first, std::vector<PeerId> going)
-    : client_(first), going_(std::move(going)) {}
+Follower::Follower(const std::vector<Address>& first, const Security& security, std::vector<PeerId> going)
+    : client_(first, Routing::given, security), going_(std::move(going)) {}
 
 Reply Follower::poll() {
   Reply reply = client_.send(kPoll);
@@ -59,6 +59,7 @@ Status follow(Follower follower, const Wait& wait) {
   Progress progress;
   for (;; std::this_thread::sleep_for(kPollInterval)) {
     const Reply poll = follower.poll();
+    if (poll.outcome == Outcome::not_allowed) throw Failure(poll.outcome, poll.error);
     const auto* status = std::get_if<Status>(&poll.result);
     if (status != nullptr && wait.until(*status)) return *status;
     const Instant now = steady_now();
@@ -79,10 +80,10 @@ Status see_through(const CommonOptions& options, const Status& agreed,
   const auto until = [&](const Status& status) {
     const auto is_member = [&](PeerId peer) { return status.state->find(peer) != nullptr; };
     // A peer that lags may not have heard of a joiner at all, and so seem to have seen it go.
-    return !agreed.state->supersedes(*status.state) && !status.state->move && done(status) && status.settled &&
-           std::ranges::none_of(going, is_member);
+    return !agreed.state->supersedes(*status.state) && !status.state->move && done(status) &&
+           status.settled && std::ranges::none_of(going, is_member);
   };
-  return follow(Follower(addresses_to_ask(agreed, going), going),
+  return follow(Follower(addresses_to_ask(agreed, going), options.security, going),
                 {.until = until, .timeout = options.timeout, .giving_up = Outcome::unknown});
 }
 

@@ -17,7 +17,7 @@ inline const Request kPoll = {.action = Inspect{}, .timeout = 1s};
 class Follower {
  public:
   // It stops asking the peers that are `going` as soon as it knows of others.
-  explicit Follower(const std::vector<Address>& first, std::vector<PeerId> going = {});
+  Follower(const std::vector<Address>& first, const Security& security, std::vector<PeerId> going = {});
 
   Reply poll();
   // Whether any peer answered the last poll, if only to say that it is not ready.
@@ -38,7 +38,7 @@ struct Wait {
       work;  // How it is going, in a few words. By default, the ring's move.
 };
 
-// Shows progress meanwhile. Throws a Failure if it gives up.
+// Shows progress meanwhile. Throws a Failure if it gives up, or is not allowed to look.
 Status follow(Follower follower, const Wait& wait);
 
 // Follows the cluster from the state in which it `agreed` to a change, until it has settled without the peers

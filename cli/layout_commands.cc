@@ -69,9 +69,11 @@ void run_pin(const CommonOptions& options, const std::vector<std::string>& keys,
   };
   const std::string what =
       keys.size() == 1 ? fmt::format("'{}'", printable(keys[0])) : counted(keys.size(), "key", "keys");
+  const bool too_few = peers.size() < before.state->layout.ring.replicas;
   direct(options, session, PinKeys{keys, peers}, wish,
          peers.empty() ? fmt::format("Unpinned {}.", what)
-                       : fmt::format("Pinned {} to {}.", what, listed(addresses_of(peers, before))));
+                       : fmt::format("Pinned {} to {}.{}", what, listed(addresses_of(peers, before)),
+                                     too_few ? " Other peers keep the remaining copies." : ""));
 }
 
 void run_spread(const CommonOptions& options, const SpreadKeys& spread) {

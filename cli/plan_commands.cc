@@ -24,7 +24,7 @@ void run_commit(const CommonOptions& options, const Commit& commit) {
     if (move && !move->target.ring.holds(holder.id)) going.push_back(holder.id);
   }
   const auto done = [&](const Status& status) {
-    if (move && status.state->layout.since < move->since)
+    if (move && status.state->layout.since < move->target.since)
       throw Failure(Outcome::failed, "the move was taken back before it was done. See `gyre status`");
     return true;
   };
@@ -38,13 +38,11 @@ void run_cancel(const CommonOptions& options) {
   const ClusterState& was = *before.state;
   std::string words = was.move        ? "Took back the move."
                       : was.blueprint ? fmt::format("Dropped plan {}.", was.blueprint->id)
-                                      : "There was no plan and no move.";
+                                      : "Withdrew the staged changes.";
   if (after.staged) {
     words +=
-        " What is still staged cannot be withdrawn: a joiner waits until it is removed, a dead peer until it "
-        "returns, and a range until it is split or merged.";
-  } else if (before.staged || was.move) {
-    words += " Nothing is staged any more.";
+        " Joins, evictions and splits cannot be withdrawn, and stay staged. To send a joiner away, "
+        "`gyre remove` it.";
   }
   conclude(options, after, words);
 }

@@ -40,7 +40,7 @@ void run_index_create(const CommonOptions& options, const CreateIndex& create) {
             return "building the index, " +
                    format_progress(build_progress(current(status), index_in(current(status))));
           }};
-  const Status last = follow(Follower(options.addresses()), building);
+  const Status last = follow(Follower(options.addresses(), options.security), building);
   const Status& ready = current(last);
   print(options.json ? index_json(ready, find_table(ready, options.table), index_in(ready))
                      : fmt::format("The index {} is ready.\n", create.name));

@@ -21,7 +21,7 @@ void add_placing_commands(Grammar& gyre, Text group) {
   CLI::App& unpin = gyre.add_command(group, "unpin", "Let pinned keys be placed like all others", place);
   for (CLI::App* command : {&pin, &unpin})
     command->add_option("KEY", given.keys, "A partition key, with all its sort keys")
-        ->type_name("")
+        ->option_text("...")
         ->required()
         // Or else CLI11 would take the key [a,b] for two.
         ->allow_extra_args(false)
@@ -49,12 +49,13 @@ void add_placing_commands(Grammar& gyre, Text group) {
 
 void add_planning_commands(Grammar& gyre, Text group) {
   auto& given = gyre.keep<Commit>();
-  gyre.add_client_options(
-      gyre.add_command(group, "plan", "Show what the staged changes would move", [&] { run_plan(gyre.common()); }));
+  gyre.add_client_options(gyre.add_command(group, "plan", "Show what the staged changes would move",
+                                           [&] { run_plan(gyre.common()); }));
   CLI::App& commit = gyre.add_command(group, "commit", "Carry out the plan that was shown",
                                       [&] { run_commit(gyre.common(), given); });
-  add_option(commit, "PLAN", "", "Its number (default the last one shown)",
-             [&](Text text) { given.plan = parse_number<Epoch>(text, 1, std::numeric_limits<Epoch>::max()); });
+  add_option(commit, "PLAN", "", "Its number (default the last one shown)", [&](Text text) {
+    given.plan = parse_number<Epoch>(text, 1, std::numeric_limits<Epoch>::max());
+  });
   gyre.add_client_options(commit, kPatience);
   gyre.add_client_options(gyre.add_command(group, "cancel", "Drop the plan, or take back the running move",
                                            [&] { run_cancel(gyre.common()); }));

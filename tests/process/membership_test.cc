@@ -198,7 +198,8 @@ TEST_CASE("losing two peers is never a dead end") {
 TEST_CASE("settings belong to the cluster, and a change of replicas moves data") {
   Filled cluster(4, {"--evict-after", "2h", "--transfer-rate", "50MB"});
   CHECK(cluster[1].must({"settings"}) ==
-        "replicas       3\nevict-after    2h\ntransfer-rate  50.0 MB a second\n");
+        "replicas       3\nevict-after    2h\ntransfer-rate  50.0 MB a second\nrebalance      auto\n"
+        "range-size     4.00 MB\n");
   CHECK(cluster[1].run({"settings", "--replicas", "0"}).code == 2);
 
   cluster[1].must({"settings", "--replicas", "2"});

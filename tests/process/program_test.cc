@@ -40,6 +40,12 @@ TEST_CASE("help and the version succeed, and bad usage exits with 2 and names it
       {{"table", "create"}, "gyre table create --help"},
       {{"table", "create", "t", "--conflicts", "merge"}, "--conflicts"},
       {{"locate", ""}, "key"},
+      {{"pin", "k"}, "--to"},
+      {{"unpin"}, "KEY"},
+      {{"spread", "--buckets", "2"}, "give a KEY"},
+      {{"spread", "k", "--buckets", "65"}, "--buckets"},
+      {{"weight", "7001", "0"}, "WEIGHT"},
+      {{"commit", "soon"}, "PLAN"},
       {{"watch"}, "terminal"}};
   for (const auto& [words, cause] : mistakes) {
     const Ran ran = cluster.run(words);
@@ -56,7 +62,9 @@ TEST_CASE("a peer takes flags over variables, and variables over its file") {
   Peer& peer = cluster.reserve();
   peer.start({"--config", "peer.toml", "--replicas", "2"});
   cluster.settle();
-  CHECK(peer.must({"settings"}) == "replicas       2\nevict-after    4m\ntransfer-rate  5.00 MB a second\n");
+  CHECK(peer.must({"settings"}) ==
+        "replicas       2\nevict-after    4m\ntransfer-rate  5.00 MB a second\nrebalance      auto\n"
+        "range-size     4.00 MB\n");
   CHECK(std::filesystem::exists(cluster.path() / "here"));
   CHECK_MENTIONS(peer.log(), "founded a new cluster");
 }

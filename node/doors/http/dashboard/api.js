@@ -26,6 +26,7 @@
  * @property {number} epoch
  * @property {string} self
  * @property {boolean} settled
+ * @property {boolean} staged
  * @property {number} replicas
  * @property {number} share_without_quorum
  * @property {{progress: number}} [move]
@@ -34,7 +35,13 @@
  *
  * @typedef {{replicas: string[], moving_to?: string[]}} Holders
  * @typedef {Holders & {first: string, last: string}} Arc
- * @typedef {Holders & {token: string}} Place
+ * @typedef {{table: string, index?: string, label: string}} Region
+ * @typedef {Region & Holders & {bytes?: number, pinned_to?: string[], buckets?: Holders[]}} Range
+ * @typedef {{arcs: Arc[], ranges: Range[]}} Layout
+ * @typedef {Region & {reads_per_second: number, writes_per_second: number, share: number}} Spot
+ * @typedef {{keys: Spot[], ranges: Spot[]}} Heat
+ * @typedef {Holders & {token: string, ranges?: Range[], bucket?: number}} Place
+ * @typedef {{key: string, sort?: string}} Which
  * @typedef {{name: string, sort_key?: string}} Table
  *
  * @typedef {object} Entry
@@ -70,14 +77,17 @@ async function ask(path, parameters) {
 /** @type {() => Promise<Status>} */
 export const getStatus = () => ask("status");
 
-/** @type {() => Promise<{arcs: Arc[]}>} */
+/** @type {() => Promise<Layout>} */
 export const getRing = () => ask("ring");
+
+/** @type {() => Promise<Heat>} */
+export const getHeat = () => ask("hot");
 
 /** @type {() => Promise<Table[]>} */
 export const getTables = () => ask("tables");
 
-/** @type {(table: string, key: string) => Promise<Place>} */
-export const getPlace = (table, key) => ask(`tables/${table}/replicas/`, { key });
+/** @type {(table: string, which: Which) => Promise<Place>} */
+export const getPlace = (table, which) => ask(`tables/${table}/replicas/`, which);
 
-/** @type {(table: string, which: {key: string, sort?: string}) => Promise<Entry>} */
+/** @type {(table: string, which: Which) => Promise<Entry>} */
 export const getEntry = (table, which) => ask(`tables/${table}/keys/`, { ...which, json: "true" });

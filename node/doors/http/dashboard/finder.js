@@ -3,6 +3,7 @@
 import { getEntry, getPlace, Refusal } from "./api.js";
 import { byId, html, peerName, show } from "./dom.js";
 import * as format from "./format.js";
+import { placing } from "./regions.js";
 
 /** @import {Entry, Place, Table} from "./api.js" */
 /** @import {Child} from "./dom.js" */
@@ -58,11 +59,14 @@ function failure(error) {
  * @param {Entry} [entry]
  */
 function facts(place, entry) {
+  const range = place?.ranges?.[0];
   /** @type {[string, Child[] | undefined][]} */
   const rows = [
     ["Replicas", place?.replicas.map(peerName)],
     ["Moving to", place?.moving_to?.map(peerName)],
-    ["Token", place && [place.token]],
+    ["Token", place && !range ? [place.token] : undefined],
+    ["Range", range && [[range.label, placing(range)].filter(Boolean).join(", ")]],
+    ["Bucket", place?.bucket ? [String(place.bucket)] : undefined],
     ["Version", entry && [entry.version]],
     ["Expires", entry?.expires ? [entry.expires] : undefined],
   ];
@@ -80,15 +84,16 @@ export function startFinder(onFound) {
   byId("finder").addEventListener("submit", async (event) => {
     event.preventDefault();
     const search = ++latest;
+    const which = sort.hidden ? { key: key.value } : { key: key.value, sort: sort.value };
     const [place, entry] = await Promise.allSettled([
-      getPlace(table.value, key.value),
-      getEntry(table.value, sort.hidden ? { key: key.value } : { key: key.value, sort: sort.value }),
+      getPlace(table.value, sort.value ? which : { key: key.value }),
+      getEntry(table.value, which),
     ]);
     if (search !== latest) return;
     const where = place.status === "fulfilled" ? place.value : undefined;
     const [values, found] =
       entry.status === "fulfilled" ? [valuesOf(entry.value), entry.value] : [[failure(entry.reason)]];
     show(byId("found"), [html("div", { class: "values" }, ...values), facts(where, found)]);
-    onFound(where?.token);
+    onFound(where?.ranges ? undefined : where?.token);
   });
 }

@@ -1,30 +1,31 @@
 // Asks the peer for its status once a second, and shows it. A page may ask only its own origin, so when that
 // peer stops answering, the page says so, links to the others, and keeps trying.
 
-import { getRing, getStatus, getTables, Refusal } from "./api.js";
+import { getHeat, getRing, getStatus, getTables, Refusal } from "./api.js";
 import { byId, html, show } from "./dom.js";
 import { offerTables, startFinder } from "./finder.js";
 import { showPlots } from "./plots.js";
+import { showHeat, showRanges } from "./regions.js";
 import { showRing } from "./ring.js";
 import { living, showCondition, showSummary } from "./summary.js";
 
-/** @import {Arc, Status} from "./api.js" */
+/** @import {Layout, Status} from "./api.js" */
 
 const INTERVAL_MS = 1000;
 
-/** @type {{status: Status, arcs: Arc[], at: Date} | undefined} */
+/** @type {{status: Status, layout: Layout, at: Date} | undefined} */
 let seen;
 /** @type {string | undefined} */
 let foundToken;
 
-/** The ring and the tables change only with the epoch. */
+/** The ring and the tables change only with the epoch, but the sizes of ranges change all the time. */
 async function fetchCluster() {
-  const status = await getStatus();
+  const [status, heat] = await Promise.all([getStatus(), getHeat()]);
   if (status.cluster === seen?.status.cluster && status.epoch === seen.status.epoch)
-    return { status, arcs: seen.arcs };
-  const [{ arcs }, tables] = await Promise.all([getRing(), getTables()]);
+    return { status, heat, layout: seen.layout.ranges.length > 0 ? await getRing() : seen.layout };
+  const [layout, tables] = await Promise.all([getRing(), getTables()]);
   offerTables(tables);
-  return { status, arcs };
+  return { status, heat, layout };
 }
 
 /** @param {unknown} error */
@@ -53,12 +54,14 @@ async function refresh() {
   if (!cluster) return;
   seen = { ...cluster, at: new Date() };
   showSummary(seen.status);
-  showRing(seen.status, seen.arcs, foundToken);
+  showRing(seen.status, seen.layout.arcs, foundToken);
+  showHeat(cluster.heat);
+  showRanges(seen.layout.ranges);
   showPlots(living(seen.status));
 }
 
 startFinder((token) => {
   foundToken = token;
-  if (seen) showRing(seen.status, seen.arcs, token);
+  if (seen) showRing(seen.status, seen.layout.arcs, token);
 });
 await refresh();

@@ -92,7 +92,9 @@ function moveReport({ move, peers }, arcs) {
     html(
       "p",
       {},
-      `${format.percent(share)} of the ring is changing hands`,
+      moving.length > 0
+        ? `${format.percent(share)} of the ring is changing hands`
+        : "Key ranges are changing hands",
       html("small", {}, `${format.bytes(received)} moved`),
     ),
     bar(move.progress),
@@ -115,6 +117,6 @@ export function showRing(status, arcs, token) {
     svg("text", { class: "headline", y: 8 }, headline),
     svg("text", { y: 34 }, caption),
   ]);
-  byId("ring-caption").textContent = `${format.counted(arcs.length, "range")}, a lane for each peer`;
+  byId("ring-caption").textContent = `${format.counted(arcs.length, "arc")}, a lane for each peer`;
   show(byId("move"), moveReport(status, arcs));
 }

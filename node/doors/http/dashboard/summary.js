@@ -6,6 +6,8 @@ import { totalRate, worstMedian, worstP99 } from "./plots.js";
 
 /** @import {Peer, Status} from "./api.js" */
 
+const STAGED = "Changes are staged. `gyre plan` shows them, and `gyre commit` then carries them out.";
+
 /** @type {(status: Status) => Peer[]} */
 export const living = (status) => status.peers.filter((peer) => peer.state !== "dead");
 
@@ -25,7 +27,8 @@ function conditionOf(status) {
   if (dead > 0) return ["warning", `${format.counted(dead, "peer")} dead`];
   if (status.peers.some((peer) => peer.disk_fault)) return ["warning", "A disk is failing"];
   if (status.move) return ["busy", "Moving data"];
-  return status.settled ? ["good", "Settled"] : ["busy", "Settling"];
+  if (!status.settled) return ["busy", "Settling"];
+  return status.staged ? ["busy", "Changes staged"] : ["good", "Settled"];
 }
 
 /** How far the fullest peer is above the share that its weight asks for. @type {(peers: Peer[]) => number} */
@@ -115,7 +118,7 @@ export function showSummary(status) {
   ]);
   show(
     byId("notes"),
-    status.notes.map((note) => html("li", {}, note)),
+    [...status.notes, ...(status.staged ? [STAGED] : [])].map((note) => html("li", {}, note)),
   );
   show(byId("figures"), figures(status));
   show(
