@@ -111,7 +111,7 @@ Status make_table(PatientClient& cluster, const Schema& table) {
 }
 
 Status await(PatientClient& cluster, std::string work, std::function<bool(const Status&)> until) {
-  return follow(Follower(cluster.options().addresses()),
+  return follow(Follower(cluster.options().addresses(), cluster.options().security),
                 {.until = std::move(until),
                  .longest_silence = Patience(cluster.options()).limit(),
                  .giving_up = Outcome::unavailable,

@@ -23,9 +23,9 @@ void add_placing_commands(Grammar& gyre, Text group) {
     command->add_option("KEY", given.keys, "A partition key, with all its sort keys")
         ->option_text("...")
         ->required()
-        // Or else CLI11 would take the key [a,b] for two.
+        // Word by word, since in a plain list CLI11 would take the key [a,b] for two.
         ->allow_extra_args(false)
-        ->expected(kMaxDirectives, kMaxDirectives)
+        ->expected(CLI::detail::expected_max_vector_size, CLI::detail::expected_max_vector_size)
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 
   CLI::App& spread =
