@@ -1,7 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <string_view>
 
+#include "ring/salts.h"
 #include "storage/record.h"
 
 namespace gyre {
@@ -26,6 +29,29 @@ struct Digest {
     return *this = {hash - other.hash, entries - other.entries, values - other.values, bytes - other.bytes};
   }
   bool operator==(const Digest&) const = default;
+};
+
+class DigestsBySalt {
+ public:
+  void add(std::string_view key, const Digest& change) { digests_[salt_of(key)] += change; }
+
+  Digest of(Salts salts) const {
+    Digest sum;
+    for (uint32_t salt = 0; salt < kSalts; ++salt) {
+      if (salts.has(salt)) sum += digests_[salt];
+    }
+    return sum;
+  }
+
+  void operator+=(const DigestsBySalt& other) {
+    for (uint32_t salt = 0; salt < kSalts; ++salt) digests_[salt] += other.digests_[salt];
+  }
+  void operator-=(const DigestsBySalt& other) {
+    for (uint32_t salt = 0; salt < kSalts; ++salt) digests_[salt] -= other.digests_[salt];
+  }
+
+ private:
+  std::array<Digest, kSalts> digests_;
 };
 
 }  // namespace gyre

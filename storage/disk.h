@@ -27,6 +27,9 @@ class DamageError : public StorageError {
   using StorageError::StorageError;
 };
 
+// Throws DamageError unless the record is intact.
+RecordView verified(RecordView record);
+
 // The sum of the sizes of all records that were ever logged before some point.
 using LogPosition = uint64_t;
 

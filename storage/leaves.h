@@ -1,8 +1,10 @@
-// Each table is cut into 16,384 leaves by the top bits of the token. Digests are kept for each leaf, and
-// checkpoints take whole leaves.
+// Each table is cut into 16,384 leaves by the top bits of the token, or of the key in a range table. Writes
+// are buffered by the leaf, and no piece spans two.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <iterator>
 #include <string>
 #include <string_view>
 
@@ -25,6 +27,26 @@ inline LeafId leaf_at(std::string_view position) {
 inline TableId table_of(LeafId leaf) { return static_cast<TableId>(leaf >> kLeafBits); }
 inline std::string leaf_start(LeafId leaf) { return position(table_of(leaf), leaf << (64 - kLeafBits)); }
 inline KeyRange leaf_range(LeafId leaf) { return {leaf_start(leaf), leaf_start(leaf + 1)}; }
+
+// A short position may lie before the start of its own leaf, though no stored key lies between the two.
+inline std::string within_its_leaf(std::string_view position) {
+  return std::max(std::string(position), leaf_start(leaf_at(position)));
+}
+
+// These two are for a map of the stretches that leaves are cut into, by where they begin. This returns its
+// end if it has none of that leaf.
+auto stretch_at(auto& stretches, std::string_view position) {
+  const auto next = stretches.upper_bound(position);
+  const LeafId leaf = leaf_at(position);
+  if (next != stretches.begin() && leaf_at(std::prev(next)->first) == leaf) return std::prev(next);
+  return next != stretches.end() && leaf_at(next->first) == leaf ? next : stretches.end();
+}
+
+std::string end_of_stretch(const auto& stretches, auto stretch) {
+  const LeafId leaf = leaf_at(stretch->first);
+  return ++stretch != stretches.end() && leaf_at(stretch->first) == leaf ? stretch->first
+                                                                         : leaf_start(leaf + 1);
+}
 
 // Holds only the leaves in use. It is hashed for requests, and ordered for scans.
 template <class T>

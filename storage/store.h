@@ -21,6 +21,7 @@
 #include "storage/disk.h"
 #include "storage/indexes.h"
 #include "storage/leaves.h"
+#include "storage/stored_summaries.h"
 #include "storage/summaries.h"
 #include "storage/write_buffer.h"
 
@@ -31,8 +32,7 @@ struct StoreLimits {
   size_t buffer_bytes = 128 * kMiB;  // More means fewer pages written for each record.
   size_t log_bytes = 192 * kMiB;     // More means a slower start after a crash.
   size_t slice_records = 8192;       // Each may dirty a page, which LMDB holds in memory until it commits.
-  size_t piece_bytes =
-      256 * kKiB;  // Of a large leaf. Less means shorter scans for a digest, and more memory.
+  size_t piece_bytes = 256 * kKiB;   // Less means shorter scans for a digest, and more memory.
 };
 
 class Store {
@@ -84,14 +84,14 @@ class Store {
   // These two follow writes within a tick, and under heavy load within seconds.
   const Digest& total() const { return summaries_.total(); }
   const Summaries& summaries() const { return summaries_; }
-  // For one who has just scanned the leaf.
-  void set_first_expiry(LeafId leaf, WallTime time) { summaries_.set_first_expiry(leaf, time); }
+  // Reads the piece there, to learn when its first record really expires.
+  void review_expiry(std::string_view position);
   // Takes about so many bytes off the front of what is left of `kept_keys`, and throws DamageError unless
   // they are just what their digests say.
   void scrub(KeyRange& rest, size_t bytes);
   static KeyRange kept_keys() { return {shared_keys().begin, whole_table(TableId::hints).end}; }
-  // Cuts the range into about this many, where their digests are cheap to get. A range with two or more
-  // records always gets smaller.
+  // Cuts the range into at most this many of like size, where their digests are cheap to get. A range with
+  // two or more records always gets smaller.
   std::vector<KeyRange> split(const KeyRange& range, size_t parts);
 
   // Makes a piece begin there, if that is within a large leaf, so that a digest between such borders reads
@@ -101,7 +101,7 @@ class Store {
   std::optional<std::string> median(const KeyRange& range);
   uint64_t file_bytes() const { return disk_.file_bytes(); }
 
-  // Where about so many bytes of the range end. That is between leaves, unless one is far larger.
+  // Where about so many bytes of the range end. That is between pieces, and takes in at least one.
   std::string reach(const KeyRange& range, size_t bytes);
 
   // From when this is synced, a record's entries in the local indexes change with it. They are read like
@@ -131,6 +131,13 @@ class Store {
     bool end(const Disk::Failure& result);
   };
 
+  // A range, as the whole pieces in it and what is left at either end.
+  struct Cover {
+    KeyRange front;
+    KeyRange whole;
+    KeyRange back;
+  };
+
   void apply(const Record& record);
   void file(const Record& record);
   void load_indexes();
@@ -139,17 +146,25 @@ class Store {
   void file_piles(const KeyRange& range);
   void gather_batch();
   void append();
+
   bool checkpoint_is_due() const;
   void gather_slice();
+  uint64_t gather_piece(std::string_view key);
   void checkpoint();
-  Digest digest_by_scan(const KeyRange& range);
-  Digest digest_within_leaf(const KeyRange& range);
-  void cut_piece_off(const KeyRange& large);
+
+  Summary read_summary(const KeyRange& range, DigestsBySalt* by_salt = nullptr);
+  void cut_front_off(const KeyRange& piece, std::optional<std::string_view> limit = {});
+  // These two leave summaries that are up to date, of pieces that are not oversized.
+  Piece piece_at(std::string_view position);
+  void cut_oversized(const KeyRange& range);
+  Cover cover(const KeyRange& range);
 
   Disk& disk_;
   StoreLimits limits_;
   WriteBuffer buffer_;
   Summaries summaries_;
+  StoredSummaries stored_;
+  Instant next_salt_review_{};
   Ceiling ceiling_;
   LeafId filing_ = 0;
   std::vector<HeldIndex> indexes_;

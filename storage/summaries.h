@@ -1,59 +1,113 @@
-// What is known of each leaf without reading it. Summaries follow every change, and a checkpoint stores
-// those of its leaves in the same transaction as their records.
+// What is known of the records without reading them. The unit is the piece: a leaf, or a stretch of one that
+// has grown large, as a range table's or one key's may without bound. Summaries follow every change. The
+// store cuts pieces as they grow and joins them as they shrink, so that no work has to read much at once.
 #pragma once
 
+#include <algorithm>
+#include <cstddef>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include <absl/container/btree_map.h>
 
 #include "base/time.h"
 #include "storage/digest.h"
-#include "storage/disk.h"
 #include "storage/leaves.h"
-#include "storage/pieces.h"
 
 namespace gyre {
 
 struct Summary {
   Digest digest;
-  WallTime first_expiry = kNeverExpires;  // Nothing in the leaf expires sooner.
-  LogPosition checkpointed = 0;           // The map has all of the leaf's records from before this.
+  WallTime first_expiry = kNeverExpires;  // Nothing expires sooner.
+
+  void add(RecordView record) {
+    digest += Digest::of(record);
+    first_expiry = std::min(first_expiry, record.expires());
+  }
+};
+
+struct Piece {
+  KeyRange range;
+  Summary summary;
 };
 
 class Summaries {
  public:
-  Summaries(Disk& disk, size_t piece_bytes);
+  // Is given where a piece begins.
+  using Test = std::function<bool(std::string_view, const Summary&)>;
 
-  // Either may be nothing.
-  void replace(std::optional<RecordView> before, std::optional<RecordView> after);
-  void set_first_expiry(LeafId leaf, WallTime time);
-  // For a checkpoint of the leaf as it is now. No record if the leaf has no summary.
-  Record to_record(LeafId leaf, LogPosition now, const Stamp& highest) const;
-  // No value or tombstone that was in the map at the start has a higher stamp.
-  const Stamp& highest() const { return highest_; }
+  explicit Summaries(size_t piece_bytes) : piece_bytes_(piece_bytes) {}
+  Summaries(const Summaries&) = delete;
+  Summaries& operator=(const Summaries&) = delete;
 
-  const Summary* find(LeafId leaf) const { return leaves_.find(leaf); }
-  // The first leaf from `from` on that holds anything and passes `test`.
-  std::optional<LeafId> next(LeafId from, const std::function<bool(LeafId, const Summary&)>& test) const;
-  Digest sum(LeafId first, LeafId end) const;
-  Pieces& pieces() { return pieces_; }
+  // Every position has one. A leaf that holds nothing is an empty piece.
+  Piece at(std::string_view position) const;
+  // Tries in order the pieces that overlap the range and hold anything.
+  std::optional<Piece> first(const KeyRange& range, const Test& test) const;
+  // Of the pieces that begin in the range.
+  Digest sum(const KeyRange& range) const;
   const std::map<TableId, Digest>& tables() const { return tables_; }
-  bool anything_expires() const { return expiring_leaves_ > 0; }
   // Of the users' tables.
   const Digest& total() const { return total_; }
+  bool anything_expires() const { return expiring_pieces_ > 0; }
+
+  void restore(std::string_view begin, const Summary& summary);
+  // Either may be nothing.
+  void replace(std::optional<RecordView> before, std::optional<RecordView> after);
+  void set_first_expiry(std::string_view position, WallTime time);
+  // The leaf must be empty.
+  void forget(LeafId leaf);
+
+  // A large piece is cut at leisure, and an oversized one before it is used. The leaves of a hashed table all
+  // become large at once, and that slack spreads the work.
+  bool is_large(const Digest& digest) const { return digest.bytes > 2 * piece_bytes_ && digest.entries > 1; }
+  bool is_oversized(const Digest& digest) const {
+    return digest.bytes > 4 * piece_bytes_ && is_large(digest);
+  }
+  std::optional<Piece> next_large();
+  // Makes `front` a piece of its own. `by_salt` is its too, and is needed just if `follows_salts`.
+  void cut(const Piece& front, std::unique_ptr<DigestsBySalt> by_salt);
+  // If a piece begins there, it will not be joined to the one before. Returns whether one does.
+  bool keep(std::string_view border);
+  // Joins the piece to either neighbour that is small together with it, and returns the result.
+  Piece join_around(std::string_view position);
+
+  // Digests by salt are followed for the pieces that have been given them, for as long as they are used.
+  bool follows_salts() const { return follows_salts_; }
+  const DigestsBySalt* use_salts(std::string_view position);
+  void follow_salts(std::string_view position, std::unique_ptr<DigestsBySalt> by_salt);
+  // Those that were not used since the last call.
+  void forget_unused_salts();
 
  private:
-  void add(std::string_view position, const Digest& change);
+  struct Held {
+    Summary summary;
+    std::unique_ptr<DigestsBySalt> by_salt;
+    bool salts_used = false;
+    bool kept = false;
+  };
+  using Map = absl::btree_map<std::string, Held, std::less<>>;
 
-  LeafMap<Summary> leaves_;
-  Pieces pieces_;
+  Piece piece_of(Map::const_iterator held) const;
+  Map::iterator hold(std::string_view position);
+  Map::iterator insert(std::string_view begin, Held held);
+  void add(Map::iterator piece, const Digest& change);
+  void set_first_expiry(Summary& summary, WallTime time);
+  Map::iterator join_to_previous(Map::iterator piece);
+
+  size_t piece_bytes_;
+  Map pieces_;                            // By where they begin. A leaf that has any has one at its start.
+  Map::iterator recent_ = pieces_.end();  // Changes come a leaf at a time.
+  std::set<std::string> grown_;
   std::map<TableId, Digest> tables_;
   Digest total_;
-  Stamp highest_;
-  size_t expiring_leaves_ = 0;
+  size_t expiring_pieces_ = 0;
+  bool follows_salts_ = false;
 };
-
-// Throws DamageError unless the record is intact.
-RecordView verified(RecordView record);
 
 }  // namespace gyre

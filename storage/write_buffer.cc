@@ -101,20 +101,26 @@ void WriteBuffer::file(Record record, LogPosition logged_at) {
   }
 }
 
+// The position may lie in another leaf than the entries.
+WriteBuffer::Entries::const_iterator WriteBuffer::lower_bound(const Entries& entries, LeafId id,
+                                                              std::string_view position) {
+  if (leaf_at(position) != id) return leaf_at(position) < id ? entries.begin() : entries.end();
+  return entries.lower_bound(Sought{token_at(position), position});
+}
+
 std::vector<RecordView> WriteBuffer::first_run(const KeyRange& range, Direction direction) const {
   const bool forward = direction == Direction::forward;
   const LeafId first = leaf_at(range.begin);
   const LeafId last = leaf_at(range.end);
   const auto in_order = [&](std::string_view a, std::string_view b) { return forward ? a < b : b < a; };
   std::vector<RecordView> run;
-  for (auto id = nearest(leaves_.ids(), forward ? first : last, direction);
+  for (auto id = nearest(leaves_.ids(), leaf_at(near_end(range, direction)), direction);
        !range.empty() && run.empty() && id && *id >= first && *id <= last;
        id = *id == 0 && !forward ? std::nullopt
                                  : nearest(leaves_.ids(), forward ? *id + 1 : *id - 1, direction)) {
     const auto within = [&](const Entries& entries) {
-      auto begin =
-          *id == first ? entries.lower_bound(Sought{token_at(range.begin), range.begin}) : entries.begin();
-      auto end = *id == last ? entries.lower_bound(Sought{token_at(range.end), range.end}) : entries.end();
+      auto begin = lower_bound(entries, *id, range.begin);
+      auto end = lower_bound(entries, *id, range.end);
       std::vector<RecordView> views;
       while (begin != end && views.size() < kLongestRun)
         views.push_back((forward ? begin++ : --end)->record.view());
@@ -134,29 +140,42 @@ std::optional<LeafId> WriteBuffer::next_for(const Slice& slice) const {
   return leaf == leaves_.ids().end() ? std::nullopt : std::optional(*leaf);
 }
 
-void WriteBuffer::add_to(Slice& slice, LeafId id) {
-  Leaf& leaf = leaves_[id];
-  leaf.taken.swap(leaf.fresh);
-  set_oldest(leaf, std::nullopt);
-  for (const Entry& entry : leaf.taken) slice.bytes += cost(slice.records.emplace_back(entry.record));
-  slice.leaves.push_back(id);
-  sweep_ = id + 1;
+std::string WriteBuffer::next_in(LeafId id) const {
+  if (!sweep_key_.empty()) return sweep_key_;
+  const Entries& fresh = leaves_.find(id)->fresh;
+  return fresh.empty() ? leaf_start(id) : std::string(fresh.begin()->key());
 }
 
-void WriteBuffer::add_some_to(Slice& slice, LeafId id, size_t most, LogPosition now) {
+void WriteBuffer::add_to(Slice& slice, const KeyRange& range, LogPosition now, size_t most) {
+  const LeafId id = leaf_at(range.begin);
   Leaf& leaf = leaves_[id];
-  if (sweep_key_.empty()) entered_at_ = now;
-  const auto first = leaf.fresh.lower_bound(Sought{token_at(sweep_key_), sweep_key_});
+  if (slice.leaves.empty() || slice.leaves.back() != id) slice.leaves.push_back(id);
+  const auto first = lower_bound(leaf.fresh, id, range.begin);
+  const auto beyond = lower_bound(leaf.fresh, id, range.end);
   auto end = first;
-  for (; end != leaf.fresh.end() && leaf.taken.size() < most; ++end) {
-    leaf.taken.insert(leaf.taken.end(), *end);
+  for (; end != beyond && slice.records.size() < most; ++end)
     slice.bytes += cost(slice.records.emplace_back(end->record));
+
+  const bool has_more = end != leaf.fresh.cend();
+  if (sweep_key_.empty()) {
+    entered_at_ = now;
+    if (has_more) last_on_entering_ = leaf.fresh.rbegin()->key();
   }
-  sweep_key_ = end != leaf.fresh.end() ? end->key() : "";
-  leaf.fresh.erase(first, end);
-  slice.leaves.push_back(id);
+  sweep_key_ = has_more && end->key() <= last_on_entering_ ? end->key() : "";
   sweep_ = sweep_key_.empty() ? id + 1 : id;
+
+  if (first == leaf.fresh.cbegin() && !has_more && leaf.taken.empty()) {
+    leaf.taken.swap(leaf.fresh);
+  } else {
+    leaf.taken.insert(first, end);
+    leaf.fresh.erase(first, end);
+  }
   if (sweep_key_.empty()) set_oldest(leaf, leaf.fresh.empty() ? std::nullopt : std::optional(entered_at_));
+}
+
+bool WriteBuffer::has_untaken(LeafId id) const {
+  const Leaf* leaf = leaves_.find(id);
+  return leaf != nullptr && leaf->oldest;
 }
 
 void WriteBuffer::release(const Slice& slice) {

@@ -10,7 +10,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -50,10 +52,13 @@ class WriteBuffer {
 
   // The leaf that the sweep has reached, or nothing if that would take `slice` round the end.
   std::optional<LeafId> next_for(const Slice& slice) const;
-  // Its pile must be empty. Its records stay readable until they are released. Only one slice may be out.
-  void add_to(Slice& slice, LeafId id);
-  // For a leaf with no digest, which need not go whole. The sweep stays until it has been through the leaf.
-  void add_some_to(Slice& slice, LeafId id, size_t most, LogPosition now);
+  // The first key there that it has yet to take. The leaf's pile must be empty.
+  std::string next_in(LeafId id) const;
+  // Takes the records of a range around that key, until the slice has `most`. They stay readable until they
+  // are released, and only one slice may be out. The sweep stays until it has taken all that it found in the
+  // leaf.
+  void add_to(Slice& slice, const KeyRange& range, LogPosition now, size_t most = SIZE_MAX);
+  bool has_untaken(LeafId id) const;
   void release(const Slice& slice);
   // The oldest place in the log that holds a record which no slice has taken.
   std::optional<LogPosition> oldest() const;
@@ -88,6 +93,7 @@ class WriteBuffer {
     Entries taken;
   };
 
+  static Entries::const_iterator lower_bound(const Entries& entries, LeafId id, std::string_view position);
   void set_oldest(Leaf& leaf, std::optional<LogPosition> oldest);
   Leaf& leaf_to_fill(const Record& record, LogPosition logged_at);
 
@@ -97,6 +103,7 @@ class WriteBuffer {
   LeafId sweep_ = 0;
   // While the sweep is within a leaf.
   std::string sweep_key_;
+  std::string last_on_entering_;  // Or it would chase ascending keys for ever, and the log never be freed.
   LogPosition entered_at_ = 0;
   size_t bytes_ = 0;
 };

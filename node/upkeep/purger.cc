@@ -40,12 +40,12 @@ void Purger::begin() {
 }
 
 void Purger::conclude_some() {
-  const auto has_remains = [&](LeafId leaf, const Summary& summary) {
-    return summary.digest.remains() > 0 && context_.view.state().find(table_of(leaf)) != nullptr;
+  const auto has_remains = [&](TableId table, const Summary& summary) {
+    return summary.digest.remains() > 0 && context_.view.state().find(table) != nullptr;
   };
   for (size_t bytes = 0; !walk_.done() && bytes < kBytesSearchedEachTick && concluding_ < kProposalsAtOnce;) {
     walk_.step(kBytesSearchedAtOnce, has_remains, [&](RecordView record) {
-      bytes += record.key().size() + record.body().size();
+      bytes += record.size();
       if (record.kind() != RecordKind::proposal || !context_.view.has_table_of(record.key()) ||
           !is_half_done(record))
         return;

@@ -18,7 +18,7 @@
 #include "node/data/hints.h"
 #include "node/sync/handover.h"
 #include "node/sync/tour.h"
-#include "node/upkeep/leaf_walk.h"
+#include "node/upkeep/piece_walk.h"
 
 namespace gyre {
 
@@ -46,7 +46,7 @@ class Purger {
   Epoch round_ = 0;
   Epoch finished_ = 0;
   std::optional<Tour> tour_;
-  LeafWalk walk_{context_.store};
+  PieceWalk walk_{context_.store};
   size_t concluding_ = 0;
   bool failed_ = false;
   Instant retry_at_{};

@@ -12,7 +12,6 @@ namespace {
 constexpr Duration kPassInterval = 1s;
 constexpr size_t kBytesSweptEachTick = kMiB;
 constexpr size_t kBytesSweptAtOnce = 64 * kKiB;
-constexpr Duration kLookAgainWithin = 1min;
 constexpr size_t kExpiriesAtOnce = 512;
 constexpr Duration kScrubInterval = 24h;
 constexpr size_t kBytesScrubbedEachTick = 512 * kKiB;
@@ -54,32 +53,27 @@ void Sweeper::scrub_some() {
 }
 
 void Sweeper::sweep_some() {
-  const auto test = [this](LeafId leaf, const Summary& summary) { return has_work(leaf, summary); };
+  const auto test = [this](TableId table, const Summary& summary) { return has_work(table, summary); };
   Store& store = context_.store;
   const LogPosition before = store.written();
   for (size_t bytes = 0; !walk_.done() && bytes < kBytesSweptEachTick && expiring_ < kExpiriesAtOnce;) {
-    const std::optional<LeafId> left = walk_.step(kBytesSweptAtOnce, test, [&](RecordView record) {
-      bytes += record.key().size() + record.body().size();
+    const std::optional<Piece> left = walk_.step(kBytesSweptAtOnce, test, [&](RecordView record) {
+      bytes += record.size();
       sweep(record);
     });
-    if (!left) continue;
-    if (!walk_.saw_all() && store.summaries().find(*left)->first_expiry != kNeverExpires)
-      first_expiry_ = std::min(first_expiry_, context_.clock.now() + kLookAgainWithin);
-    store.set_first_expiry(*left, std::exchange(first_expiry_, kNeverExpires));
+    if (left && left->summary.first_expiry <= pass_time_) store.review_expiry(left->range.begin);
   }
   if (store.written() != before) written_ = store.written();
 }
 
 bool Sweeper::was_dropped(TableId table) const { return context_.view.state().find(table) == nullptr; }
 
-bool Sweeper::has_work(LeafId leaf, const Summary& summary) const {
-  return is_shared(table_of(leaf)) &&
-         (summary.first_expiry <= pass_time_ || (purging_ && summary.digest.remains() > 0) ||
-          was_dropped(table_of(leaf)));
+bool Sweeper::has_work(TableId table, const Summary& summary) const {
+  return summary.first_expiry <= pass_time_ || (purging_ && summary.digest.remains() > 0) ||
+         was_dropped(table);
 }
 
 void Sweeper::sweep(RecordView record) {
-  first_expiry_ = std::min(first_expiry_, record.expires());
   if (was_dropped(table_at(record.key())) || context_.view.is_purged(record)) {
     context_.store.drop(record);
   } else if (record.expires() <= pass_time_) {

@@ -1,5 +1,5 @@
 // Gives space back without any client's help: it expires records, drops what is past the purge's horizon,
-// and empties dropped tables. Summaries tell it which leaves to read, so an idle peer reads none. It also
+// and empties dropped tables. Summaries tell it which pieces to read, so an idle peer reads none. It also
 // scrubs, slowly, so that damage is found in records that nobody asks for.
 #pragma once
 
@@ -8,7 +8,7 @@
 
 #include "node/atomic/transactor.h"
 #include "node/index/index_check.h"
-#include "node/upkeep/leaf_walk.h"
+#include "node/upkeep/piece_walk.h"
 
 namespace gyre {
 
@@ -21,7 +21,7 @@ class Sweeper {
  private:
   void scrub_some();
   void sweep_some();
-  bool has_work(LeafId leaf, const Summary& summary) const;
+  bool has_work(TableId table, const Summary& summary) const;
   void sweep(RecordView record);
   void expire(RecordView record);
   bool was_dropped(TableId table) const;
@@ -29,8 +29,7 @@ class Sweeper {
   const Context& context_;
   Transactor& transactor_;
 
-  LeafWalk walk_{context_.store};
-  WallTime first_expiry_ = kNeverExpires;  // So far, in the leaf that it is in.
+  PieceWalk walk_{context_.store};
   Instant next_pass_{};
   WallTime pass_time_;
   Epoch swept_horizon_ = 0;

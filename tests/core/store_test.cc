@@ -69,6 +69,23 @@ std::string crowded_key(Random& random) {
   return key + static_cast<char>(random.below(3));
 }
 
+constexpr auto kOrdered = TableId{static_cast<uint32_t>(TableId::ordered) + 2};
+
+// Most of these share a leaf and a token, and some are as short as keys get.
+std::string skewed_key(Random& random) {
+  if (random.chance(0.9)) return stored_key(kOrdered, fmt::format("user:{:06}", random.below(300)));
+  return stored_key(kOrdered, std::string(random.below(3), "\0du"[random.below(3)]));
+}
+
+Record user(uint64_t number, uint64_t time, const Lifetime& lifetime = {}) {
+  return {
+      stored_key(kOrdered, fmt::format("user:{:06}", number)), RecordKind::value, {1, time}, "v", lifetime};
+}
+
+size_t summaries_on(const sim::Platter& platter) {
+  return static_cast<size_t>(std::ranges::count(platter.map | std::views::keys, TableId::local, table_at));
+}
+
 TEST_CASE("a write is shown only once it is synced") {
   Rig rig;
   const Record record = value("k", 1);
@@ -80,21 +97,74 @@ TEST_CASE("a write is shown only once it is synced") {
   CHECK(rig.store->find(record.key())->value() == "v");
 }
 
+using Model = std::map<std::string, Record>;
+
+void check_range(Store& store, const Model& model, const KeyRange& range, Salts salts) {
+  std::vector<std::string_view> keys;
+  std::vector<std::string_view> expected;
+  Digest sum;
+  Digest salted;
+  WallTime first_expiry = kNeverExpires;
+  for (auto held = model.lower_bound(range.begin); held != model.lower_bound(range.end); ++held) {
+    const RecordView record = held->second.view();
+    keys.push_back(record.key());
+    expected.push_back(record.body());
+    sum += Digest::of(record);
+    if (salts.cover(record.key())) salted += Digest::of(record);
+    first_expiry = std::min(first_expiry, record.expires());
+    REQUIRE(store.find(held->first)->body() == expected.back());
+  }
+  std::vector<std::string_view> scanned;
+  const auto collect = [&](RecordView record) { return scanned.emplace_back(record.body()), true; };
+  store.scan(range, collect);
+  REQUIRE((scanned == expected));
+  scanned.clear();
+  store.scan(range, collect, Direction::backward);
+  REQUIRE(std::ranges::equal(scanned | std::views::reverse, expected));
+  REQUIRE(store.digest(range) == sum);
+  REQUIRE(store.digest(Scope{range, salts}).value_or(salted) == salted);
+  const auto expires_in_time = [&](std::string_view, const Summary& summary) {
+    return summary.first_expiry <= first_expiry;
+  };
+  REQUIRE((keys.empty() || store.summaries().first(range, expires_in_time)));
+
+  std::string reached = range.begin;
+  for (const KeyRange& part : store.split(range, 4)) {
+    REQUIRE(std::exchange(reached, part.end) == part.begin);
+    REQUIRE((sum.entries < 2 || (part != range && !part.empty())));
+  }
+  REQUIRE(reached == range.end);
+
+  const std::optional<std::string> median = store.median(range);
+  REQUIRE(median.has_value() == (keys.size() > 1));
+  if (!median) return;
+  REQUIRE(std::ranges::binary_search(keys.begin() + 1, keys.end(), *median));
+  REQUIRE((*median == keys[1] || store.digest(KeyRange{range.begin, *median}).bytes <= sum.bytes / 2));
+  REQUIRE(store.digest(KeyRange{range.begin, position_after(*median)}).bytes > sum.bytes / 2);
+}
+
 TEST_CASE("the store matches a plain map through writes, drops, checkpoints and power cuts") {
   Rig rig;
   Random& random = rig.random;
-  std::map<std::string, Record> model;
+  std::string (*any_key)(Random&) = crowded_key;
+  SUBCASE("in a hashed table") {}
+  SUBCASE("in a range table") { any_key = skewed_key; }
+  const auto any_position = [&] { return any_key(random).substr(0, 4 + random.below(14)); };
+  Model model;
   uint64_t clock = 1000;
   for (int step = 0; step < 3000; ++step) {
+    // It fills and empties by turns, so that pieces are cut and joined.
+    const double drops = step / 250 % 2 == 0 ? 0.1 : 0.9;
     for (uint64_t count = random.below(8); count > 0; --count) {
-      const auto kind = random.chance(0.7) ? RecordKind::value : static_cast<RecordKind>(1 + random.below(2));
-      const std::string key = crowded_key(random);
+      const auto kind = random.chance(drops) ? RecordKind::dropped : static_cast<RecordKind>(random.below(2));
+      const std::string key = any_key(random);
       const Stamp held = model.contains(key) ? model[key].stamp() : Stamp();
       // Half of them are above all before, as most real ones are.
       Stamp stamp{static_cast<Epoch>(1 + step / 1000),
                   random.chance(0.5) ? ++clock : clock - random.below(500), random.next()};
-      if (kind == RecordKind::dropped && random.chance(0.8)) stamp = held;
-      const Record record(key, kind, stamp, std::string(random.below(40), 'v'));
+      if (kind == RecordKind::dropped && random.chance(0.9)) stamp = held;
+      const Lifetime lifetime{random.chance(0.1) ? wall_time_of(random.below(1000)) : kNeverExpires};
+      const Record record(key, kind, stamp, std::string(random.below(40), 'v'), lifetime);
       rig.store->write(record);
       if (kind != RecordKind::dropped && stamp > held) model[key] = record;
       if (kind == RecordKind::dropped && stamp == held) model.erase(key);
@@ -106,42 +176,139 @@ TEST_CASE("the store matches a plain map through writes, drops, checkpoints and 
       rig.open();
     }
 
-    if (random.chance(0.2)) rig.store->tick({});
+    if (random.chance(0.2)) rig.store->tick(Instant(step * 10s));
+    if (random.chance(0.05)) rig.store->keep_border(any_position());
+    if (random.chance(0.05)) rig.store->review_expiry(any_position());
     if (KeyRange rest = Store::kept_keys(); random.chance(0.05)) {
       while (!rest.empty()) rig.store->scrub(rest, random.below(1000) + 1);
     }
 
-    const std::string probe = crowded_key(random);
+    const std::string probe = any_key(random);
     REQUIRE(rig.store->copy_of(probe).stamp() == (model.contains(probe) ? model[probe].stamp() : Stamp()));
     REQUIRE_FALSE((model.contains(probe) && rig.store->is_surely_newer(probe, model[probe].stamp())));
     if (random.chance(0.7)) continue;
-    const auto [begin, end] =
-        std::minmax({crowded_key(random).substr(0, 12 + random.below(4)), crowded_key(random)});
-    const KeyRange range = random.chance(0.1) ? whole_table(TableId::standard) : KeyRange{begin, end};
-    std::vector<std::string_view> expected;
-    Digest sum;
-    for (auto held = model.lower_bound(range.begin); held != model.lower_bound(range.end); ++held) {
-      expected.push_back(held->second.view().body());
-      sum += Digest::of(held->second.view());
-      REQUIRE(rig.store->find(held->first)->body() == expected.back());
-    }
-    std::vector<std::string_view> scanned;
-    rig.store->scan(range, [&](RecordView record) { return scanned.emplace_back(record.body()), true; });
-    REQUIRE((scanned == expected));
-    scanned.clear();
-    rig.store->scan(
-        range, [&](RecordView record) { return scanned.emplace_back(record.body()), true; },
-        Direction::backward);
-    REQUIRE(std::ranges::equal(scanned | std::views::reverse, expected));
-    REQUIRE(rig.store->digest(range) == sum);
-
-    std::string reached = range.begin;
-    for (const KeyRange& part : rig.store->split(range, 4)) {
-      REQUIRE(std::exchange(reached, part.end) == part.begin);
-      REQUIRE((sum.entries < 2 || (part != range && !part.empty())));
-    }
-    REQUIRE(reached == range.end);
+    const auto [begin, end] = std::minmax({any_position(), random.chance(0.3) ? any_position() : probe});
+    check_range(*rig.store, model, random.chance(0.1) ? shared_keys() : KeyRange{begin, end},
+                {random.next()});
   }
+}
+
+TEST_CASE("a leaf of any size is checkpointed a few pieces at a time, and its pieces outlast a restart") {
+  Rig rig({.slice_records = 50, .piece_bytes = kKiB});
+  for (uint64_t n = 0; n < 3000; ++n) rig.store->write(user(n, 1));
+  rig.sync();
+  rig.store->hasten_checkpoint(rig.store->synced());
+  for (size_t stored = 0; !rig.platter.log.empty(); stored = rig.platter.map.size()) {
+    rig.complete_one();
+    REQUIRE(rig.platter.map.size() - stored < 200);
+  }
+  const KeyRange range{std::string(user(1234, 1).key()), std::string(user(2345, 1).key())};
+  const KeyRange piece = rig.store->summaries().at(range.begin).range;
+  rig.open();
+  CHECK(rig.store->summaries().at(range.begin).range == piece);
+  CHECK(rig.store->summaries().at(range.begin).summary.digest.bytes < 2 * kKiB);
+
+  rig.store->keep_border(range.begin);
+  rig.store->keep_border(range.end);
+  rig.platter.map.clear();  // So that an answer cannot come from reading.
+  CHECK(rig.store->digest(range).values == 1111);
+}
+
+TEST_CASE("only the piece with an expiring record shows that it has one") {
+  Rig rig({.piece_bytes = kKiB});
+  for (uint64_t n = 0; n < 2000; ++n) rig.store->write(user(n, 1));
+  rig.sync();
+  rig.drain();
+  const Record mortal = user(700, 2, {wall_time_of(5)});
+  rig.store->write(mortal);
+  rig.sync();
+  rig.drain();
+  rig.open();
+  uint64_t to_read = 0;
+  rig.store->summaries().first(shared_keys(), [&](std::string_view, const Summary& summary) {
+    to_read += summary.first_expiry == wall_time_of(5) ? summary.digest.bytes : 0;
+    return false;
+  });
+  CHECK((to_read > 0 && to_read < 2 * kKiB));
+
+  rig.store->write(user(700, 3));
+  rig.sync();
+  rig.store->review_expiry(mortal.key());
+  CHECK_FALSE(rig.store->summaries().anything_expires());
+}
+
+TEST_CASE("pieces are joined as they shrink, and an emptied table leaves nothing behind") {
+  Rig rig({.slice_records = 50, .piece_bytes = kKiB});
+  const auto drop_all_but_each = [&](uint64_t kept) {
+    for (uint64_t n = 1; n < 2000; ++n) {
+      if (n % kept != 0) rig.store->drop(user(n, 1).view());
+    }
+    rig.sync();
+    rig.drain();
+  };
+  for (uint64_t n = 1; n < 2000; ++n) rig.store->write(user(n, 1));
+  rig.sync();
+  rig.drain();
+  CHECK(summaries_on(rig.platter) > 50);
+  drop_all_but_each(50);
+  CHECK(summaries_on(rig.platter) < 5);
+  drop_all_but_each(2000);
+  CHECK(rig.platter.map.empty());
+  CHECK(rig.store->summaries().tables().empty());
+}
+
+TEST_CASE("a replay does not bring back a version that lost to one since dropped") {
+  Rig rig({.slice_records = 1});
+  const Record winner = value("k", 2);
+  rig.store->write(winner);
+  rig.sync();
+  rig.drain();
+  rig.open();
+  // The first is in a later leaf, and keeps the log.
+  for (const Record& record : {user(1, 1), value("k", 1)}) rig.store->write(record);
+  rig.store->drop(winner.view());
+  rig.sync();
+  rig.store->hasten_checkpoint(rig.store->synced());
+  rig.complete_one();
+  REQUIRE_FALSE(rig.platter.map.contains(winner.key()));
+  REQUIRE_FALSE(rig.platter.log.empty());
+  rig.open();
+  CHECK_FALSE(rig.store->find(winner.key()));
+}
+
+TEST_CASE("the log stays bounded while ascending keys come as fast as checkpoints take them") {
+  Rig rig({.buffer_bytes = 32 * kKiB, .log_bytes = 8 * kKiB, .slice_records = 4, .piece_bytes = 100});
+  for (uint64_t n = 0; n < 5000;) {
+    for (int count = 0; count < 10; ++count) rig.store->write(user(n++, 1));
+    rig.sync();
+    REQUIRE(rig.platter.log.size() < 100);
+  }
+}
+
+TEST_CASE("a large range gives its digest by salt after some calls, however fast it grows") {
+  Rig rig({.piece_bytes = 200});
+  const Scope scope{whole_table(kOrdered), salts_of(1, 4)};
+  Digest expected;
+  uint64_t written = 0;
+  const auto grow = [&](uint64_t count) {
+    for (; count > 0; --count) {
+      const Record record = user(written++, 1);
+      if (scope.salts.cover(record.key())) expected += Digest::of(record.view());
+      rig.store->write(record);
+    }
+    rig.sync();
+    rig.drain();
+  };
+  grow(1000);
+  size_t refusals = 0;
+  for (; !rig.store->digest(scope); grow(200)) REQUIRE(++refusals < 30);
+  CHECK(refusals > 5);
+  grow(200);
+  CHECK(rig.store->digest(scope) == expected);
+
+  rig.store->tick(Instant(5h));
+  rig.store->tick(Instant(6h));
+  CHECK_FALSE(rig.store->summaries().follows_salts());
 }
 
 TEST_CASE("a local index lacks no entry after any power cut, and has no other unless there was one") {

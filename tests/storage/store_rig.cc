@@ -14,14 +14,16 @@ namespace gyre {
 namespace {
 
 constexpr FileDiskOptions kOptions{.segment_bytes = 8 * kKiB, .spare_segments = 2, .map_bytes = 64 * kMiB};
-constexpr StoreLimits kLimits{.log_bytes = 20 * kKiB, .slice_records = 24};
+constexpr StoreLimits kLimits{.log_bytes = 20 * kKiB, .slice_records = 24, .piece_bytes = 400};
 
 }  // namespace
 
 Script::Script(size_t keys, size_t writes) {
   Random random(1);
   for (size_t i = 0; i < keys; ++i) {
-    keys_.push_back(stored_key(TableId::standard, fmt::format("{:{}}", i, i % 8 == 0 ? 600 : 8)));
+    // Those of the range table share a leaf.
+    keys_.push_back(stored_key(i % 3 == 0 ? TableId::standard : TableId::ordered,
+                               fmt::format("{:{}}", i, i % 8 == 0 ? 600 : 8)));
   }
   for (uint64_t time = 1; writes_.size() < writes; ++time) {
     const std::string& key = random.pick(keys_);
@@ -114,8 +116,10 @@ std::optional<size_t> StoreRig::holds(size_t least, size_t most) {
     if (const std::optional<RecordView> record = store_.find(key)) found.emplace(key, record->body());
   }
   Script::Contents scanned;
-  store_.scan(whole_table(TableId::standard),
+  store_.scan(shared_keys(),
               [&](RecordView record) { return scanned.emplace(record.key(), record.body()).second; });
+  KeyRange unscrubbed = Store::kept_keys();
+  store_.scrub(unscrubbed, SIZE_MAX);
   if (found != scanned || store_.total().entries != found.size()) return std::nullopt;
 
   const std::optional<size_t> count = script_.writes_behind(found, least, most);

@@ -12,7 +12,8 @@
 
 namespace gyre {
 
-// A fixed run of writes, with short and long keys, small and large values, overwrites and drops.
+// A fixed run of writes, in a hashed table and a range table, with short and long keys, small and large
+// values, overwrites and drops.
 class Script {
  public:
   using Contents = std::map<std::string, std::string>;
