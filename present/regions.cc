@@ -25,12 +25,11 @@ Term key_at(std::string_view position, bool in_index) {
 }
 
 std::optional<Border> border_at(std::string_view position, bool in_index) {
-  const TableId table = table_at(position);
-  if (position <= whole_table(table).begin) return std::nullopt;
+  if (position <= whole_table(table_at(position)).begin) return std::nullopt;
   // What follows all the records of a key is no key's position. The next key that there can be stands for it.
-  if (const std::string key = user_key(position.substr(0, position.size() - 2));
-      !in_index && position == prefix_end(stored_key(table, key)))
-    return Border{text_term(key + '\0')};
+  if (const std::string_view escaped = without_table(position);
+      !in_index && sort_part(position).empty() && escaped.ends_with(prefix_end(kEndOfEscaped)))
+    return Border{text_term(unescaped(escaped.substr(0, escaped.size() - kEndOfEscaped.size())) + '\0')};
   return Border{key_at(position, in_index), in_index ? Term() : term_in(sort_part(position))};
 }
 

@@ -154,4 +154,24 @@ await test("the page follows traffic, and a move from start to end", async (t) =
   assert.equal(await page.locator("#ring .taken").count(), 0);
 });
 
+await test("hot keys, ranges and staged changes are shown, with users' keys as text", async (t) => {
+  const page = await openDashboard(t, first);
+  await eventually("the page names the busy key", async () => {
+    for (let n = 0; n < 20; ++n) await first.fetch(`/v1/tables/default/keys/${encodeURIComponent(HOSTILE)}`);
+    return (await page.textContent("#hot-keys")).includes("<script>window.ran");
+  });
+
+  await first.run("table", "create", "ranged", "--partition", "range", "--split-at", HOSTILE);
+  await first.run("spread", "--from", "m", "--buckets", "2", "--table", "ranged");
+  await page.locator("#ranges tr", { hasText: /from 'm'.*spread over 2 buckets/ }).waitFor();
+  assert.match(await page.textContent("#ranges"), /from the start, before '<img/);
+  assert.equal(await page.locator("main img, main script").count(), 0);
+
+  const metrics = async () => (await first.fetch("/metrics")).text();
+  assert.match(await metrics(), /^gyre_changes_staged 0$/m);
+  await first.run("settings", "--rebalance", "manual", "--replicas", "2");
+  await page.locator("#condition", { hasText: "Changes staged" }).waitFor();
+  assert.match(await metrics(), /^gyre_changes_staged 1$/m);
+});
+
 await browser.close();
