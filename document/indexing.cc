@@ -12,6 +12,10 @@ std::string_view after_shortened(std::string_view bytes) {
 std::vector<Term> local_terms(const std::vector<Term>& values) {
   if (values.empty()) return {term_of(Tag::lacking)};
   if (values.size() > kMaxIndexedValues) return {term_of(Tag::crowded)};
+  return ranged_terms(values);
+}
+
+std::vector<Term> ranged_terms(const std::vector<Term>& values) {
   std::vector<Term> terms;
   terms.reserve(values.size());
   for (const Term& value : values) terms.emplace_back(shortened(value));
@@ -25,8 +29,8 @@ Term global_term(std::string_view value) {
   return Term(shortened(literal ? *literal : value));
 }
 
-Band::Band(std::string_view field, std::span<const Where> conditions)
-    : ranges_{{term_of(Tag::lacking), prefix_end(term_of(Tag::text))}} {
+Band::Band(std::string_view field, std::span<const Where> conditions, bool ranged)
+    : ranges_{{term_of(Tag::lacking), prefix_end(term_of(Tag::text))}}, ranged_(ranged) {
   size_t count = 0;
   for (const Where& where : conditions) {
     if (where.field != field) continue;
@@ -41,8 +45,9 @@ Band::Band(std::string_view field, std::span<const Where> conditions)
 }
 
 TermRanges Band::lookups() const {
-  TermRanges lookups{
-      {term_of(Tag::crowded), prefix_end(term_of(may_be_met_apart_ ? Tag::several : Tag::crowded))}};
+  // It may be empty.
+  TermRanges lookups{{term_of(ranged_ ? Tag::several : Tag::crowded),
+                      prefix_end(term_of(may_be_met_apart_ ? Tag::several : Tag::crowded))}};
   for (const KeyRange& range : ranges_) {
     KeyRange wide{Term(shortened(range.begin)),
                   range.end.size() > kIndexedTermBytes ? prefix_end(shortened(range.end)) : range.end};
@@ -56,7 +61,7 @@ TermRanges Band::lookups() const {
 }
 
 Term Band::place(const std::vector<Term>& values) const {
-  if (values.empty() || values.size() > kMaxIndexedValues) return local_terms(values).front();
+  if (values.empty() || (!ranged_ && values.size() > kMaxIndexedValues)) return local_terms(values).front();
   const Term* lowest = nullptr;
   for (const Term& value : values) {
     if (covers(ranges_, value) && (lowest == nullptr || value < *lowest)) lowest = &value;

@@ -22,21 +22,26 @@ std::string_view after_shortened(std::string_view bytes);
 
 // A local index lists every record, even one that lacks the field, so that it can give a whole table's order.
 std::vector<Term> local_terms(const std::vector<Term>& values);
-// A global index serves only `=`, which takes 12345 and "12345" alike. So both have one term, in one place.
+// A global one that is partitioned by range lists each value, however many, and no record that has none.
+std::vector<Term> ranged_terms(const std::vector<Term>& values);
+// One that is hashed serves only `=`, which takes 12345 and "12345" alike. So both have one term, in one
+// place.
 Term global_term(std::string_view value);
 
 // The values that meet all the conditions on one field.
 class Band {
  public:
-  Band(std::string_view field, std::span<const Where> conditions);
+  // In an index of `ranged_terms`, no record is too crowded.
+  Band(std::string_view field, std::span<const Where> conditions, bool ranged = false);
 
-  // Where in a local index the records are that may meet them.
+  // Where in an index the records are that may meet them.
   TermRanges lookups() const;
-  // The one of a record's local terms, within `lookups`, at which it takes its place in the field's order.
+  // The one of a record's terms, within `lookups`, at which it takes its place in the field's order.
   Term place(const std::vector<Term>& values) const;
 
  private:
   TermRanges ranges_;
+  bool ranged_;
   bool may_be_met_apart_ = false;  // Each condition by another element of an array.
 };
 

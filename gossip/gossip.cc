@@ -256,7 +256,7 @@ Duration Gossip::dead_for(PeerId peer) const { return dead(peer) ? awake_ - heal
 
 bool Gossip::reachable(PeerId peer) const {
   const Health* known = health(peer);
-  return known != nullptr && known->liveness == Liveness::alive && known->direct;
+  return known != nullptr && known->liveness == Liveness::alive && known->direct && !known->report.draining;
 }
 
 }  // namespace gyre

@@ -52,7 +52,8 @@ class Gossip {
   Gossip(PeerId self, const Address& address, uint32_t boot, Random& random, Outlet& outlet);
 
   void set_members(std::span<const Member> members);
-  void set_report(const Report& report) { peers_[self_].report = report; }
+  // To be kept up to date. The reference lasts until the members change.
+  Report& own_report() { return peers_[self_].report; }
 
   void tick();
   void receive(PeerId from, const Probe& probe);

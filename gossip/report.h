@@ -21,7 +21,7 @@ struct Measures {
 
   Epoch layout = 0;  // Whose tracts these are.
   std::vector<Tract> tracts;
-  uint64_t ring_bytes = 0;  // Its copies of all that lies in no tract,
+  uint64_t ring_bytes = 0;  // Its copies of the hashed tables,
   double ring_share = 0;    // and the part of the ring that it has copies of.
 };
 

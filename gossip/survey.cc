@@ -44,9 +44,11 @@ Sizes sizes_from(const ClusterState& state, std::span<const Report* const> repor
 
   for (size_t number = 0; number < measured.size(); ++number) {
     const KeyRange& range = layout.tracts[number].range;
-    if (const Measures::Tract* tract = measured[number]; tract == nullptr) {
-      sizes.complete = false;
-    } else if (tract->median > range.begin && tract->median < range.end) {
+    const Measures::Tract* tract = measured[number];
+    sizes.complete = sizes.complete && tract != nullptr;
+    if (tract == nullptr) continue;
+    if (!is_ordered(table_at(range.begin))) sizes.ring_bytes -= std::min(sizes.ring_bytes, tract->bytes);
+    if (tract->median > range.begin && tract->median < range.end) {
       sizes.extents.push_back({{range.begin, tract->median}, tract->bytes_before_median});
       sizes.extents.push_back({{tract->median, range.end}, tract->bytes - tract->bytes_before_median});
     } else {

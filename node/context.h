@@ -10,6 +10,7 @@
 #include "node/host.h"
 #include "node/post.h"
 #include "node/sync_waiters.h"
+#include "node/thermometer.h"
 #include "node/view.h"
 #include "storage/store.h"
 #include "wire/request.h"
@@ -30,6 +31,7 @@ struct Context {
   Post& post;
   const ClusterClock& clock;
   SyncWaiters& waiters;
+  Thermometer& thermometer;
 
   Instant now() const { return host.now(); }
   PeerId self() const { return view.self(); }

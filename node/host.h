@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,7 +20,7 @@ inline constexpr Duration kTickInterval = 20ms;
 struct PeerConfig {
   Address address;
   std::vector<Address> join;
-  double weight = 1;
+  std::optional<double> weight;  // If it is given, a member that has another asks for this one.
   std::string zone;
   std::string replace;  // A dead member's address, or the start of its id.
   bool router = false;  // It joins as one, and holds no data.

@@ -12,6 +12,7 @@ namespace {
 
 constexpr Duration kClientsCountAsWaitingFor = 100ms;
 constexpr Duration kLongestFarewell = 1s;
+constexpr Duration kListFilesEvery = 1s;
 
 }  // namespace
 
@@ -23,19 +24,45 @@ Peer::Peer(PeerConfig config, Host& host, Disk& disk, uint64_t seed)
       gossip_(view_.self(), config_.address, view_.boot(), random_, *this),
       post_(host, view_, store_, gossip_),
       clock_(host, view_, gossip_),
-      context_{host, random_, store_, view_, gossip_, post_, clock_, waiters_} {
+      context_{host, random_, store_, view_, gossip_, post_, clock_, waiters_, thermometer_} {
+  gossip_.own_report() = {.version = GYRE_VERSION, .newest_protocol = config_.versions.newest};
   for (Record& hint : std::exchange(config_.hints, {})) store_.write(std::move(hint));
   if (view_.shared_state()) {
+    require_protocol(view_.state());
     follow_state();
     repair_.returned(view_.self());
     announce_resumption(context_, config_);
+    ask_for_weight();
   } else if (config_.former) {
     learn(config_.former);
   }
 }
 
+void Peer::require_protocol(const ClusterState& state) const {
+  const auto [oldest, newest] = config_.versions;
+  if (state.protocol >= oldest && state.protocol <= newest) return;
+  throw StorageError(fmt::format(
+      "the cluster is at protocol version {}, and this program supports {} to {}. {}", state.protocol, oldest,
+      newest, state.protocol > newest ? "Upgrade it" : "Upgrade by way of a release that has both"));
+}
+
+void Peer::ask_for_weight() {
+  const Member* own = view_.state().find(view_.self());
+  if (own == nullptr || own->role > Role::member || own->weight == config_.weight.value_or(own->weight))
+    return;
+  submit({.action = Reweigh{own->id, *config_.weight}, .timeout = 1min}, [this](Reply&& reply) {
+    if (reply.outcome != Outcome::done)
+      context_.host.log(Severity::warning, "this peer could not change its weight: " + reply.error);
+  });
+}
+
+void Peer::drain() {
+  if (!farewell_) farewell_.emplace(context_);
+}
+
 bool Peer::ready() const {
-  return view_.shared_state() && witness_.cleared() && view_.standing() == Identity::Standing::admitted &&
+  return !farewell_ && view_.shared_state() && witness_.cleared() &&
+         view_.standing() == Identity::Standing::admitted &&
          (majority_is_alive(context_) || share_without_quorum(context_) == 0);
 }
 
@@ -109,6 +136,7 @@ void Peer::dispatch(const Sender& from, Message&& message) {
 void Peer::learn(SharedState state) {
   const SharedState before = view_.shared_state();
   if (before && !state->supersedes(*before)) return;
+  require_protocol(*state);
   const Member* own = state->find(view_.self());
   if (own != nullptr ? own->role == Role::lost : view_.standing() == Identity::Standing::admitted) {
     return retire(Ending::cast_out, std::move(state));
@@ -138,7 +166,8 @@ void Peer::follow_state() {
   scanner_.epoch_changed();
   transactor_.epoch_changed();
   coordinator_.epoch_changed();
-  publish_report();
+  report_load();
+  report_progress();
 }
 
 void Peer::link_failed(const Address& address) {
@@ -153,7 +182,8 @@ void Peer::link_failed(const Address& address) {
 void Peer::tick() {
   if (retired_) return;
   store_.tick(now());
-  announce_disk_fault(context_, report_.disk_fault);
+  announce_disk_fault(context_, gossip_.own_report().disk_fault);
+  if (farewell_) farewell_->tick();
   if (!view_.shared_state()) return;
 
   gossip_.tick();
@@ -174,6 +204,7 @@ void Peer::tick() {
   purger_.tick();
   sweeper_.tick();
   audits_.tick();
+  report_load();
   orders_.advance();
   agreement_.tick();
   steward_.tick();
@@ -210,25 +241,35 @@ void Peer::advance() {
   syncs_.advance();
   mover_.advance();
   handover_.advance();
-  publish_report();
+  report_progress();
   orders_.advance();
 }
 
-void Peer::publish_report() {
-  const bool has_news = view_.saved() && std::exchange(report_.epoch, view_.epoch()) != view_.epoch();
-  report_.records = context_.users_records();
-  report_.builds = builder_.builds();
-  report_.bytes = store_.total().bytes;
-  report_.requests_per_second = reception_.traffic().per_second();
-  report_.median_latency = traffic().median();
-  report_.p99_latency = traffic().p99();
-  mover_.describe(report_);
-  report_.has_strays = handover_.has_strays();
-  report_.hints = hints_.count();
-  report_.remains = store_.total().remains();
-  report_.purge_round = purger_.finished_round();
-  gossip_.set_report(report_);
-  if (has_news) gossip_.stir();
+void Peer::report_load() {
+  Report& report = gossip_.own_report();
+  report.records = context_.users_records();
+  report.bytes = store_.total().bytes;
+  if (now() >= files_listed_at_ + kListFilesEvery) {
+    report.file_bytes = store_.file_bytes();
+    files_listed_at_ = now();
+  }
+  report.builds = builder_.builds();
+  report.requests_per_second = traffic().per_second();
+  report.median_latency = traffic().median();
+  report.p99_latency = traffic().p99();
+  if (std::optional<Measures> measures = gauge_.tick()) report.measures = std::move(*measures);
+  if (std::optional<Heat> heat = thermometer_.tick(now())) report.heat = std::move(*heat);
+}
+
+// What others act on. It must never lag behind the epoch that the report gives.
+void Peer::report_progress() {
+  Report& report = gossip_.own_report();
+  mover_.describe(report);
+  report.has_strays = handover_.has_strays();
+  report.hints = hints_.count();
+  report.remains = store_.total().remains();
+  report.purge_round = purger_.finished_round();
+  if (view_.saved() && std::exchange(report.epoch, view_.epoch()) != view_.epoch()) gossip_.stir();
 }
 
 void Peer::leave_if_done() {

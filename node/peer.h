@@ -7,6 +7,8 @@
 
 #include "gossip/gossip.h"
 #include "node/atomic/acceptor.h"
+#include "node/cluster/farewell.h"
+#include "node/cluster/gauge.h"
 #include "node/cluster/steward.h"
 #include "node/index/builder.h"
 #include "node/index/weeder.h"
@@ -35,6 +37,12 @@ class Peer final : private Gossip::Outlet {
   // Whether clients do well to come here: it is a member that is not leaving, and is not cut off from the
   // rest.
   bool ready() const;
+  // Before a stop: tells the others to send no more requests this way. It serves whatever still comes.
+  void drain();
+  // They have all heard that, and nothing is under way.
+  bool drained() const { return farewell_ && farewell_->heard() && reception_.idle(); }
+  // Whether changes wait for an operator to commit them.
+  bool staged() { return view_.shared_state() && agenda_.has_staged(); }
   const Traffic& traffic() const { return reception_.traffic(); }
 
   // `frame` has no length in front. `from` is the address that its sender gives as its own.
@@ -68,7 +76,10 @@ class Peer final : private Gossip::Outlet {
   void learn(SharedState state);
   void follow_state();
   void advance();
-  void publish_report();
+  void report_progress();
+  void report_load();
+  void require_protocol(const ClusterState& state) const;
+  void ask_for_weight();
   void leave_if_done();
   void retire(Ending ending, SharedState last);
 
@@ -80,6 +91,7 @@ class Peer final : private Gossip::Outlet {
   Post post_;
   ClusterClock clock_;
   SyncWaiters waiters_;
+  Thermometer thermometer_{view_, random_};
   Context context_;
 
   Replica replica_{context_};
@@ -107,14 +119,16 @@ class Peer final : private Gossip::Outlet {
   Witness witness_{context_, view_};
   Seeker seeker_{context_, config_};
   Agreement agreement_{context_};
+  Gauge gauge_{context_};
   Agenda agenda_{context_};
   PurgeAgenda purge_agenda_{context_, config_.purge_rest};
   Steward steward_{context_, agenda_, purge_agenda_, agreement_};
   Orders orders_{context_, agenda_, agreement_};
 
   Reception reception_{context_, seeker_, witness_, {router_, scanner_, aggregator_, orders_, audits_}};
-  Report report_{.version = GYRE_VERSION};
+  std::optional<Farewell> farewell_;
   Instant installed_at_{};
+  Instant files_listed_at_{};
   bool retired_ = false;
 };
 

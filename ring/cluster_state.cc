@@ -89,7 +89,6 @@ bool ClusterState::supersedes(ClusterId other_cluster, Epoch other_epoch) const 
 }
 
 void ClusterState::begin_move(Layout target) {
-  target.since = epoch + 1;
   move = Move{epoch + 1, std::move(target)};
   blueprint.reset();
   if (move->target.ring == layout.ring && std::ranges::none_of(Placement(*this).spans(), &Span::moving)) {
@@ -119,6 +118,15 @@ void ClusterState::cancel_move() {
   for (Member& member : members) {
     if (member.role == Role::evicted) member.role = Role::member;
   }
+}
+
+void ClusterState::drop_stale_blueprint() {
+  if (!blueprint) return;
+  const auto is_member = [&](const Holder& holder) { return find(holder.id) != nullptr; };
+  if (move || blueprint->from != layout.since || blueprint->target.directory != directory ||
+      settings.rebalance != Rebalance::manual ||
+      !std::ranges::all_of(blueprint->target.ring.holders, is_member))
+    blueprint.reset();
 }
 
 void ClusterState::rebuild_global_indexes(bool even_if_ready) {

@@ -177,6 +177,8 @@ struct ClusterState {
   // The two ends of a move. Both are safe for the data, since it had a quorum in both layouts throughout.
   void settle_move();
   void cancel_move();
+  // After any edit, which may have taken away what it refers to.
+  void drop_stale_blueprint();
   // Has the next epoch begin their builds again: those that are not ready, or all.
   void rebuild_global_indexes(bool even_if_ready);
 

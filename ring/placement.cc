@@ -26,11 +26,11 @@ class Lookup {
       return {tracts.front().range.end, tracts.front().buckets};
 
     const std::vector<VirtualNode>& nodes = layout_.ring.nodes;
-    const auto node = std::ranges::lower_bound(nodes, token_at(rest.begin), {}, &VirtualNode::token);
-    const bool last = node == nodes.end() || node->token == std::numeric_limits<Token>::max();
-    std::string end = last ? rest.end : position(table_at(rest.begin), node->token + 1);
+    const size_t node = layout_.ring.node_for(token_at(rest.begin));
+    const bool last = node == nodes.size() || nodes[node].token == std::numeric_limits<Token>::max();
+    std::string end = last ? rest.end : position(table_at(rest.begin), nodes[node].token + 1);
     if (!tracts.empty()) end = std::min(end, tracts.front().range.begin);
-    return {std::move(end), {&arcs_[static_cast<size_t>(node - nodes.begin()) % nodes.size()], 1}};
+    return {std::move(end), {&arcs_[node % nodes.size()], 1}};
   }
 
  private:
@@ -111,6 +111,14 @@ const Span& Placement::span_at(std::string_view position) const {
 }
 
 std::span<const Span> Placement::spans_in(const KeyRange& range) const { return within(spans_, range); }
+
+double Placement::share_before(std::string_view position) const {
+  const KeyRange before{whole_table(table_at(position)).begin, std::string(position)};
+  if (!is_ordered(table_at(position))) return width(before);
+  double share = 0;
+  for (const Span& span : spans_in(before)) share += span.range.end > position ? span.share / 2 : span.share;
+  return share;
+}
 
 std::vector<Scope> Placement::scopes_where(const std::function<bool(const Span&)>& test) const {
   std::vector<Scope> scopes;

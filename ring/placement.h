@@ -60,6 +60,9 @@ class Placement {
   // Those that meet a range within one of them.
   std::span<const Span> spans_in(const KeyRange& range) const;
 
+  // Roughly the part of its table, from 0 to 1, that comes before a position.
+  double share_before(std::string_view position) const;
+
   // What the spans that pass `test` cover, in few scopes.
   std::vector<Scope> scopes_where(const std::function<bool(const Span&)>& test) const;
   // The part of all tables, from 0 to 1, whose spans pass `test`.

@@ -8,6 +8,10 @@ namespace gyre {
 
 bool Ring::holds(PeerId peer) const { return std::ranges::binary_search(holders, peer, {}, &Holder::id); }
 
+size_t Ring::node_for(Token token) const {
+  return static_cast<size_t>(std::ranges::lower_bound(nodes, token, {}, &VirtualNode::token) - nodes.begin());
+}
+
 std::vector<Peers> replicas_of_arcs(const Ring& ring) {
   std::vector<Peers> replicas;
   replicas.reserve(ring.nodes.size());

@@ -46,6 +46,8 @@ struct Ring {
   std::vector<VirtualNode> nodes;  // Sorted by token, with no token twice.
 
   bool holds(PeerId peer) const;
+  // The first node at or after the token. It is one past the last if the arc wraps around.
+  size_t node_for(Token token) const;
   bool operator==(const Ring&) const = default;
 };
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "gossip/survey.h"
 #include "node/cluster/advice.h"
 #include "ring/planner.h"
 
@@ -12,13 +13,29 @@ namespace {
 
 // While a span moves, requests need its next replicas too. So a move that has lost them is soon taken back.
 constexpr Duration kCancelAfter = 2s;
-constexpr size_t kPlansKept = 8;
-constexpr int kJoinersAtOnce = 32;  // Planning for more would hold up the peer's thread.
+constexpr size_t kRingsKept = 8;
+constexpr Duration kTractsStandFor = 200ms;
+
+bool builds_global_index(const ClusterState& state) {
+  return std::ranges::any_of(state.tables, [](const Table& table) {
+    return std::ranges::any_of(table.indexes,
+                               [](const Index& index) { return index.global && !index.ready; });
+  });
+}
+
+Sizes known_sizes(const Context& context) {
+  std::vector<const Report*> reports;
+  for (const Member& member : context.view.state().members) {
+    if (!context.gossip.dead(member.id)) reports.push_back(&context.gossip.health(member.id)->report);
+  }
+  return sizes_from(context.view.state(), reports);
+}
 
 }  // namespace
 
 void Agenda::epoch_changed() {
-  plans_.clear();
+  rings_.clear();
+  look_again();
   std::set<PeerId> receivers;
   for (const Span& span : context_.view.placement().spans()) {
     receivers.insert(span.next.peers.begin(), span.next.peers.end());
@@ -26,12 +43,17 @@ void Agenda::epoch_changed() {
   receivers_.assign(receivers.begin(), receivers.end());
 }
 
-bool Agenda::has_business() const {
+bool Agenda::has_business() {
   const ClusterState& state = context_.view.state();
   if (state.move) return should_cancel() || can_settle();
-  return !wishes().empty() || std::ranges::any_of(state.members, [&](const Member& each) {
+  return !wishes(mode()).empty() || std::ranges::any_of(state.members, [&](const Member& each) {
     return is_litter(each, state.layout.ring) || context_.name_of(each.id) != each.address;
   });
+}
+
+bool Agenda::has_staged() {
+  if (mode() != Mode::manual || context_.view.state().move) return false;
+  return !ring_wishes(context_).empty() || (is_untidy(Mode::automatic) && !is_untidy(Mode::manual));
 }
 
 std::optional<ClusterState> Agenda::next_state() {
@@ -45,11 +67,21 @@ std::optional<ClusterState> Agenda::next_state() {
   std::erase_if(next.members, [&](const Member& member) { return is_litter(member, next.layout.ring); });
   for (Member& member : next.members) member.address = context_.name_of(member.id);
   if (next != context_.view.state()) return next;
-  for (const std::vector<Holder>& holders : wishes()) {
-    const Plan& plan = plan_for(holders);
-    if (!obstacle_to(plan.moving, plan.placement)) return plan.moving;
-  }
-  return std::nullopt;
+  std::optional<Layout> target = feasible(mode());
+  return target ? std::optional(moving_to(std::move(*target))) : std::nullopt;
+}
+
+// One that is blocked is shown all the same, and its commit then says why.
+std::optional<Layout> Agenda::staged() {
+  look_again();
+  if (!has_staged()) return std::nullopt;
+  std::optional<Layout> target = feasible(Mode::automatic);
+  return target ? target : layout_for(wishes(Mode::automatic).front(), Mode::automatic);
+}
+
+bool Agenda::is_still_wanted(const Layout& target) {
+  const std::optional<Layout> now = staged();
+  return Wish::of(target.ring) == Wish::of((now ? *now : context_.view.state().layout).ring);
 }
 
 bool Agenda::synced(PeerId peer) const {
@@ -62,8 +94,11 @@ std::vector<PeerId> Agenda::awaited() const {
   std::erase_if(peers, [&](PeerId peer) { return synced(peer) || context_.gossip.dead(peer); });
   const ClusterState& state = context_.view.state();
   for (const Member& member : state.members) {
-    if (!state.move && member.role == Role::leaving && !state.layout.ring.holds(member.id))
-      peers.push_back(member.id);
+    if (state.move) break;
+    const bool hands_over = member.role == Role::leaving && !state.layout.ring.holds(member.id);
+    const bool measures = !state.layout.tracts.empty() && !context_.gossip.dead(member.id) &&
+                          context_.gossip.health(member.id)->report.measures.layout != state.layout.since;
+    if (hands_over || measures) peers.push_back(member.id);
   }
   return peers;
 }
@@ -91,83 +126,73 @@ bool Agenda::should_cancel() const {
                               [&](const Span& span) { return span.next.has_quorum(present); });
 }
 
-bool Agenda::overdue(PeerId peer) const {
-  return context_.gossip.dead_for(peer) >= context_.view.state().settings.evict_after;
-}
-
 // A leaver stays a member until it has handed over, so that no purge can pass by what it still holds.
 bool Agenda::is_litter(const Member& member, const Ring& ring) const {
   if (ring.holds(member.id)) return false;
-  if (member.role == Role::joining || member.role == Role::router) return overdue(member.id);
+  if (member.role == Role::joining || member.role == Role::router) return is_overdue(context_, member.id);
   if (member.role != Role::leaving || context_.gossip.dead(member.id)) return true;
   const Report& report = context_.gossip.health(member.id)->report;
   return !context_.view.state().move && report.epoch == context_.view.epoch() && !report.has_strays &&
          report.hints == 0;
 }
 
-// While it is in doubt whether the member that it replaces is dead, a joiner waits: they should share a move.
-bool Agenda::may_join(const Member& joiner) const {
-  const PeerId old = joiner.replaces;
-  if (context_.gossip.dead(joiner.id)) return false;
-  if (context_.gossip.health(old) == nullptr || context_.gossip.dead(old)) return true;
-  return context_.gossip.reachable(old) && context_.name_of(old) != context_.name_of(joiner.id);
-}
-
-bool Agenda::is_replaced(PeerId peer) const {
-  return context_.gossip.dead(peer) &&
-         std::ranges::any_of(context_.view.state().members, [&](const Member& joiner) {
-           return joiner.role == Role::joining && joiner.replaces == peer && may_join(joiner);
-         });
-}
-
-// The sets of holders that a move could go to, the most complete first. If one part of what is asked
-// cannot be done now, the rest still can.
-std::vector<std::vector<Holder>> Agenda::wishes() const {
-  const ClusterState& state = context_.view.state();
-  const auto is_overdue = [&](const Member& member) {
-    return member.role == Role::member && overdue(member.id);
-  };
-  const bool may_evict = std::ranges::any_of(state.members, is_overdue) && !eviction_obstacle();
-
-  std::vector<std::vector<Holder>> wishes;
-  for (const auto& [leaves, evictions] :
-       {std::pair{true, true}, {true, false}, {false, true}, {false, false}}) {
-    std::vector<Holder> holders;
-    int joiners = 0;
-    for (const Member& member : state.members) {
-      const bool goes = member.role == Role::lost || is_replaced(member.id) ||
-                        (leaves && member.role == Role::leaving) ||
-                        (evictions && may_evict && is_overdue(member));
-      const bool stays =
-          state.layout.ring.holds(member.id)
-              ? !goes
-              : member.role == Role::joining && may_join(member) && ++joiners <= kJoinersAtOnce;
-      if (stays) holders.push_back({member.id, member.weight, member.zone});
-    }
-    const bool changes =
-        holders != state.layout.ring.holders || state.settings.replicas != state.layout.ring.replicas;
-    if (changes && !holders.empty() && std::ranges::find(wishes, holders) == wishes.end()) {
-      wishes.push_back(std::move(holders));
-    }
-  }
+// The last may keep the ring as it is, and change only the tracts.
+std::vector<Wish> Agenda::wishes(Mode mode) {
+  const Wish same = Wish::of(context_.view.state().layout.ring);
+  const Wish least = least_wish(context_.view.state());
+  std::vector<Wish> wishes = mode == Mode::automatic ? ring_wishes(context_) : std::vector<Wish>();
+  if (least != same ? wishes.empty() : is_untidy(mode)) wishes.push_back(least);
   return wishes;
 }
 
-const Agenda::Plan& Agenda::plan_for(const std::vector<Holder>& holders) {
-  if (const auto known = std::ranges::find(plans_, holders, &Plan::holders); known != plans_.end())
-    return *known;
-  ClusterState moving = context_.view.state();
-  moving.move = Move{moving.epoch + 1, {plan_ring(moving.layout.ring, holders, moving.settings.replicas)}};
-  moving.purge.start_over();
-  for (Member& member : moving.members) {
-    if (member.role == Role::member && !moving.move->target.ring.holds(member.id))
-      member.role = Role::evicted;
+bool Agenda::is_untidy(Mode mode) {
+  const ClusterState& state = context_.view.state();
+  if (state.layout.tracts.empty()) return state.directory != state.layout.directory;
+  if (context_.now() >= untidy_until_) {
+    untidy_.clear();
+    untidy_until_ = context_.now() + kTractsStandFor;
   }
-  if (plans_.size() == kPlansKept) plans_.pop_front();
-  return plans_.emplace_back(Plan{holders, moving, Placement(moving)});
+  const auto [known, is_new] = untidy_.try_emplace(mode);
+  if (is_new) known->second = layout_for(Wish::of(state.layout.ring), mode) != state.layout;
+  return known->second;
 }
 
-std::optional<std::string> Agenda::obstacle_to(const ClusterState& moving, const Placement& placement) const {
+const Ring& Agenda::ring_for(const Wish& wish) {
+  if (const auto known = std::ranges::find(rings_, wish, Wish::of); known != rings_.end()) return *known;
+  if (rings_.size() == kRingsKept) rings_.pop_front();
+  return rings_.emplace_back(plan_ring(context_.view.state().layout.ring, wish.holders, wish.replicas));
+}
+
+// Data is not moved for tidiness alone while a peer is away, or if that would begin an index's build again.
+Layout Agenda::layout_for(const Wish& wish, Mode mode) {
+  const ClusterState& state = context_.view.state();
+  std::vector<PeerId> dead;
+  for (const Holder& holder : wish.holders) {
+    if (context_.gossip.dead(holder.id)) dead.push_back(holder.id);
+  }
+  const bool bad_time = wish == Wish::of(state.layout.ring) && (!dead.empty() || builds_global_index(state));
+  const Tidying tidying = mode == Mode::manual ? Tidying::none : bad_time ? Tidying::split : Tidying::all;
+  return plan_layout(state, ring_for(wish), known_sizes(context_), tidying, dead);
+}
+
+ClusterState Agenda::moving_to(Layout target) const {
+  ClusterState next = context_.view.state();
+  target.since = next.epoch + 1;
+  next.begin_move(std::move(target));
+  return next;
+}
+
+std::optional<Layout> Agenda::feasible(Mode mode) {
+  for (const Wish& wish : wishes(mode)) {
+    Layout target = layout_for(wish, mode);
+    if (target != context_.view.state().layout && !obstacle_to(moving_to(target))) return target;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> Agenda::obstacle_to(const ClusterState& moving) const {
+  if (!moving.move) return std::nullopt;
+  const Placement placement(moving);
   const auto alive = context_.not_dead();
   const double unreadable = placement.share_where(
       [&](const Span& span) { return span.moving() && !span.current.has_quorum(alive); });
@@ -186,25 +211,11 @@ std::optional<std::string> Agenda::obstacle_to(const ClusterState& moving, const
 
 std::optional<std::string> Agenda::move_obstacle() {
   const ClusterState& state = context_.view.state();
-  if (state.move) return obstacle_to(state, context_.view.placement());
-  const auto wanted = wishes();
-  if (wanted.empty() || dead_members(context_).empty()) return std::nullopt;
-  const Plan& plan = plan_for(wanted.front());
-  return obstacle_to(plan.moving, plan.placement);
-}
-
-// These rules keep one slow peer from starting a cascade, and an eviction from ever losing data.
-std::optional<std::string> Agenda::eviction_obstacle() const {
-  const ClusterState& state = context_.view.state();
-  if (!majority_is_alive(context_)) return "no majority of the members is alive";
-  if (share_without_quorum(context_) > 0) return "that could lose writes which only the dead hold";
-  const auto staying = std::ranges::count_if(state.members, [&](const Member& member) {
-    return member.role <= Role::member && !context_.gossip.dead(member.id);
-  });
-  if (staying < state.settings.replicas) {
-    return fmt::format("too few peers would remain for {} replicas", state.settings.replicas);
-  }
-  return std::nullopt;
+  if (dead_members(context_).empty() && std::ranges::all_of(receivers_, context_.not_dead()))
+    return std::nullopt;
+  if (state.move) return obstacle_to(state);
+  const std::vector<Wish> wanted = wishes(mode());
+  return wanted.empty() ? std::nullopt : obstacle_to(moving_to(layout_for(wanted.front(), mode())));
 }
 
 }  // namespace gyre

@@ -34,6 +34,7 @@ void Agreement::epoch_changed() {
 
 void Agreement::propose(ClusterState wish) {
   wish.epoch = context_.view.epoch() + (wish.cluster == context_.view.state().cluster ? 1 : kFoundingLeap);
+  wish.drop_stale_blueprint();
   attempt(std::make_shared<const ClusterState>(std::move(wish)));
 }
 

@@ -1,5 +1,7 @@
 #include "node/cluster/announcements.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace gyre {
@@ -20,7 +22,14 @@ std::string purpose(const ClusterState& state) {
   if (state.layout.ring.replicas != state.move->target.ring.replicas) {
     reasons.push_back(fmt::format("keys get {} replicas", state.move->target.ring.replicas));
   }
-  return listed(reasons);
+  const Layout& target = state.move->target;
+  for (const Holder& holder : target.ring.holders) {
+    if (state.layout.ring.holds(holder.id) && std::ranges::count(state.layout.ring.holders, holder) == 0)
+      reasons.push_back(fmt::format("{} gets the weight {}", state.find(holder.id)->address, holder.weight));
+  }
+  if (target.directory.pins != state.layout.directory.pins) reasons.emplace_back("pins change");
+  if (target.directory.spreads != state.layout.directory.spreads) reasons.emplace_back("spreads change");
+  return reasons.empty() ? "ranges are evened out" : listed(reasons);
 }
 
 const char* fate(Role last_role) {
@@ -59,10 +68,10 @@ void announce_resumption(const Context& context, const PeerConfig& config) {
                      config.router ? "this peer joined to hold data, and --router does not change that"
                                    : "this peer joined as a router, and stays one");
   }
-  if (own == nullptr || (own->weight == config.weight && own->zone == config.zone)) return;
-  context.host.log(Severity::warning,
-                   fmt::format("this peer keeps the weight {} and the zone '{}' that it joined with",
-                               own->weight, printable(own->zone)));
+  if (own != nullptr && own->zone != config.zone) {
+    context.host.log(Severity::warning,
+                     fmt::format("this peer keeps the zone '{}' that it joined with", printable(own->zone)));
+  }
 }
 
 void announce_disk_fault(const Context& context, std::string& known) {
@@ -82,9 +91,7 @@ void announce_changes(const Context& context, const ClusterState* before) {
   if (before->cluster != after.cluster)
     say(fmt::format("the survivors founded cluster {}", to_string(after.cluster)));
   if (before->move && (!after.move || after.move->since != before->move->since)) {
-    say(before->layout.ring == after.layout.ring && before->move->target.ring != after.layout.ring
-            ? "move cancelled"
-            : "move finished");
+    say(after.layout.since == before->layout.since ? "move cancelled" : "move finished");
   }
   for (const Member& member : before->members) {
     if (after.find(member.id) == nullptr) say(fmt::format("{} {}", member.address, fate(member.role)));

@@ -5,7 +5,10 @@
 #include "base/overloaded.h"
 #include "base/text.h"
 #include "node/cluster/advice.h"
+#include "node/cluster/grants.h"
+#include "node/cluster/placing.h"
 #include "node/cluster/schema.h"
+#include "node/cluster/staging.h"
 #include "node/cluster/status.h"
 #include "node/data/job.h"
 
@@ -56,14 +59,7 @@ void Orders::advance() {
 }
 
 std::optional<Reply> Orders::pursue(Order& order) {
-  const Action& action = order.request.action;
-  if (!order.doomed &&
-      (std::holds_alternative<DropTable>(action) || std::holds_alternative<DropIndex>(action))) {
-    const auto doomed = find_doomed(context_.view.state(), order.request);
-    if (const auto* fault = std::get_if<std::string>(&doomed))
-      return Reply::failure(Outcome::bad_request, *fault);
-    order.doomed = std::get<TableId>(doomed);
-  }
+  if (!order.first) order.first = context_.view.shared_state();
   const bool late = context_.now() >= order.deadline;
   if (order.request.writes()) {
     if (agreement_.busy() && !late) return std::nullopt;
@@ -93,7 +89,13 @@ Reply Orders::give_up(const Order& order, const std::string& why) {
 
 std::variant<ClusterState, std::string> Orders::edit(const Order& order) const {
   ClusterState state = context_.view.state();
-  if (order.doomed) drop(state, *order.doomed);
+  const Request& request = order.request;
+  const auto drop_doomed = [&]() -> std::optional<std::string> {
+    const auto doomed = find_doomed(*order.first, request);
+    if (const auto* fault = std::get_if<std::string>(&doomed)) return *fault;
+    drop(state, std::get<TableId>(doomed));
+    return std::nullopt;
+  };
   const std::optional<std::string> fault = std::visit(
       Overloaded{
           [&](const Leave&) -> std::optional<std::string> {
@@ -106,14 +108,26 @@ std::variant<ClusterState, std::string> Orders::edit(const Order& order) const {
             Settings& settings = state.settings;
             settings = {change.replicas.value_or(settings.replicas),
                         change.evict_after.value_or(settings.evict_after),
-                        change.transfer_bytes_per_second.value_or(settings.transfer_bytes_per_second)};
+                        change.transfer_bytes_per_second.value_or(settings.transfer_bytes_per_second),
+                        change.rebalance.value_or(settings.rebalance),
+                        change.range_bytes.value_or(settings.range_bytes)};
             return settings.fault();
           },
-          [&](const CreateTable& create) { return create_table(state, order.request.table, create); },
-          [&](const CreateIndex& create) { return create_index(state, order.request.table, create); },
+          [&](const Reweigh& change) { return reweigh(state, change); },
+          [&](const ShowPlan&) { return show_plan(state, *order.first, agenda_); },
+          [&](const Commit& commit) { return commit_plan(state, *order.first, commit, agenda_); },
+          [&](const Cancel&) { return cancel_plan(state, *order.first); },
+          [&](const CreateTable& create) { return create_table(state, request.table, create); },
+          [&](const CreateIndex& create) { return create_index(state, request.table, create); },
+          [&](const DropTable&) { return drop_doomed(); },
+          [&](const DropIndex&) { return drop_doomed(); },
+          [&](const PinKeys& pin) { return pin_keys(state, request.table, pin); },
+          [&](const SpreadKeys& spread) { return spread_keys(state, request.table, spread); },
+          [&](const CreateToken& create) { return create_token(state, create); },
+          [&](const RevokeToken& revoke) { return revoke_token(state, revoke); },
           [](const auto&) { return std::optional<std::string>(); },
       },
-      order.request.action);
+      request.action);
   if (fault) return *fault;
   return state;
 }

@@ -1,4 +1,4 @@
-// An operator's requests: status, leave, remove, settings, tables and indexes. Each begins by asking the
+// An operator's requests: those of wire/orders.h that concern the cluster. Each begins by asking the
 // members how they are. A change is then an edit of the cluster state, proposed until the state has it.
 #pragma once
 
@@ -31,7 +31,7 @@ class Orders {
     Instant survey_ends;
     std::vector<std::pair<PeerId, uint64_t>> silent;  // With the probe that each was sent.
     uint64_t values_sent_before = 0;
-    std::optional<TableId> doomed;  // What a drop found under its name when the survey ended.
+    SharedState first;  // As the survey ended.
   };
 
   bool surveyed(Order& order) const;

@@ -63,8 +63,9 @@ SharedState Seeker::found_cluster() {
       .cluster = ClusterId{context_.random.next()},
       .epoch = 1,
       .settings = config_.settings,
-      .members = {{self, config_.address, config_.weight, config_.zone, Role::member}},
-      .layout = {.ring = plan_ring(empty, {{self, config_.weight, config_.zone}}, config_.settings.replicas),
+      .members = {{self, config_.address, config_.weight.value_or(1), config_.zone, Role::member}},
+      .layout = {.ring = plan_ring(empty, {{self, config_.weight.value_or(1), config_.zone}},
+                                   config_.settings.replicas),
                  .since = 1},
       .protocol = config_.versions.newest,
   });
@@ -98,8 +99,8 @@ void Seeker::apply() {
   const std::optional<PeerId> replaces = predecessor();
   if (voters.empty() || !replaces) return;
   const PeerId sponsor = complained_ ? context_.random.pick(voters) : voters.front();
-  context_.post.send(sponsor, Join{context_.view.epoch(), config_.address, config_.weight, config_.zone,
-                                   *replaces, config_.router});
+  context_.post.send(sponsor, Join{context_.view.epoch(), config_.address, config_.weight.value_or(1),
+                                   config_.zone, *replaces, config_.router});
 }
 
 std::optional<PeerId> Seeker::predecessor() const {

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "node/cluster/advice.h"
+#include "node/cluster/placing.h"
 #include "node/cluster/purge_agenda.h"
 
 namespace gyre {
@@ -17,6 +18,7 @@ std::vector<std::string> notes(const Context& context, Agenda& agenda) {
     if (auto trouble = disk_trouble(context, member.id))
       notes.push_back(*trouble + " It goes on by itself once that is mended.");
   }
+  if (auto trouble = pin_trouble(context)) notes.push_back(*trouble);
   if (const auto obstacle = purge_obstacle(context))
     notes.push_back(fmt::format("The purge of tombstones is waiting for {}.", *obstacle));
   if (!majority_is_alive(context)) {
@@ -31,9 +33,14 @@ std::vector<std::string> notes(const Context& context, Agenda& agenda) {
                                 dead.empty() ? "the dead" : listed(context.names_of(dead)),
                                 force_command(context)));
   } else if (std::ranges::any_of(dead, stays)) {
-    if (const auto obstacle = agenda.eviction_obstacle()) {
+    if (const auto obstacle = eviction_obstacle(context)) {
       notes.push_back(
           fmt::format("{} will not be evicted, because {}.", listed(context.names_of(dead)), *obstacle));
+    } else if (state.settings.rebalance == Rebalance::manual) {
+      notes.push_back(
+          fmt::format("Rebalancing is manual, so {} will be evicted only by a `gyre commit`, after {} dead "
+                      "or a `gyre remove`.",
+                      listed(context.names_of(dead)), format_duration(state.settings.evict_after)));
     }
   }
   if (state.voters().size() == 2) notes.emplace_back("Two members tolerate no failure. Add a third.");
@@ -44,19 +51,22 @@ std::vector<std::string> notes(const Context& context, Agenda& agenda) {
 
 Status describe_cluster(const Context& context, Agenda& agenda) {
   const ClusterState& state = context.view.state();
+  const bool manual = state.settings.rebalance == Rebalance::manual;
+  agenda.look_again();
   Status status{
       .self = context.self(),
       .state = context.view.shared_state(),
       .settled = !state.move && !agenda.has_business() && agenda.awaited().empty() && context.view.member(),
       .share_without_quorum = share_without_quorum(context),
-      .notes = notes(context, agenda)};
-  const bool evicts = !dead_members(context).empty() && !agenda.eviction_obstacle();
+      .notes = notes(context, agenda),
+      .staged = agenda.has_staged()};
+  const bool evicts = !manual && !dead_members(context).empty() && !eviction_obstacle(context);
   for (const Member& member : state.members) {
     const Health& health = *context.gossip.health(member.id);
     PeerStatus& peer =
         status.peers.emplace_back(PeerStatus{member.id, health.address, health.liveness, health.report});
     if (health.liveness != Liveness::dead) {
-      status.settled = status.settled && member.role != Role::joining &&
+      status.settled = status.settled && (manual || member.role != Role::joining) &&
                        health.report.epoch >= context.view.placed_in() && !health.report.has_strays;
     } else if (member.role == Role::joining || member.role == Role::router ||
                (member.role == Role::member && evicts)) {

@@ -5,12 +5,26 @@
 
 #include "node/cluster/advice.h"
 #include "node/cluster/index_agenda.h"
+#include "node/cluster/placing.h"
 
 namespace gyre {
 namespace {
 
 constexpr Duration kLookInterval = 40ms;
 constexpr Duration kTurn = 500ms;
+
+// A member that is away may come back with an older program.
+std::optional<ClusterState> with_newer_protocol(const Context& context) {
+  uint32_t common = UINT32_MAX;
+  for (const Member& member : context.view.state().members) {
+    const Health& health = *context.gossip.health(member.id);
+    common = std::min(common, health.liveness == Liveness::alive ? health.report.newest_protocol : 0);
+  }
+  if (common <= context.view.state().protocol) return std::nullopt;
+  ClusterState next = context.view.state();
+  next.protocol = common;
+  return next;
+}
 
 }  // namespace
 
@@ -41,11 +55,12 @@ void Steward::tick() {
       }
     }
   }
-  std::optional<ClusterState> indexed = with_index_ready(context_);
-  if (!indexed && !agenda_.has_business() && !purge_agenda_.has_business()) return due_since_.reset();
+  std::optional<ClusterState> quick = with_index_ready(context_);
+  if (!quick) quick = with_newer_protocol(context_);
+  if (!quick && !agenda_.has_business() && !purge_agenda_.has_business()) return due_since_.reset();
   if (!due_since_) due_since_ = now;
   if (now < *due_since_ + kTurn * static_cast<int>(*turn)) return;
-  if (std::optional<ClusterState> next = indexed ? std::move(indexed) : agenda_.next_state()) {
+  if (std::optional<ClusterState> next = quick ? std::move(quick) : agenda_.next_state()) {
     agreement_.propose(std::move(*next));
   } else if (purge_agenda_.has_business()) {
     agreement_.propose(purge_agenda_.next_state());
@@ -54,7 +69,10 @@ void Steward::tick() {
 
 void Steward::admit() {
   ClusterState next = context_.view.state();
-  for (auto& [id, member] : std::exchange(applicants_, {})) next.members.push_back(std::move(member));
+  for (auto& [id, member] : std::exchange(applicants_, {})) {
+    inherit_pins(next, member);
+    next.members.push_back(std::move(member));
+  }
   std::ranges::sort(next.members, {}, &Member::id);
   agreement_.propose(std::move(next));
 }

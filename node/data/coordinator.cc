@@ -7,15 +7,37 @@
 
 namespace gyre {
 
-void Coordinator::read(Job job, Done done) {
-  query(admit(std::make_unique<Operation>(Goal::read, std::move(job), std::move(done))));
-}
+void Coordinator::read(Job job, Done done) { begin(Goal::read, std::move(job), {}, std::move(done)); }
 
 void Coordinator::write(Job job, Unstamped draft, Done done) {
+  begin(Goal::write, std::move(job), std::move(draft), std::move(done));
+}
+
+void Coordinator::begin(Goal goal, Job job, Unstamped draft, Done done) {
+  const size_t hash = std::hash<std::string>()(job.key) + static_cast<size_t>(goal);
+  Departure& departure = departures_[hash % departures_.size()];
+  if (departure.hash == hash && departure.turn == context_.post.turn()) {
+    Operation* shared = find({departure.id, context_.view.epoch()});
+    if (shared != nullptr && may_ride(*shared, goal, job)) {
+      shared->draft = std::move(draft);
+      shared->riders.push_back(std::exchange(shared->done, std::move(done)));
+      return weigh(*shared);
+    }
+  }
   Operation& operation =
-      admit(std::make_unique<Operation>(Goal::write, std::move(job), std::move(done), std::move(draft)));
-  operation.newest = {context_.view.epoch(), micros_of(context_.clock.now())};
+      admit(std::make_unique<Operation>(goal, std::move(job), std::move(done), std::move(draft)));
+  departure = {hash, context_.post.turn(), operation.ticket.id};
+  if (goal == Goal::write) operation.newest = {context_.view.epoch(), micros_of(context_.clock.now())};
   query(operation);
+}
+
+// A rider's answer may not come late, nor its failure much too early.
+bool Coordinator::may_ride(const Operation& operation, Goal goal, const Job& job) const {
+  const Job& own = operation.job;
+  return operation.goal == goal && operation.step == Step::query && own.key == job.key &&
+         own.consistency == job.consistency && job.consistency != Consistency::one &&
+         own.trace == job.trace && own.deadline <= job.deadline &&
+         job.deadline - own.deadline <= (job.deadline - context_.now()) / 8;
 }
 
 void Coordinator::spread(Job job, Record record, Done done) {
@@ -30,7 +52,8 @@ Coordinator::Operation& Coordinator::admit(std::unique_ptr<Operation> operation)
 }
 
 void Coordinator::weigh(Operation& operation) {
-  const size_t bytes = sizeof(Operation) + operation.job.key.size() + operation.draft.value.size() +
+  const size_t bytes = sizeof(Operation) * (1 + operation.riders.size()) + operation.job.key.size() +
+                       operation.draft.value.size() +
                        (operation.record ? operation.record.bytes().size() : 0);
   bytes_ += bytes - std::exchange(operation.bytes, bytes);
 }
@@ -118,7 +141,8 @@ void Coordinator::queried(Operation& operation) {
 void Coordinator::stamp(Operation& operation) {
   const Stamp newest = operation.newest;
   const Stamp stamp{std::max(operation.ticket.epoch, newest.epoch),
-                    std::max(micros_of(context_.clock.now()), newest.time + 1), context_.random.next()};
+                    std::max(micros_of(context_.clock.now()), newest.time + 1),
+                    std::max<uint64_t>(context_.random.next(), operation.riders.size())};
   const Unstamped draft = std::move(operation.draft);
   operation.record = Record(operation.job.key, draft.kind, stamp, draft.value, {draft.expires});
 }
@@ -182,9 +206,20 @@ void Coordinator::finish(Operation& operation, Result result) {
   if (operation.job.trace) result.path = context_.path_through(operation.round.answered());
   result.record = std::move(operation.record);
   const Done done = std::move(operation.done);
+  const std::vector<Done> riders = std::move(operation.riders);
+  const bool overwritten = operation.goal == Goal::write && result.record;
   const uint64_t id = operation.ticket.id;
   bytes_ -= operation.bytes;
   operations_.erase(id);
+  for (size_t later = riders.size(); const Done& rider : riders) {
+    Result own = result;
+    if (overwritten) {
+      Stamp stamp = result.record.stamp();
+      stamp.origin -= later--;
+      own.record = Record(result.record.key(), RecordKind::tombstone, stamp);
+    }
+    rider(std::move(own));
+  }
   done(std::move(result));
 }
 

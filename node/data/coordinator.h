@@ -5,15 +5,21 @@
 //   store  A write stamps its value above that, and stores it on a quorum. A read that saw no quorum
 //          agree stores the newest version first, so that no later read can return an older one.
 //
+// Requests for one key share an operation whose questions have not yet left, since their answers then come
+// after all of those requests began. Of writes that share one, only the last is stored: the others took
+// effect just before it, where nobody could see them.
+//
 // In a table with global indexes, a version is stored only after its entries.
 //
 // A write keeps its stamp through any retry: stamped twice, its value could appear, vanish and appear again.
 // A read begins afresh in each epoch, since what it saw before may have been deleted and purged since.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
@@ -60,7 +66,8 @@ class Coordinator {
     Job job;
     Done done;
     Unstamped draft;
-    Record record;  // The newest version that a read has seen, or the one to store.
+    Record record;             // The newest version that a read has seen, or the one to store.
+    std::vector<Done> riders;  // In the order of their coming.
     size_t bytes = 0;
 
     Ticket ticket;
@@ -72,6 +79,15 @@ class Coordinator {
     bool sent = false;  // Its record may have reached a replica.
   };
 
+  // An operation that has just begun.
+  struct Departure {
+    size_t hash = 0;
+    uint64_t turn = 0;
+    uint64_t id = 0;
+  };
+
+  void begin(Goal goal, Job job, Unstamped draft, Done done);
+  bool may_ride(const Operation& operation, Goal goal, const Job& job) const;
   Operation& admit(std::unique_ptr<Operation> operation);
   void open_round(Operation& operation, Step step);
   void query(Operation& operation, bool any_quorum = false);
@@ -92,6 +108,7 @@ class Coordinator {
   const Context& context_;
   const Replica& replica_;
   boost::unordered_flat_map<uint64_t, std::unique_ptr<Operation>> operations_;
+  std::array<Departure, 256> departures_;  // By hash. One that is overwritten only takes no more riders.
   size_t bytes_ = 0;
   Poster poster_{context_, *this};
 };

@@ -19,6 +19,8 @@ void Router::start(const Table& table, Request request, Instant deadline, bool f
   } catch (const std::invalid_argument& error) {
     return reply_to(Reply::failure(Outcome::bad_request, error.what()));
   }
+  if (!forwarded)
+    context_.thermometer.count(job.key, request.writes() ? Thermometer::Use::write : Thermometer::Use::read);
   if (const Get* get = std::get_if<Get>(&request.action); get != nullptr && get->local) {
     Result own{.record = replica_.find({.key = std::move(job.key)}).record};
     if (job.trace) own.path.push_back({context_.name_of(context_.self()), Hop::Part::answered});

@@ -109,9 +109,10 @@ std::vector<Report::Build> Builder::builds() const {
   for (const HeldIndex& index : wanted_) {
     if (context_.store.has_built({.id = index.id, .since = index.since})) continue;
     const auto build = builds_.find({index.id, index.since});
-    const double left = build == builds_.end()        ? 1
-                        : build->second->rest.empty() ? 0
-                                                      : width(build->second->rest);
+    const double left = build == builds_.end() ? 1
+                        : build->second->rest.empty()
+                            ? 0
+                            : 1 - context_.view.placement().share_before(build->second->rest.begin);
     unfinished.push_back({index.id, std::min(1 - left, 0.99)});
   }
   return unfinished;

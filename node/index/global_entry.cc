@@ -47,7 +47,11 @@ GlobalEntries::GlobalEntries(const Table& table, Record record, std::optional<Ta
   }
   if (fields.empty() || !document.read(record_.view().value())) return;
   for (const auto& [index, field] : fields) {
-    for (const Term& value : document[field]) terms_.emplace_back(index, global_term(value));
+    if (is_ordered(index)) {
+      for (Term& term : ranged_terms(document[field])) terms_.emplace_back(index, std::move(term));
+    } else {
+      for (const Term& value : document[field]) terms_.emplace_back(index, global_term(value));
+    }
   }
   std::ranges::sort(terms_);
   terms_.erase(std::ranges::unique(terms_).begin(), terms_.end());

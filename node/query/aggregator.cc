@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "node/query/choice.h"
 #include "node/query/counter.h"
+#include "node/query/visits.h"
 
 namespace gyre {
 namespace {
@@ -76,6 +77,8 @@ void Aggregator::begin_task(Run& run) {
   const Span& span = context_.view.placement().span_at(range.begin);
   run.backlog.add({span.range.end, range.end}, false);
   range = intersection(range, span.range);
+  if (run.request.trace) note_visits(run.result.plan, context_.view.state().layout, range);
+  if (!span.salts.all()) return read_rows(run, range);
   Round round(context_, span, run.request.consistency);
   Peers turns = round.ask_any();
   if (!round.enough(turns)) return read_rows(run, range);
@@ -138,7 +141,7 @@ void Aggregator::take_rows(Run& run, const std::optional<KeyRange>& range, Reply
   }
   const Page& page = std::get<Page>(reply.result);
   if (!range && run.aggregate->cursor.empty() && is_much_of(*table, page))
-    return run.backlog.add(whole_table(run.table), false);
+    return run.backlog.add(Counter(*table, *run.aggregate).keys(), false);
   add_rows(run, *table, page);
   if (range) {
     run.result.plan.examined += page.plan.examined;
@@ -149,11 +152,12 @@ void Aggregator::take_rows(Run& run, const std::optional<KeyRange>& range, Reply
   }
 }
 
-// The hits for a term come in the order of their tokens, so the first page shows how dense they lie.
+// The hits for a term come in the order of their stored keys, so the first page shows how dense they lie.
 bool Aggregator::is_much_of(const Table& table, const Page& page) const {
   if (page.cursor.empty() || page.entries.empty()) return false;
   const Entry& last = page.entries.back();
-  const double part_of_ring = width({whole_table(table.id).begin, stored_key(table.id, last.key, last.sort)});
+  const double part_of_ring =
+      context_.view.placement().share_before(stored_key(table.id, last.key, last.sort));
   const Ring& ring = context_.view.state().layout.ring;
   uint64_t copies = 0;  // Of all tables, so this errs towards the index.
   for (const Holder& holder : ring.holders) copies += context_.gossip.health(holder.id)->report.records;

@@ -3,8 +3,9 @@
 // otherwise, and the last adds up the rest. So each record is read once, where it lies, and only totals
 // travel.
 //
-// What was struck out is read row by row, as a scan reads it. So is a chunk that meets any trouble, since the
-// scanner knows how to go round a slow peer, and what to say when there is no quorum.
+// What was struck out is read row by row, as a scan reads it. So is a range that is spread, and a chunk that
+// meets any trouble, since the scanner knows how to go round a slow peer, and what to say when there is no
+// quorum.
 #pragma once
 
 #include <list>

@@ -23,20 +23,22 @@ enum class Merit : uint8_t {
 Merit merit_of(const Index& index, const Scan& scan) {
   const Selection& selection = scan.selection;
   const bool equality = equality_on(selection, index.field) != nullptr;
-  if (index.global) return equality && !selection.key && !scan.local ? Merit::global_equality : Merit::none;
-  if (equality) return Merit::local_equality;
-  if (selection.key) return Merit::none;
+  if (index.global && (selection.key || scan.local)) return Merit::none;
+  if (equality) return index.global ? Merit::global_equality : Merit::local_equality;
+  if (selection.key || (index.global && !index.ordered())) return Merit::none;
   const bool narrows = std::ranges::any_of(selection.where, [&](const Where& where) {
     return where.field == index.field && where.test != Where::Test::unequal;
   });
+  if (index.global && !narrows) return Merit::none;  // It leaves out the records that lack the field.
   if (scan.order_by != index.field) return narrows ? Merit::range : Merit::none;
   return narrows ? Merit::range_in_order : scan.limit != 0 ? Merit::first_in_order : Merit::order;
 }
 
 const Index* best_of(const Table& table, const Scan& scan, const std::predicate<Index> auto& eligible) {
+  const auto rank = [&](const Index& index) { return std::pair(merit_of(index, scan), index.global); };
   const Index* best = nullptr;
   for (const Index& index : table.indexes) {
-    if (eligible(index) && merit_of(index, scan) > (best != nullptr ? merit_of(*best, scan) : Merit::none))
+    if (eligible(index) && rank(index).first != Merit::none && (best == nullptr || rank(index) > rank(*best)))
       best = &index;
   }
   return best;
@@ -53,7 +55,7 @@ Choice choose_index(const Table& table, const Scan& scan) {
   // Sorted results have the same ranks whichever way they were found.
   if (Route::is_sorted(scan.cursor))
     return {best_of(table, scan, [&](const Index& index) {
-      return index.ready && (index.global || index.field != scan.order_by);
+      return index.ready && ((index.global && !index.ordered()) || index.field != scan.order_by);
     })};
   const TableId walked = table_at(scan.cursor);
   if (walked == table.id) return {};

@@ -29,17 +29,19 @@ Route::Route(const ClusterState& state, std::shared_ptr<const Query> query)
   const Selection& selection = query_->selection;
   const std::string& order_by = query_->order_by;
   plan_ = {.access = selection.key ? Access::key : Access::table, .sorts = !order_by.empty()};
+  positions_ = sieve_.keys();
   if (const Index* index = state.find(query_->table, query_->index)) {
     const Where* equality = equality_on(selection, index->field);
-    if (equality == nullptr && (index->global || selection.key))
+    const bool hashed = index->global && !index->ordered();
+    if (selection.key ? index->global || equality == nullptr : hashed && equality == nullptr)
       throw std::invalid_argument("the index does not serve this query");
     plan_.index = index->name;
     plan_.access = index->global ? Access::global_index : Access::local_index;
-    if (index->global) {
-      prefix_ = global_partition(index->id, global_term(text_term(equality->value)));
+    if (hashed) {
+      positions_ = starting_with(global_partition(index->id, global_term(text_term(equality->value))));
     } else {
-      prefix_ = entry_prefix(index->id);
-      entry_order_ = order_of(index->field);
+      positions_ = index->global ? whole_table(index->id) : starting_with(entry_prefix(index->id));
+      entry_order_ = order_of(index->field, index->global);
       // One key's records must come in the order of their sort keys, which they have only within each term.
       plan_.sorts = order_by.empty() ? selection.key.has_value() : order_by != index->field;
     }
@@ -47,13 +49,11 @@ Route::Route(const ClusterState& state, std::shared_ptr<const Query> query)
   if (plan_.sorts && !order_by.empty()) sort_order_ = order_of(order_by);
 }
 
-Route::Order Route::order_of(const std::string& field) {
-  return {sieve_.document.watch(field), Band(field, query_->selection.where)};
+Route::Order Route::order_of(const std::string& field, bool ranged) {
+  return {sieve_.document.watch(field), Band(field, query_->selection.where, ranged)};
 }
 
 bool Route::is_sorted(std::string_view rank) { return rank.starts_with(kSorted); }
-
-KeyRange Route::positions() const { return takes_entries() ? starting_with(prefix_) : sieve_.keys(); }
 
 KeyRange Route::ranks() const { return plan_.sorts ? starting_with(kSorted) : positions(); }
 
@@ -61,7 +61,8 @@ std::vector<KeyRange> Route::stretches(const KeyRange& rest, const KeyRange& ran
   if (!entry_order_) return {rest};
   std::vector<KeyRange> stretches;
   for (const KeyRange& terms : entry_order_->band.lookups()) {
-    KeyRange entries{prefix_ + terms.begin, prefix_ + terms.end};
+    KeyRange entries = is_local() ? KeyRange{positions_.begin + terms.begin, positions_.begin + terms.end}
+                                  : keys_between(query_->index, terms.begin, terms.end);
     if (query_->selection.key) {
       const auto under_term = [&](std::string_view subject) { return entries.begin + std::string(subject); };
       KeyRange keys{under_term(without_table(sieve_.keys().begin)),
@@ -79,7 +80,14 @@ std::vector<KeyRange> Route::stretches(const KeyRange& rest, const KeyRange& ran
   return stretches;
 }
 
-KeyRange Route::home(const KeyRange& rest) const { return entry_order_ ? sieve_.keys() : rest; }
+KeyRange Route::leg(const KeyRange& rest, const KeyRange& ranks, const Placement& placement) const {
+  if (rest.empty() || sieve_.keys().empty()) return {};
+  if (!is_ordered(table_at(positions_.begin))) return rest;
+  const std::vector<KeyRange> left = stretches(rest, ranks);
+  if (left.empty()) return {};
+  const std::span<const Span> spans = placement.spans_in(left.front());
+  return intersection(rest, (query_->direction == Direction::forward ? spans.front() : spans.back()).range);
+}
 
 std::string_view Route::position_of(std::string_view walked) const {
   return plan_.access == Access::global_index ? without_version(walked) : walked;
@@ -87,15 +95,19 @@ std::string_view Route::position_of(std::string_view walked) const {
 
 std::string Route::subject(std::string_view position) const {
   if (!takes_entries()) return std::string(position);
-  return entry_order_ ? subject_of_entry(query_->table, position)
-                      : subject_of_global(query_->table, position);
+  return is_local() ? subject_of_entry(query_->table, position) : subject_of_global(query_->table, position);
 }
 
-std::string Route::placed(std::string prefix, const std::optional<Order>& order,
-                          std::string_view stored_key) const {
-  if (order) prefix += order->band.place(sieve_.document[order->field]);
-  prefix += without_table(stored_key);
-  return prefix;
+// These two go by the value that the sieve has just read.
+Term Route::place_in(const std::optional<Order>& order) const {
+  return order ? order->band.place(sieve_.document[order->field]) : Term();
+}
+
+std::string Route::position_for(std::string_view stored_key) const {
+  if (!takes_entries()) return std::string(stored_key);
+  if (is_local()) return (positions_.begin + place_in(entry_order_)).append(without_table(stored_key));
+  return global_position(
+      entry_order_ ? global_partition(query_->index, place_in(entry_order_)) : positions_.begin, stored_key);
 }
 
 std::vector<Route::Match> Route::matches(std::string_view stored_key, const Values& values) {
@@ -103,10 +115,10 @@ std::vector<Route::Match> Route::matches(std::string_view stored_key, const Valu
   if (!sieve_.selects(stored_key)) return found;
   for (const std::string_view value : values) {
     if (!sieve_.passes(value)) continue;
-    Match& match = found.emplace_back(Match{entry_order_      ? placed(prefix_, entry_order_, stored_key)
-                                            : takes_entries() ? global_position(prefix_, stored_key)
-                                                              : std::string(stored_key)});
-    match.rank = plan_.sorts ? placed(std::string(kSorted), sort_order_, stored_key) : match.position;
+    Match& match = found.emplace_back(Match{position_for(stored_key)});
+    match.rank = plan_.sorts
+                     ? (std::string(kSorted) + place_in(sort_order_)).append(without_table(stored_key))
+                     : match.position;
   }
   return found;
 }

@@ -14,6 +14,7 @@
 
 #include "document/indexing.h"
 #include "node/query/sieve.h"
+#include "ring/placement.h"
 #include "storage/siblings.h"
 #include "wire/messages.h"
 
@@ -37,12 +38,15 @@ class Route {
   // Whether it shows every version that it passes, tombstones too, so that an absence is as sure as a get's.
   bool is_thorough() const { return !takes_entries() && query_->selection.where.empty(); }
 
-  KeyRange positions() const;
+  const KeyRange& positions() const { return positions_; }
   KeyRange ranks() const;
   // What is to be read of `rest`, in the order of the walk, to find the records with these ranks.
   std::vector<KeyRange> stretches(const KeyRange& rest, const KeyRange& ranks) const;
-  // The stored keys whose replicas must be asked for that.
-  KeyRange home(const KeyRange& rest) const;
+  // The part of `rest` to ask for next, or an empty range at the end. Ordered keys are taken one span at a
+  // time, and hashed ones all at once.
+  KeyRange leg(const KeyRange& rest, const KeyRange& ranks, const Placement& placement) const;
+  // The stored keys whose replicas must be asked for it.
+  KeyRange home(const KeyRange& leg) const { return is_local() ? sieve_.keys() : leg; }
 
   // The position that a stored key or an entry gives, and the stored key of the record that is meant.
   std::string_view position_of(std::string_view walked) const;
@@ -59,14 +63,15 @@ class Route {
     Band band;
   };
 
-  Order order_of(const std::string& field);
-  std::string placed(std::string prefix, const std::optional<Order>& order,
-                     std::string_view stored_key) const;
+  bool is_local() const { return plan_.access == Plan::Access::local_index; }
+  Order order_of(const std::string& field, bool ranged = false);
+  Term place_in(const std::optional<Order>& order) const;
+  std::string position_for(std::string_view stored_key) const;
 
   std::shared_ptr<const Query> query_;
   Sieve sieve_;
   Plan plan_;
-  std::string prefix_;  // Of the entries.
+  KeyRange positions_;
   std::optional<Order> entry_order_;
   std::optional<Order> sort_order_;
 };

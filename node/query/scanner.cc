@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "node/query/choice.h"
+#include "node/query/visits.h"
 
 namespace gyre {
 namespace {
@@ -56,8 +57,12 @@ void Scanner::start(const Table& table, Request request, Instant deadline, Reply
       std::ranges::count_if(walks_, [&](const Walk& each) { return each.plan.sorts && &each != &walk; });
   walk.most_bytes = kSortedPageBytes / (1 + static_cast<size_t>(walk.plan.sorts ? others_that_sort : 0));
   walk.rest = walk.plan.sorts ? walk.route.positions() : walk.ranks;
-  if (!walk.rest.empty() && !walk.route.home(walk.rest).empty()) return open_round(walk);
-  walk.rest = {};
+  open_round(walk);
+  if (walk.search && !within) {
+    const bool of_key = walk.route.query()->selection.key.has_value();
+    context_.thermometer.count(walk.route.home(walk.search->terms->rest).begin,
+                               of_key ? Thermometer::Use::read : Thermometer::Use::scan);
+  }
 }
 
 size_t Scanner::bytes_in_flight() const {
@@ -77,8 +82,14 @@ void Scanner::open_round(Walk& walk) {
                                         "the query's index was dropped, or is being built anew. Try again.");
     return walk.search.reset();
   }
-  const std::span<const Span> spans = context_.view.placement().spans_in(walk.route.home(walk.rest));
-  walk.round = Round(context_, spans, walk.consistency, kTimeToSearch);
+  const KeyRange leg = walk.route.leg(walk.rest, walk.ranks, context_.view.placement());
+  if (leg.empty()) {
+    walk.rest = {};
+    return walk.search.reset();
+  }
+  if (walk.trace) note_visits(walk.plan, context_.view.state().layout, walk.route.home(leg));
+  walk.round = Round(context_, context_.view.placement().spans_in(walk.route.home(leg)), walk.consistency,
+                     kTimeToSearch);
   const Peers peers = walk.scan.local ? Peers{context_.self()} : walk.round.ask_fewest();
   const size_t page_bytes =
       std::max(2 * kRoundBytes / std::max<size_t>(peers.size(), 2), kLeastBytesFromEach);
@@ -90,8 +101,8 @@ void Scanner::open_round(Walk& walk) {
                                              : walk.scan.limit - walk.found.size();
   walk.search =
       Search{{context_.post.next_id(), context_.view.epoch()},
-             std::make_shared<SearchTerms>(walk.route.query(), walk.rest, walk.ranks,
-                                           static_cast<uint32_t>(wanted), static_cast<uint32_t>(page_bytes))};
+             std::make_shared<SearchTerms>(walk.route.query(), leg, walk.ranks, static_cast<uint32_t>(wanted),
+                                           static_cast<uint32_t>(page_bytes))};
   walk.pages.clear();
   for (const PeerId peer : peers) context_.post.send(peer, *walk.search);
 }
@@ -120,7 +131,7 @@ void Scanner::Nominated::add(PeerId peer, const Nominee& nominee) {
 
 // Sets how far this round reaches, and returns the nominees up to there, in the order of the walk.
 std::vector<Scanner::Nominated> Scanner::collate(Walk& walk) const {
-  walk.merged = walk.rest;
+  walk.merged = walk.search->terms->rest;
   std::string& reached = far_end(walk.merged, walk.direction());
   for (const auto& [peer, page] : walk.pages)
     reached = walk.scan.reverse ? std::max(reached, page.reached) : std::min(reached, page.reached);
@@ -153,12 +164,12 @@ std::vector<Scanner::Nominated> Scanner::collate(Walk& walk) const {
 }
 
 void Scanner::merge(Walk& walk) {
-  walk.search.reset();
   for (const auto& [peer, page] : walk.pages) {
     if (!contains(walk.sources, peer)) walk.sources.push_back(peer);
     walk.plan.examined += page.examined;
   }
   std::vector<Nominated> nominated = collate(walk);
+  walk.search.reset();
   near_end(walk.rest, walk.direction()) = far_end(walk.merged, walk.direction());
 
   // In an index, two versions of a record may have two positions.

@@ -17,8 +17,6 @@ constexpr size_t kBytesEachQuestion = 2 * kMiB;
 constexpr size_t kLookupBytes = kKiB;  // Reading so many in a row takes as long as finding one record.
 constexpr size_t kPartBytes = 64 * kKiB;
 
-size_t size_of(RecordView record) { return record.key().size() + record.body().size(); }
-
 // One replica's page of a walk.
 class Nomination {
  public:
@@ -29,7 +27,7 @@ class Nomination {
   bool consider(RecordView walked) {
     const std::string_view position = route_.position_of(walked.key());
     ++answer.examined;
-    read += size_of(walked);
+    read += walked.size();
     if (route_.plan().access == Plan::Access::global_index) {
       // A tombstone counts too: the entry of the version that replaced it may not have come this way.
       if (answer.nominees.empty() || answer.nominees.back().position != position)
@@ -38,7 +36,7 @@ class Nomination {
     } else if (!route_.takes_entries()) {
       if (walked.kind() != RecordKind::proposal) judge(position, walked);
     } else if (const std::string key = route_.subject(position); const auto record = store_.find(key)) {
-      read += kLookupBytes + size_of(*record);
+      read += kLookupBytes + record->size();
       judge(position, *record);
     }
     const bool has_room = read < kBytesEachQuestion && bytes_ < search_.page_bytes &&
@@ -60,9 +58,9 @@ class Nomination {
                             : std::ranges::any_of(route_.matches(record.key(), values_of(record)), is_here);
     if (!wanted) return;
     // Many replicas may answer at once, so a large record is left to be fetched when its turn comes.
-    nominate({std::string(position), 0, size_of(record) <= search_.page_bytes ? Record(record) : Record()},
+    nominate({std::string(position), 0, record.size() <= search_.page_bytes ? Record(record) : Record()},
              record.live());
-    weigh(size_of(record));
+    weigh(record.size());
   }
 
   void nominate(Nominee nominee, bool live) {

@@ -9,7 +9,11 @@ namespace gyre {
 namespace {
 
 KeyRange keys_of(const Table& table, const Selection& selection) {
-  if (!selection.key) return whole_table(table.id);
+  if (!selection.key && !table.ordered()) return whole_table(table.id);
+  if (!selection.key) {
+    return intersection(keys_between(table.id, selection.from, selection.to),
+                        starting_with(position_before(table.id, selection.prefix)));
+  }
   const std::string partition = stored_key(table.id, *selection.key);
   KeyRange keys = starting_with(partition);
   if (selection.from) keys.begin = partition + sort_term(table, selection.from);
@@ -26,12 +30,13 @@ KeyRange keys_of(const Table& table, const Selection& selection) {
 Sieve::Sieve(const Table& table, const Selection& selection)
     : selection_(&selection),
       keys_(keys_of(table, selection)),
-      filters_keys_(!selection.key && (selection.from || selection.to || !selection.prefix.empty())) {
+      filters_keys_(!selection.key && !table.ordered() &&
+                    (selection.from || selection.to || !selection.prefix.empty())) {
   for (const Where& where : selection.where) tests_.push_back({document.watch(where.field), where.ranges()});
 }
 
 bool Sieve::selects(std::string_view stored_key) const {
-  if (!filters_keys_) return !selection_->key || keys_.contains(stored_key);
+  if (!filters_keys_) return keys_.contains(stored_key);
   const auto& [partition, from, to, prefix, where] = *selection_;
   const std::string key = user_key(stored_key);
   return key.starts_with(prefix) && (!from || key >= *from) && (!to || key < *to);

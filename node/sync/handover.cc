@@ -85,7 +85,7 @@ void Handover::drop_some() {
     if (!span.has_quorum([&](PeerId peer) { return takers_.contains(peer); })) continue;
     context_.store.scan_some(span.range, kBytesDroppedAtOnce - bytes, [&](RecordView record) {
       if (span.salts.cover(record.key())) context_.store.drop(record);
-      bytes += record.key().size() + record.body().size();
+      bytes += record.size();
     });
     dropped_ = context_.store.written();
   }
