@@ -64,6 +64,24 @@ class Disk {
 
   // What the map and the log take of the file system.
   virtual uint64_t file_bytes() const { return 0; }
+
+  // Writes the map anew, without the space that erased records have left. Each call takes the place of a
+  // checkpoint, also for the life of what `find` has returned. A crash or a failure loses only the work done.
+  class Compactable {
+   public:
+    // The progress is nothing once the new map has replaced the old.
+    using Stepped = std::function<void(const Failure&, std::optional<double> progress)>;
+
+    // The first step fails at once unless there is room for `least_bytes`. A failure ends the compaction. The
+    // last checkpoint must have succeeded.
+    virtual void step(uint64_t least_bytes, Stepped done) = 0;
+    virtual void abandon(Done done) = 0;
+
+   protected:
+    ~Compactable() = default;
+  };
+  // Null for a disk that wastes no space.
+  virtual Compactable* compactable() { return nullptr; }
 };
 
 }  // namespace gyre

@@ -97,6 +97,8 @@ std::optional<std::string_view> Store::find_note(std::string_view name) const {
 void Store::flush() {
   if (batch_.empty() && buffer_.bytes() < limits_.buffer_bytes) gather_batch();
   if (!batch_.empty() && append_.may_start()) append();
+  step_compaction();
+  if (stepping_) return;
   if (!slice_ && checkpoint_is_due()) gather_slice();
   if (slice_ && checkpoint_.may_start()) checkpoint();
 }

@@ -99,7 +99,6 @@ class Store {
   void keep_border(std::string_view position);
   // The key of a record near the middle by bytes, and never the first. Nothing with under two records.
   std::optional<std::string> median(const KeyRange& range);
-  uint64_t file_bytes() const { return disk_.file_bytes(); }
 
   // Where about so many bytes of the range end. That is between pieces, and takes in at least one.
   std::string reach(const KeyRange& range, size_t bytes);
@@ -115,6 +114,18 @@ class Store {
   bool has_room() const { return buffer_.bytes() < limits_.buffer_bytes; }
   // Returns whether the map has all that was buffered while the log was synced to there.
   bool hasten_checkpoint(LogPosition through);
+
+  struct Compacting {
+    bool running = false;
+    double progress = 0;
+    Disk::Failure failure;
+  };
+  // Gives back the space of all that has been dropped or overwritten so far. Reads and writes go on
+  // meanwhile.
+  void begin_compaction();
+  void abandon_compaction();
+  const Compacting& compacting() const { return compacting_; }
+  uint64_t file_bytes() const { return disk_.file_bytes(); }
 
   // Small named values that belong to this peer alone. They take the same path as any write, in order.
   void write_note(std::string_view name, std::string_view value);
@@ -151,6 +162,7 @@ class Store {
   void gather_slice();
   uint64_t gather_piece(std::string_view key);
   void checkpoint();
+  void step_compaction();
 
   Summary read_summary(const KeyRange& range, DigestsBySalt* by_salt = nullptr);
   void cut_front_off(const KeyRange& piece, std::optional<std::string_view> limit = {});
@@ -183,6 +195,12 @@ class Store {
   LogPosition synced_ = 0;
   std::optional<Instant> quiet_since_;
   bool draining_ = false;
+
+  Compacting compacting_;
+  LogPosition compact_after_ = 0;
+  bool stepping_ = false;
+  bool stepped_last_ = false;
+  bool copy_is_litter_ = false;
 };
 
 }  // namespace gyre

@@ -26,7 +26,8 @@ void Sweeper::tick() {
     const Epoch horizon = context_.view.state().purge.horizon;
     purging_ = std::exchange(swept_horizon_, horizon) != horizon;
     pass_time_ = context_.clock.agreed() ? context_.clock.now() : WallTime::min();
-    next_pass_ = context_.now() + kPassInterval;
+    pass_began_ = context_.now();
+    next_pass_ = pass_began_ + kPassInterval;
     const Summaries& summaries = context_.store.summaries();
     const auto is_litter = [&](const auto& table) {
       return is_shared(table.first) && was_dropped(table.first) && table.second.entries > 0;
@@ -35,6 +36,7 @@ void Sweeper::tick() {
       walk_.begin();
   }
   sweep_some();
+  if (walk_.done()) swept_as_of_ = pass_began_;
 }
 
 void Sweeper::scrub_some() {

@@ -17,6 +17,8 @@ class Sweeper {
   Sweeper(const Context& context, Transactor& transactor) : context_(context), transactor_(transactor) {}
 
   void tick();
+  // When the last pass to have ended began. What could be dropped by then has been.
+  Instant swept_as_of() const { return swept_as_of_; }
 
  private:
   void scrub_some();
@@ -30,6 +32,8 @@ class Sweeper {
   Transactor& transactor_;
 
   PieceWalk walk_{context_.store};
+  Instant pass_began_{};
+  Instant swept_as_of_{};
   Instant next_pass_{};
   WallTime pass_time_;
   Epoch swept_horizon_ = 0;

@@ -101,6 +101,12 @@ std::optional<std::string_view> Transaction::get(Tree tree, std::string_view key
   return unsealed(to_view(value_val));
 }
 
+size_t Transaction::count(Tree tree) const {
+  MDB_stat statistics{};
+  database_.check(mdb_stat(transaction_.get(), static_cast<MDB_dbi>(tree), &statistics));
+  return statistics.ms_entries;
+}
+
 void Transaction::put(Tree tree, std::string_view key, std::string_view value) {
   Cursor(*this, tree).put(key, value);
 }

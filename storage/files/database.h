@@ -76,6 +76,7 @@ class Transaction {
   // Makes a missing tree if this transaction writes. Others may use the tree once this one has committed.
   Tree open(const char* name);
   std::optional<std::string_view> get(Tree tree, std::string_view key) const;
+  size_t count(Tree tree) const;
   void put(Tree tree, std::string_view key, std::string_view value);
   // Syncs what was written. No cursor may be left.
   void commit();

@@ -128,6 +128,13 @@ std::vector<Path> list_directory(const Path& directory) {
   return paths;
 }
 
+uint64_t room_in(const Path& directory) {
+  std::error_code error;
+  const uint64_t room = std::filesystem::space(directory, error).available;
+  check(directory, "measure", error);
+  return room;
+}
+
 void sync_directory(const Path& directory) { File(directory, File::Mode::read).sync(); }
 
 void make_directory(const Path& directory) {

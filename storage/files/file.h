@@ -66,6 +66,8 @@ class File {
 
 bool path_exists(const Path& path);
 std::vector<Path> list_directory(const Path& directory);
+// The free bytes of its file system.
+uint64_t room_in(const Path& directory);
 void sync_directory(const Path& directory);
 
 // Durably makes the directory and its parents, where they are missing.

@@ -34,16 +34,18 @@ void create_files(const Path& directory, const FileDiskOptions& options) {
 uint64_t bytes_below(const Path& directory) {
   uint64_t sum = 0;
   std::error_code error;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(directory, error)) {
-    if (const uint64_t bytes = entry.file_size(error); !error) sum += bytes;
+  for (std::filesystem::recursive_directory_iterator entry(directory, error), end; entry != end;
+       entry.increment(error)) {
+    if (const uint64_t bytes = entry->file_size(error); !error) sum += bytes;
   }
   return sum;
 }
 
-class FileDisk final : public Disk {
+class FileDisk final : public Disk, Disk::Compactable {
  public:
   FileDisk(const Path& directory, PostToCore post, const FileDiskOptions& options)
       : directory_(directory),
+        options_(options),
         map_(directory, options.map_bytes),
         log_(directory / kLog, options.segment_bytes, options.spare_segments),
         appender_("gyre-log", post),
@@ -82,8 +84,25 @@ class FileDisk final : public Disk {
 
   uint64_t file_bytes() const override { return bytes_below(directory_); }
 
+  Compactable* compactable() override { return this; }
+
+  void step(uint64_t least_bytes, Stepped done) override {
+    const CompactionTerms terms{least_bytes, options_.spare_bytes, options_.compaction_step_bytes};
+    checkpointer_.start([this, terms] { progress_ = map_.compact_some(terms); },
+                        [this, done = std::move(done)](const Failure& failure) {
+                          if (!failure) map_.refresh();
+                          done(failure, progress_);
+                        });
+  }
+
+  void abandon(Done done) override {
+    checkpointer_.start([this] { map_.abandon_copy(); }, std::move(done));
+  }
+
  private:
   Path directory_;
+  FileDiskOptions options_;
+  std::optional<double> progress_;  // From the checkpointer's job to its `done`.
   RecordMap map_;
   CommitLog log_;
   // Last, so that their jobs end before what they use is destroyed.

@@ -21,6 +21,10 @@ struct FileDiskOptions {
   // Address space for the data file, of which sanitizers leave little. A checkpoint that outgrows it fails,
   // and the next try takes twice as much.
   size_t map_bytes = size_t{256} << 30;
+  // A compaction copies this much between two checkpoints, and gives up rather than leave less than that
+  // free.
+  size_t compaction_step_bytes = 8 * kMiB;
+  uint64_t spare_bytes = 64 * kMiB;
 };
 
 // The commit log and LMDB in `directory`, which is made if it is missing. Appends and checkpoints each run

@@ -1,52 +1,16 @@
 #include "storage/files/record_map.h"
 
-#include <concepts>
-#include <string>
 #include <utility>
 
 #include <fmt/format.h>
 
-#include "base/bytes.h"
+#include "base/text.h"
 
 namespace gyre {
 namespace {
 
-using Mode = lmdb::Transaction::Mode;
-
-constexpr uint32_t kMapFormat = 1;
-
 constexpr std::string_view kDataFile = "data.mdb";
-
-constexpr unsigned kTrees = 3;
-constexpr ptrdiff_t kLookAhead = 8;  // The records lie all over the heap.
-constexpr const char* kMetaTree = "meta";
-
-constexpr std::string_view kFormatKey = "format";
-constexpr std::string_view kNeededFromKey = "needed_from";
-constexpr std::string_view kSyncedToKey = "synced_to";
-
-std::string big_endian(std::unsigned_integral auto number) {
-  std::string bytes;
-  append_big(bytes, number);
-  return bytes;
-}
-
-template <std::unsigned_integral T>
-T get_number(const lmdb::Transaction& transaction, lmdb::Tree meta, std::string_view key) {
-  const std::optional<std::string_view> value = transaction.get(meta, key);
-  if (!value || value->size() != sizeof(T))
-    fail_as_damaged(transaction.path(), fmt::format("its `{}` is damaged", key));
-  return load_big<T>(&value->front());
-}
-
-void put_marks(lmdb::Transaction& transaction, lmdb::Tree meta, LogMarks marks) {
-  transaction.put(meta, kNeededFromKey, big_endian(marks.needed_from));
-  transaction.put(meta, kSyncedToKey, big_endian(marks.synced_to));
-}
-
-Trie open_trie(lmdb::Transaction& transaction) {
-  return {transaction.open("records"), transaction.open("branches")};
-}
+constexpr std::string_view kCopyFile = "copy.mdb";
 
 std::unique_ptr<lmdb::Inspector> inspect(const Path& directory) {
   const Path path = directory / kDataFile;
@@ -59,86 +23,111 @@ std::unique_ptr<lmdb::Inspector> inspect(const Path& directory) {
 bool RecordMap::exists_in(const Path& directory) { return path_exists(directory / kDataFile); }
 
 void RecordMap::create(const Path& directory, size_t map_bytes) {
-  remove_file(directory / kDataFile);
-  const lmdb::Database database(directory / kDataFile, map_bytes, kTrees);
-  lmdb::Transaction transaction(database, Mode::write);
-  const lmdb::Tree meta = transaction.open(kMetaTree);
-  transaction.put(meta, kFormatKey, big_endian(kMapFormat));
-  put_marks(transaction, meta, {});
-  open_trie(transaction);
-  transaction.commit();
+  MapFile::create(directory / kDataFile, map_bytes);
   sync_directory(directory);
 }
 
 RecordMap::RecordMap(const Path& directory, size_t map_bytes)
-    : inspector_(inspect(directory)),
+    : directory_(directory),
+      inspector_(inspect(directory)),
       map_bytes_(map_bytes),
-      opened_(std::make_shared<Opened>(directory / kDataFile, map_bytes, inspector_.get())),
-      meta_pages_(directory / kDataFile, opened_->database.page_bytes()),
-      snapshot_(std::make_unique<Snapshot>(opened_, inspector_.get())) {
+      file_(std::make_shared<MapFile>(directory / kDataFile, map_bytes, inspector_.get())),
+      meta_pages_(std::in_place, directory / kDataFile, file_->database.page_bytes()),
+      snapshot_(std::make_unique<Snapshot>(file_, inspector_.get())) {
+  abandon_copy();
   inspector_->start();
 }
 
-RecordMap::Opened::Opened(const Path& path, size_t map_bytes, lmdb::Inspector* inspector)
-    : database(path, map_bytes, kTrees) {
-  lmdb::Transaction transaction(database, Mode::read, inspector);
-  meta = transaction.open(kMetaTree);
-  expect_format(path, get_number<uint32_t>(transaction, meta, kFormatKey), kMapFormat);
-  trie = open_trie(transaction);
-  transaction.commit();
-}
-
-RecordMap::Snapshot::Snapshot(std::shared_ptr<const Opened> of, lmdb::Inspector* inspector)
-    : opened(std::move(of)), transaction(opened->database, Mode::read, inspector) {}
+RecordMap::Snapshot::Snapshot(std::shared_ptr<const MapFile> of, lmdb::Inspector* inspector)
+    : file(std::move(of)), transaction(file->database, lmdb::Transaction::Mode::read, inspector) {}
 
 void RecordMap::write(std::span<const Record> records, LogMarks marks) {
   if (inspector_) inspector_->finish();
-  meta_pages_.prepare();
-  if (const lmdb::Database& database = opened_->database;
+  follow_renaming();
+  meta_pages_->prepare();
+  if (const lmdb::Database& database = file_->database;
       database.has_given_up() || database.map_bytes() < map_bytes_) {
-    opened_ = std::make_shared<Opened>(database.path(), map_bytes_);
+    file_ = std::make_shared<MapFile>(database.path(), map_bytes_);
   }
   try {
-    commit(records, marks);
+    file_->write(records, marks);
   } catch (const lmdb::MapFull&) {
     map_bytes_ *= 2;
     throw;
   }
-  meta_pages_.committed();
+  meta_pages_->committed();
+
+  try {
+    if (copy_) copy_->follow(records, marks);
+  } catch (const StorageError& error) {
+    abandon_copy();
+    copy_failure_ = error.what();
+  }
 }
 
-void RecordMap::commit(std::span<const Record> records, LogMarks marks) {
-  lmdb::Transaction transaction(opened_->database, Mode::write);
-  for (TrieWriter trie(transaction, opened_->trie); const Record& record : records) {
-    if (records.data() + records.size() - &record > kLookAhead) (&record)[kLookAhead].prefetch();
-    const RecordView view = record.view();
-    if (view.kind() == RecordKind::dropped) {
-      trie.erase(view.key());
-    } else {
-      trie.put(view.key(), view.body());
-    }
+std::optional<double> RecordMap::compact_some(const CompactionTerms& terms) {
+  if (replaced_) {
+    replaced_.reset();
+    return std::nullopt;
   }
-  put_marks(transaction, opened_->meta, marks);
-  transaction.commit();
+  try {
+    return copy_some(terms);
+  } catch (const StorageError&) {
+    abandon_copy();
+    throw;
+  }
+}
+
+double RecordMap::copy_some(const CompactionTerms& terms) {
+  if (copy_failure_) throw StorageError(*copy_failure_);
+  if (inspector_) inspector_->finish();
+  follow_renaming();
+  const uint64_t needed = terms.spare_bytes + (copy_ ? terms.step_bytes : terms.least_bytes);
+  if (const uint64_t room = room_in(directory_); room < needed) {
+    fail(directory_, fmt::format("no room for a copy of the data: it needs at least {}{}, and {} is free",
+                                 format_bytes(needed), copy_ ? " more" : "", format_bytes(room)));
+  }
+  if (!copy_) copy_.emplace(directory_ / kCopyFile, map_bytes_);
+  if (!copy_->extend(*file_, terms.step_bytes)) return copy_->progress();
+
+  copy_.reset();
+  replaced_ = file_;
+  renaming_in_doubt_ = true;
+  rename_path(directory_ / kCopyFile, directory_ / kDataFile);
+  follow_renaming();
+  return 1;
+}
+
+// The two files hold the same until the next write, so that must wait until only one can have the name.
+void RecordMap::follow_renaming() {
+  if (!renaming_in_doubt_) return;
+  sync_directory(directory_);
+  file_ = std::make_shared<MapFile>(directory_ / kDataFile, map_bytes_);
+  meta_pages_.emplace(directory_ / kDataFile, file_->database.page_bytes());
+  renaming_in_doubt_ = false;
+}
+
+void RecordMap::abandon_copy() {
+  copy_.reset();
+  copy_failure_.reset();
+  replaced_.reset();
+  attempt([&] { remove_file(directory_ / kCopyFile); });
 }
 
 void RecordMap::refresh() {
-  snapshot_ = std::make_unique<Snapshot>(opened_);
+  snapshot_ = std::make_unique<Snapshot>(file_);
   inspector_.reset();
 }
 
-LogMarks RecordMap::marks() const {
-  return {get_number<LogPosition>(snapshot_->transaction, snapshot_->opened->meta, kNeededFromKey),
-          get_number<LogPosition>(snapshot_->transaction, snapshot_->opened->meta, kSyncedToKey)};
-}
+LogMarks RecordMap::marks() const { return snapshot_->file->marks(snapshot_->transaction); }
 
 std::optional<std::string_view> RecordMap::find(std::string_view key) const {
-  return TrieReader(snapshot_->transaction, snapshot_->opened->trie).find(key);
+  return TrieReader(snapshot_->transaction, snapshot_->file->trie).find(key);
 }
 
 void RecordMap::scan(const KeyRange& range, const std::function<bool(RecordView)>& visit,
                      Direction direction) const {
-  TrieReader(snapshot_->transaction, snapshot_->opened->trie)
+  TrieReader(snapshot_->transaction, snapshot_->file->trie)
       .scan(
           range, [&](std::string_view key, std::string_view body) { return visit({key, body}); }, direction);
 }

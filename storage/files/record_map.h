@@ -1,7 +1,4 @@
 // The records that checkpoints have written: stored keys mapped to bodies, in LMDB.
-//
-// `data.mdb` holds the trie's two trees, `records` and `branches`, and the tree `meta`, with `format` (4),
-// `needed_from` (8) and `synced_to` (8). Later formats must keep `format` as it is.
 #pragma once
 
 #include <cstddef>
@@ -13,18 +10,18 @@
 #include <string_view>
 
 #include "storage/disk.h"
-#include "storage/files/database.h"
 #include "storage/files/file.h"
 #include "storage/files/inspector.h"
+#include "storage/files/map_copy.h"
+#include "storage/files/map_file.h"
 #include "storage/files/meta_pages.h"
-#include "storage/files/trie.h"
 
 namespace gyre {
 
-// What a checkpoint knew of the log.
-struct LogMarks {
-  LogPosition needed_from = 0;
-  LogPosition synced_to = 0;
+struct CompactionTerms {
+  uint64_t least_bytes = 0;  // That the copy will take.
+  uint64_t spare_bytes = 0;  // That must stay free beside it.
+  size_t step_bytes = 0;
 };
 
 // One thread may write while another does all the rest.
@@ -39,6 +36,10 @@ class RecordMap {
   // One synced transaction. Reads see it only after `refresh`, which must come before the next.
   // One that fails is taken back by the next.
   void write(std::span<const Record> records, LogMarks marks);
+  // These two are for the thread that writes. A step counts as a write, and returns as Disk::Compactable's
+  // does.
+  std::optional<double> compact_some(const CompactionTerms& terms);
+  void abandon_copy();
   // Ends the life of all that `find` has returned.
   void refresh();
 
@@ -47,30 +48,29 @@ class RecordMap {
   void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit, Direction direction) const;
 
  private:
-  // One opening of the file.
-  struct Opened {
-    Opened(const Path& path, size_t map_bytes, lmdb::Inspector* inspector = nullptr);
-
-    lmdb::Database database;
-    lmdb::Tree meta{};
-    Trie trie{};
-  };
-
   struct Snapshot {
-    explicit Snapshot(std::shared_ptr<const Opened> of, lmdb::Inspector* inspector = nullptr);
+    explicit Snapshot(std::shared_ptr<const MapFile> of, lmdb::Inspector* inspector = nullptr);
 
-    std::shared_ptr<const Opened> opened;
+    std::shared_ptr<const MapFile> file;
     lmdb::Transaction transaction;
   };
 
-  void commit(std::span<const Record> records, LogMarks marks);
+  double copy_some(const CompactionTerms& terms);
+  void follow_renaming();
 
+  Path directory_;
   std::unique_ptr<lmdb::Inspector> inspector_;  // Until the first write shows.
   size_t map_bytes_;
   // Some failures call for a new opening. The snapshot keeps its own, so reads and their views go on.
-  std::shared_ptr<const Opened> opened_;
-  lmdb::MetaPages meta_pages_;
+  std::shared_ptr<const MapFile> file_;
+  std::optional<lmdb::MetaPages> meta_pages_;
   std::unique_ptr<const Snapshot> snapshot_;
+
+  std::optional<MapCopy> copy_;
+  Disk::Failure copy_failure_;  // For the next step to report.
+  bool renaming_in_doubt_ = false;
+  // Closing it frees its blocks, which can take seconds. So a last step does that, and not the reader.
+  std::shared_ptr<const MapFile> replaced_;
 };
 
 }  // namespace gyre

@@ -45,7 +45,11 @@ void flip_byte(const Path& path, size_t offset) {
 }
 
 DiskRig::DiskRig(size_t segment_bytes)
-    : options{.segment_bytes = segment_bytes, .spare_segments = 3, .map_bytes = 256 * kMiB} {
+    : options{.segment_bytes = segment_bytes,
+              .spare_segments = 3,
+              .map_bytes = 256 * kMiB,
+              .compaction_step_bytes = 16 * kKiB,
+              .spare_bytes = 0} {
   reopen();
 }
 
@@ -100,6 +104,16 @@ Disk::Failure DiskRig::checkpoint(const Batch& records, LogPosition needed_from)
   start_checkpoint(records, needed_from);
   run_task();
   return failure_;
+}
+
+bool DiskRig::compact_some(Disk::Failure& failure, uint64_t least_bytes) {
+  bool ended = false;
+  disk_->compactable()->step(least_bytes, [&](const Disk::Failure& result, std::optional<double> progress) {
+    failure = result;
+    ended = failure || !progress;
+  });
+  run_task();
+  return ended;
 }
 
 void DiskRig::start_append(const Batch& batch) {

@@ -62,6 +62,8 @@ class DiskRig {
   // These wait for `done`.
   Disk::Failure append(const Batch& batch);
   Disk::Failure checkpoint(const Batch& records, LogPosition needed_from = 0);
+  // One step. Returns whether the compaction has ended, with `failure` or without.
+  bool compact_some(Disk::Failure& failure, uint64_t least_bytes = 0);
 
   // These leave it to `run_task`.
   void start_append(const Batch& batch);

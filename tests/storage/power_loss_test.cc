@@ -54,8 +54,8 @@ struct Plan {
   Sync ignored = Sync::none;
 };
 
-// Creation, appends to new and recycled segments, checkpoints, and reopening with and without a log to
-// replay.
+// Creation, appends to new and recycled segments, checkpoints, a compaction, and reopening with and without a
+// log to replay.
 class Life {
  public:
   explicit Life(const Plan& plan) : plan_(plan), random_(plan.from_call) {
@@ -66,6 +66,7 @@ class Life {
     for (size_t batch = 1; batch <= kBatches && !has_outlived_fault(); ++batch) {
       overcome(rig_->write(kWritesInBatch));
       if (batch % 11 == 0) overcome(rig_->drain());
+      if (batch == 8) compact();
       if (batch == 5 || batch == 11) open();
     }
     cut_power(0);
@@ -156,6 +157,16 @@ class Life {
       CHECK(rig_->acknowledged() == rig_->written());
     }
     cut_power(0);
+  }
+
+  // Its own failure leaves the store as it was, and the fault then goes on to meet other work.
+  void compact() {
+    const Disk::Failure fault = rig_->compact();
+    const Disk::Failure failure = rig_->compacting().failure;
+    REQUIRE_FALSE(rig_->compacting().running);
+    if (failure) check_text(*failure);
+    if (plan_.fault != Fault::killing) CHECK_FALSE(exists(directory_ / "copy.mdb"));
+    overcome(fault);
   }
 
   void check_text(const std::string& failure) const {

@@ -13,7 +13,11 @@
 namespace gyre {
 namespace {
 
-constexpr FileDiskOptions kOptions{.segment_bytes = 8 * kKiB, .spare_segments = 2, .map_bytes = 64 * kMiB};
+constexpr FileDiskOptions kOptions{.segment_bytes = 8 * kKiB,
+                                   .spare_segments = 2,
+                                   .map_bytes = 64 * kMiB,
+                                   .compaction_step_bytes = 8 * kKiB,
+                                   .spare_bytes = 0};
 constexpr StoreLimits kLimits{.log_bytes = 20 * kKiB, .slice_records = 24, .piece_bytes = 400};
 
 }  // namespace
@@ -54,7 +58,7 @@ std::optional<size_t> Script::writes_behind(const Contents& contents, size_t lea
 }
 
 // Returns from starting some work only when its `done` is ready to run.
-class StoreRig::PatientDisk final : public Disk {
+class StoreRig::PatientDisk final : public Disk, Disk::Compactable {
  public:
   explicit PatientDisk(const std::filesystem::path& directory)
       : disk_(open_file_disk(directory, [this](Task task) { post(std::move(task)); }, kOptions)) {}
@@ -81,6 +85,15 @@ class StoreRig::PatientDisk final : public Disk {
   void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit,
             Direction direction) override {
     disk_->scan(range, visit, direction);
+  }
+  Compactable* compactable() override { return this; }
+  void step(uint64_t least_bytes, Stepped done) override {
+    disk_->compactable()->step(least_bytes, std::move(done));
+    await_task();
+  }
+  void abandon(Done done) override {
+    disk_->compactable()->abandon(std::move(done));
+    await_task();
   }
 
  private:
@@ -135,6 +148,17 @@ Disk::Failure StoreRig::write(size_t count) {
 Disk::Failure StoreRig::drain() {
   store_.tick(now_);
   return work_after(1min);
+}
+
+Disk::Failure StoreRig::compact() {
+  store_.begin_compaction();
+  for (bool idle = false; store_.compacting().running && !store_.fault(); idle = !idle) {
+    if (!idle) store_.write(script_.write(written_++));
+    store_.hasten_checkpoint(store_.written());
+    store_.flush();
+    disk_->run_tasks();
+  }
+  return work_after({});
 }
 
 Disk::Failure StoreRig::retry() { return work_after(250ms); }

@@ -46,7 +46,10 @@ class StoreRig {
   // These make one try at all the work that is due, and return the store's fault.
   Disk::Failure write(size_t count);
   Disk::Failure drain();
+  // With writes and checkpoints between its steps.
+  Disk::Failure compact();
   Disk::Failure retry();
+  const Store::Compacting& compacting() const { return store_.compacting(); }
 
  private:
   class PatientDisk;
