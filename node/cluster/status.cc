@@ -65,6 +65,7 @@ Status describe_cluster(const Context& context, Agenda& agenda) {
     const Health& health = *context.gossip.health(member.id);
     PeerStatus& peer =
         status.peers.emplace_back(PeerStatus{member.id, health.address, health.liveness, health.report});
+    if (member.id == context.self()) peer.report.clock = context.host.wall_time();
     if (health.liveness != Liveness::dead) {
       status.settled = status.settled && (manual || member.role != Role::joining) &&
                        health.report.epoch >= context.view.placed_in() && !health.report.has_strays;

@@ -24,11 +24,13 @@ std::map<size_t, std::string> sample_frames() {
     return false;
   };
   cluster.form(3);
-  sim::Workload workload(cluster, 400);
+  sim::Workload workload(cluster, 400, Partitioning::range);
   workload.fill();
   workload.start(8);
   sim::Catalog catalog(cluster);
   catalog.start(2);
+  catalog.order(PinKeys{{"shelf-1"}, {cluster[1].id()}});
+  catalog.order(SpreadKeys{.partition = "shelf-2", .buckets = 3});
   cluster.add({cluster[0].address()});
   cluster.scheduler.run_for(5s);
   cluster[0].kill();
@@ -62,31 +64,42 @@ TEST_CASE("every kind of message survives a round trip, and damaged frames are r
 }
 
 TEST_CASE("every kind of request survives a round trip") {
-  const std::vector<Action> actions{Get{std::string("k\0", 2), true},
-                                    Put{"k", "\xff", 3s, {.absent = true}, "context"},
-                                    Delete{"k", {Stamp{1, 2, 3, 4}}},
-                                    Increment{"k", -7, 1h},
-                                    CreateTable{Conflicts::keep, 2s},
-                                    DropTable{},
-                                    Audit{9, true},
-                                    Scan{{"k", "", "b", "c", {{"f", Where::Test::less, "1", true}}},
-                                         "d",
-                                         5,
-                                         true,
-                                         true,
-                                         "o",
-                                         {"x", "y"},
-                                         true},
-                                    Aggregate{{.to = "b"}, "g", {"x"}, "c"},
-                                    Update{"k",
-                                           {{Step::Verb::set, "v", Step::absent, true, 1s},
-                                            {.expires = kNeverExpires, .keep_expiry = true}}},
-                                    CreateIndex{"i", "f", true},
-                                    DropIndex{"i"},
-                                    Inspect{},
-                                    Leave{},
-                                    Remove{{PeerId{1}, PeerId{2}}, true},
-                                    Configure{.replicas = 0, .transfer_bytes_per_second = 7}};
+  const std::vector<Action> actions{
+      Get{std::string("k\0", 2), true},
+      Put{"k", "\xff", 3s, {.absent = true}, "context"},
+      Delete{"k", {Stamp{1, 2, 3, 4}}},
+      Increment{"k", -7, 1h},
+      CreateTable{Conflicts::keep, 2s, SortKey::text, Partitioning::range, {"m"}},
+      Reweigh{PeerId{1}, 2},
+      ShowPlan{},
+      Commit{7},
+      Cancel{},
+      PinKeys{{"a", "b"}, {PeerId{3}}},
+      SpreadKeys{.from = "a", .buckets = 4},
+      CreateToken{{"t", Clearance::write, "hash"}},
+      RevokeToken{"t"},
+      Compact{5},
+      DropTable{},
+      Audit{9, true},
+      Scan{{"k", "", "b", "c", {{"f", Where::Test::less, "1", true}}},
+           "d",
+           5,
+           true,
+           true,
+           "o",
+           {"x", "y"},
+           true},
+      Aggregate{{.to = "b"}, "g", {"x"}, "c"},
+      Update{
+          "k",
+          {{Step::Verb::set, "v", Step::absent, true, 1s}, {.expires = kNeverExpires, .keep_expiry = true}}},
+      CreateIndex{"i", "f", true},
+      DropIndex{"i"},
+      Inspect{},
+      Leave{},
+      Remove{{PeerId{1}, PeerId{2}}, true},
+      Configure{
+          .replicas = 0, .transfer_bytes_per_second = 7, .rebalance = Rebalance::manual, .range_bytes = 9}};
   REQUIRE(actions.size() == std::variant_size_v<Action>);
   for (const auto& action : actions) {
     std::string frame;

@@ -1,14 +1,15 @@
 add_library(gyre_checker checker.cc ledger.cc)
 target_link_libraries(gyre_checker PUBLIC gyre_wire)
 
-add_library(gyre_sim catalog.cc cluster.cc machine.cc memory_disk.cc network.cc storm.cc workload.cc)
+add_library(gyre_sim catalog.cc cluster.cc machine.cc memory_disk.cc network.cc operator.cc storm.cc workload.cc)
 target_link_libraries(gyre_sim PUBLIC gyre_checker gyre_node)
 
 gyre_test(scenario
-  SOURCES atomic_test.cc checker_test.cc data_test.cc deletion_test.cc healing_test.cc losses_test.cc membership_test.cc moves_test.cc script.cc
+  SOURCES atomic_test.cc checker_test.cc data_test.cc deletion_test.cc healing_test.cc heat_test.cc losses_test.cc
+          membership_test.cc moves_test.cc rolling_test.cc script.cc
   LIBRARIES gyre_sim)
 
-gyre_test(query SOURCES model.cc query_test.cc script.cc LIBRARIES gyre_sim)
+gyre_test(query SOURCES model.cc partition_test.cc query_test.cc router_test.cc script.cc LIBRARIES gyre_sim)
 
 add_library(simulate_main OBJECT simulate.cc)
 target_link_libraries(simulate_main PUBLIC gyre_sim)

@@ -21,9 +21,11 @@ std::string Catalog::Version::text() const {
   return fmt::format(R"({{"colour":"{}","serial":{}}})", *colour, serial);
 }
 
-Catalog::Catalog(Cluster& cluster, int records) : cluster_(cluster), items_(static_cast<size_t>(records)) {
-  GYRE_ASSERT(cluster_.call(cluster_[0], {CreateTable{.sort_key = SortKey::number}, kTable}).outcome ==
-                  Outcome::done &&
+Catalog::Catalog(Cluster& cluster, int records, Partitioning partitioning)
+    : cluster_(cluster), items_(static_cast<size_t>(records)) {
+  GYRE_ASSERT(cluster_.call(cluster_[0],
+                            {CreateTable{.sort_key = SortKey::number, .partitioning = partitioning}, kTable})
+                      .outcome == Outcome::done &&
               cluster_.settle());
   for (int number = 0; number < records; ++number) write(number, [] {});
   GYRE_ASSERT(cluster_.scheduler.run_until([this] { return in_flight_ == 0; }, 1min));

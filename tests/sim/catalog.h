@@ -22,7 +22,7 @@ class Catalog {
   static constexpr const char* kTable = "items";
 
   // Makes the table, and writes every record once.
-  explicit Catalog(Cluster& cluster, int records = 24);
+  explicit Catalog(Cluster& cluster, int records = 24, Partitioning partitioning = Partitioning::hash);
 
   void start(size_t clients);
   void stop() { running_ = false; }

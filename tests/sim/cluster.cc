@@ -92,7 +92,8 @@ Reply Cluster::call(Machine& via, Request request) {
 
 bool Cluster::settled() {
   const SharedState newest = state();
-  if (!newest || newest->move || newest->layout.ring.replicas != newest->settings.replicas ||
+  if (!newest || newest->move || newest->directory != newest->layout.directory ||
+      newest->layout.ring.replicas != newest->settings.replicas ||
       !std::ranges::all_of(newest->members, [](const Member& member) {
         return member.role == Role::member || member.role == Role::router;
       })) {

@@ -9,8 +9,6 @@ namespace {
 
 using Kind = Operation::Kind;
 
-std::string stored(std::string_view key) { return stored_key(TableId::standard, key); }
-
 }  // namespace
 
 void RegisterLedger::expect(const std::string& key) { keys_[stored(key)]; }

@@ -12,9 +12,12 @@
 
 namespace gyre::sim {
 
-// For the table `default`. No value is written twice, unless the key is a counter.
+// For one table, whose keys all have one sort key. No value is written twice, unless the key is a counter.
 class RegisterLedger {
  public:
+  explicit RegisterLedger(TableId table = TableId::standard, Term sort = {})
+      : table_(table), sort_(std::move(sort)) {}
+
   void expect(const std::string& key);
   void record(const Request& request, const Reply& reply, uint64_t called, uint64_t returned);
   // The last version that anyone was shown of the key.
@@ -29,8 +32,11 @@ class RegisterLedger {
     std::optional<Stamp> last_version;
   };
 
+  std::string stored(std::string_view key) const { return stored_key(table_, key, sort_); }
   void record_page(const Scan& scan, const Page& page, uint64_t called, uint64_t returned);
 
+  TableId table_;
+  Term sort_;
   std::map<std::string, Key> keys_;  // By stored key.
 };
 

@@ -25,6 +25,10 @@ class Machine final : private Host {
   void kill(bool silent = false);
   // Kills it, and empties its disk.
   void wipe();
+  void drain() {
+    run([this] { peer_->drain(); });
+  }
+  bool drained() const { return peer_->drained(); }
   void pause() { paused_ = true; }
   void resume();
 

@@ -184,6 +184,9 @@ std::string Model::fault_in(const Scan& scan, const std::vector<Entry>& entries)
       return fmt::format("{} {} does not belong, or comes twice", entry.key, entry.value);
     if (!scan.order_by.empty()) ranks.push_back(rank_of(row.mapped().fields[scan.order_by], scan));
     if (scan.order_by.empty() && scan.selection.key) ranks.emplace_back(0, row.key().second);
+    if (scan.order_by.empty() && !scan.selection.key && scan.selection.where.empty() &&
+        partitioning_ == Partitioning::range)
+      ranks.emplace_back(0, fmt::format("{} {:03}", entry.key, row.key().second + 5));
   }
   if (!expected.empty()) return expected.begin()->second.text + " is missing";
   if (scan.reverse) std::ranges::reverse(ranks);

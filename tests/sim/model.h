@@ -24,7 +24,7 @@ class Model {
   // A partition key and a sort key, which is a whole number.
   using Key = std::pair<std::string, int64_t>;
 
-  explicit Model(Random& random) : random_(random) {}
+  Model(Random& random, Partitioning partitioning) : random_(random), partitioning_(partitioning) {}
 
   // A put or a delete, which it takes to be applied.
   Request random_write();
@@ -49,6 +49,7 @@ class Model {
   std::vector<std::pair<Key, Row>> select(const Selection& selection) const;
 
   Random& random_;
+  Partitioning partitioning_;
   std::map<Key, Row> rows_;
 };
 

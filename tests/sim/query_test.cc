@@ -5,139 +5,44 @@
 
 #include "tests/sim/catalog.h"
 #include "tests/sim/model.h"
-#include "tests/sim/script.h"
+#include "tests/sim/shelf.h"
 
 namespace gyre::sim {
 namespace {
 
 using Access = Plan::Access;
 
-// One table of a cluster, as a patient client sees it.
-struct Shelf {
-  Shelf(Cluster& cluster, const CreateTable& create = {}) : cluster(cluster) {
-    REQUIRE(call(create).outcome == Outcome::done);
-    REQUIRE(cluster.settle());
-  }
-
-  Reply call(Request request) {
-    request.table = "shelf";
-    const std::vector<Machine*> running = cluster.running();
-    return cluster.call(via != nullptr ? *via : *cluster.random.pick(running), std::move(request));
-  }
-  Reply call(Action action) { return call(Request{std::move(action)}); }
-
-  void store(const std::string& key, const std::string& value, std::optional<std::string> sort = {}) {
-    REQUIRE(call(Request{.action = Put{key, value}, .sort = std::move(sort)}).outcome == Outcome::done);
-  }
-
-  // Many at once.
-  void store_each(int count, const std::function<Request(int)>& request_for) {
-    int done = 0;
-    for (int begun = 0; begun < count;) {
-      Request request = request_for(begun);
-      request.table = "shelf";
-      cluster[0].submit(std::move(request),
-                        [&](Reply&& reply) { done += reply.outcome == Outcome::done ? 1 : 0; });
-      ++begun;
-      if (begun % 200 == 0 || begun == count)
-        REQUIRE(cluster.scheduler.run_until([&] { return done == begun; }, 10s));
-    }
-  }
-
-  const Table& table() const { return *cluster.state()->table_named("shelf"); }
-
-  void index(const std::string& field, bool global) {
-    REQUIRE(call(CreateIndex{global ? "global-" + field : field, field, global}).outcome == Outcome::done);
-    await_indexes();
-  }
-  void await_indexes() {
-    REQUIRE(cluster.poll(
-        [&] { return std::ranges::all_of(table().indexes, &Index::ready) && cluster.settle(0s); }, 1min));
-  }
-
-  std::vector<Entry> all(Scan scan) {
-    std::vector<Entry> entries;
-    for (pages = 0; pages == 0 || !scan.cursor.empty(); ++pages) {
-      const Reply reply = call(scan);
-      REQUIRE_MESSAGE(reply.outcome == Outcome::done, reply.error);
-      const Page& page = std::get<Page>(reply.result);
-      REQUIRE((scan.limit == 0 || page.entries.size() <= scan.limit));
-      entries.insert(entries.end(), page.entries.begin(), page.entries.end());
-      scan.cursor = page.cursor;
-      plan = page.plan;
-    }
-    return entries;
-  }
-
-  Totals totals(Aggregate aggregate) {
-    Totals sum;
-    for (pages = 0; pages == 0 || !aggregate.cursor.empty(); ++pages) {
-      const Reply reply = call(aggregate);
-      REQUIRE_MESSAGE(reply.outcome == Outcome::done, reply.error);
-      const auto& part = std::get<Subtotals>(reply.result);
-      sum.add(part.totals);
-      aggregate.cursor = part.cursor;
-      plan = part.plan;
-    }
-    return sum;
-  }
-
-  std::string keys(const std::string& condition) {
-    std::set<std::string> found;
-    for (const Entry& entry : all({where(condition)})) found.insert(entry.key);
-    return fmt::format("{}", fmt::join(found, " "));
-  }
-  uint64_t count(const Selection& selection = {}) {
-    return totals({selection}).groups[term_of(Tag::null)].count;
-  }
-  static Selection where(const std::string& condition) { return {.where = {parse_where(condition)}}; }
-
-  Cluster& cluster;
-  Machine* via = nullptr;
-  size_t pages = 0;
-  Plan plan;
-};
-
-// Replicas then stay as they are, but for what reads write back.
-void stop_repairs(Cluster& cluster) {
-  cluster.network.drops = [](const Packet& packet) {
-    return packet.lane == Lane::bulk && (carries<Fetch>(packet) || carries<Compare>(packet));
-  };
-}
-
-// It comes back with what it had.
-void while_down(Cluster& cluster, Machine& machine, const std::function<void()>& body) {
-  machine.kill();
-  cluster.scheduler.run_for(100ms);
-  body();
-  machine.start();
-  cluster.scheduler.run_for(1s);
-}
-
-std::set<Address> asked(const Reply& reply) {
-  std::set<Address> peers;
-  for (const Hop& hop : reply.path) {
-    if (hop.part == Hop::Part::answered) peers.insert(hop.peer);
-  }
-  return peers;
-}
-
-TEST_CASE("scans, queries and aggregates equal a naive model, with any indexes and with stale replicas") {
+TEST_CASE(
+    "scans, queries and aggregates equal a naive model, with any partitioning, any indexes and stale "
+    "replicas") {
   std::set<std::pair<Access, bool>> plans;
-  for (uint64_t seed = 1; seed <= 8; ++seed) {
+  for (uint64_t seed = 1; seed <= 12; ++seed) {
     CAPTURE(seed);
     Cluster cluster(seed);
+    cluster.blueprint.settings.range_bytes = 2000;
     cluster.form(3 + seed % 3);
-    Shelf shelf(cluster, {.sort_key = SortKey::number});
-    Model model(cluster.random);
+    const Partitioning partitioning = seed > 6 ? Partitioning::range : Partitioning::hash;
+    Shelf shelf(cluster, {.sort_key = SortKey::number, .partitioning = partitioning});
+    Model model(cluster.random, partitioning);
     const auto write = [&](int count) {
       for (; count > 0; --count) REQUIRE(shelf.call(model.random_write()).outcome == Outcome::done);
     };
     write(150);
     for (const char* field : {"a", "in.c"}) {
       if (seed % 4 != 0) shelf.index(field, false);
-      if (seed % 2 != 0) shelf.index(field[0] == 'a' ? "b" : field, true);
+      if (seed % 2 != 0)
+        shelf.index(field[0] == 'a' ? "b" : field, true,
+                    seed % 4 == 1 ? Partitioning::range : Partitioning::hash);
     }
+    const auto order = [&](Action action) {
+      REQUIRE(shelf.call(std::move(action)).outcome == Outcome::done);
+    };
+    if (seed > 4) order(PinKeys{{"key-3", "key-10"}, {cluster[0].id()}});
+    if (seed > 4) order(SpreadKeys{.partition = "key-3", .buckets = 3});
+    if (seed > 8) order(SpreadKeys{.from = "key-5", .to = "key-8", .buckets = 4});
+    cluster.scheduler.run_for(5s);
+    order(Configure{.rebalance = Rebalance::manual});  // A move would need repairs.
+    REQUIRE(cluster.settle());
     stop_repairs(cluster);
     for (int round = 0; round < 6; ++round) {
       while_down(cluster, cluster.random.pick(cluster.machines), [&] { write(25); });
@@ -534,47 +439,6 @@ TEST_CASE("what does not fit a table is refused by name") {
   std::string sorts;
   for (const Entry& entry : shelf.all({{.key = "k"}})) sorts += spelling(entry.sort) + ' ';
   CHECK(sorts == "-9223372036854775808 0.5 9007199254740992 9007199254740993 ");
-}
-
-TEST_CASE("a router holds nothing, serves everything, and is dropped when it stays dead") {
-  Cluster cluster(1);
-  cluster.blueprint.settings.evict_after = 30s;
-  cluster.form(3);
-  cluster.blueprint.router = true;
-  Machine& router = cluster.add(cluster.addresses());
-  REQUIRE(cluster.settle());
-  const Ring ring = cluster.state()->layout.ring;
-  CHECK(ring.holders.size() == 3);
-  Shelf shelf(cluster);
-  shelf.via = &router;
-  shelf.index("n", true);
-  shelf.store("k", R"({"n":1})");
-  CHECK(shelf.keys("n=1") == "k");
-  CHECK(shelf.count() == 1);
-  CHECK(router.context().store.total().entries == 0);
-
-  router.kill();
-  CHECK(cluster.poll([&] { return cluster.state()->members.size() == 3; }, 2min));
-  router.start();
-  CHECK(cluster.poll([&] { return cluster.state()->members.size() == 4; }, 1min));
-  CHECK(cluster.state()->layout.ring == ring);
-}
-
-TEST_CASE("routers on the --join list do not keep a cluster from being founded") {
-  for_some_seeds([](Cluster& cluster) {
-    std::vector<Address> everyone;
-    for (int peer = 0; peer < 4; ++peer) {
-      cluster.blueprint.router = peer > 0;
-      everyone.push_back(cluster.add({"127.0.0.1:1"}).address());
-    }
-    for (Machine& machine : cluster.machines) {
-      machine.kill();
-      machine.config.join = everyone;
-      machine.start();
-    }
-    REQUIRE(cluster.settle());
-    CHECK(cluster.state()->voters() == std::vector{cluster[0].id()});
-  });
 }
 
 }  // namespace

@@ -25,11 +25,17 @@ int main(int argc, char** argv) try {
     total.faults += verdict.faults;
     total.moves += verdict.moves;
     total.purges += verdict.purges;
+    total.splits += verdict.splits;
+    total.merges += verdict.merges;
+    total.pins += verdict.pins;
+    total.spreads += verdict.spreads;
     total.indexed_answers += verdict.indexed_answers;
   }
   fmt::print(
-      "seeds {} to {} passed, with {} operations, {} indexed queries, {} faults, {} moves and {} purges\n",
-      first, last, total.operations, total.indexed_answers, total.faults, total.moves, total.purges);
+      "seeds {} to {} passed, with {} operations, {} indexed queries, {} faults, {} moves, {} purges, {} "
+      "splits, {} merges, {} pins and {} spreads\n",
+      first, last, total.operations, total.indexed_answers, total.faults, total.moves, total.purges,
+      total.splits, total.merges, total.pins, total.spreads);
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "simulate: %s\n", error.what());

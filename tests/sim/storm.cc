@@ -7,6 +7,7 @@
 
 #include "tests/sim/catalog.h"
 #include "tests/sim/cluster.h"
+#include "tests/sim/operator.h"
 #include "tests/sim/workload.h"
 
 namespace gyre::sim {
@@ -24,34 +25,45 @@ class Storm {
 
   Verdict run() {
     shape();
-    Workload workload(cluster_, random_.chance(0.1) ? 600 : 60);
+    const auto some_partitioning = [this] {
+      return random_.chance(0.75) ? Partitioning::range : Partitioning::hash;
+    };
+    if (random_.chance(0.5)) operator_.emplace(cluster_);
+    Workload workload(cluster_, random_.chance(0.1) ? 600 : 60,
+                      operator_ ? std::optional(some_partitioning()) : std::nullopt);
     workload.fill();
-    if (random_.chance(0.5)) catalog_.emplace(cluster_);
+    if (random_.chance(0.5))
+      catalog_.emplace(cluster_, 24, operator_ ? some_partitioning() : Partitioning::hash);
     workload.start(4 + random_.below(5));
     if (catalog_) catalog_->start(3);
 
     const Instant began = cluster_.scheduler.now();
-    Ring ring = cluster_.state()->layout.ring;
+    Layout layout = cluster_.state()->layout;
     std::set<Epoch> horizons{0};
     while (verdict_.operations < kLeastOperations || verdict_.faults < kLeastFaults || verdict_.moves == 0 ||
            cluster_.scheduler.now() < began + kShortestStorm) {
       if (cluster_.scheduler.now() > began + kLongestStorm) return {"the cluster made no progress"};
       if (catalog_ && random_.chance(0.3)) change_indexes();
+      if (operator_ && random_.chance(2 * changes_)) operator_->rearrange();
+      if (operator_) operator_->attend();
       random_.chance(changes_) ? change() : strike();
       cluster_.poll([this] { return !states_agree(); },
                     random_.between(0ms, random_.chance(0.3) ? 50ms : calm_));
       if (verdict_.failure) return verdict_;
       verdict_.operations = workload.succeeded();
       for (const auto& [epoch, state] : chosen_) horizons.insert(state->purge.horizon);
-      if (const SharedState state = cluster_.state(); state && state->layout.ring != ring) {
-        ring = state->layout.ring;
-        ++verdict_.moves;
-      }
+      if (const SharedState state = cluster_.state(); state && state->layout.since != layout.since)
+        count_changes(std::exchange(layout, state->layout), state->layout);
     }
     over_ = true;
     verdict_.purges = horizons.size() - 1;
     if (catalog_) catalog_->stop();
-    verdict_.failure = workload.conclude();
+    if (operator_) {
+      workload.stop();
+      cluster_.heal();
+      verdict_.failure = operator_->restore_automatic();
+    }
+    if (!verdict_.failure) verdict_.failure = workload.conclude();
     if (catalog_ && !verdict_.failure) verdict_.failure = catalog_->conclude();
     verdict_.indexed_answers = catalog_ ? catalog_->indexed_answers() : 0;
     verdict_.fingerprint = cluster_.network.fingerprint();
@@ -59,6 +71,15 @@ class Storm {
   }
 
  private:
+  void count_changes(const Layout& before, const Layout& after) {
+    verdict_.moves += before.ring != after.ring ? 1 : 0;
+    verdict_.pins += before.directory.pins != after.directory.pins ? 1 : 0;
+    verdict_.spreads += before.directory.spreads != after.directory.spreads ? 1 : 0;
+    if (before.directory != after.directory) return;
+    verdict_.splits += before.tracts.size() < after.tracts.size() ? 1 : 0;
+    verdict_.merges += before.tracts.size() > after.tracts.size() ? 1 : 0;
+  }
+
   void shape() {
     static constexpr std::array kReplicas{3U, 3U, 3U, 3U, 3U, 3U, 1U, 2U, 4U, 5U};
     PeerConfig& config = cluster_.blueprint;
@@ -67,6 +88,7 @@ class Storm {
     config.settings.evict_after = random_.between(1s, 4s);
     if (random_.chance(0.5)) config.settings.transfer_bytes_per_second = 5000 + random_.below(50'000);
     if (random_.chance(0.2)) config.limits.queue_bytes = 4 * kKiB;
+    config.settings.range_bytes = 1000 + random_.below(2000);
     config.purge_rest = random_.between(0ms, 300ms);
     // A purge needs every member and no move, so some storms are milder.
     changes_ = random_.chance(0.5) ? 0.3 : 0.1;
@@ -246,8 +268,10 @@ class Storm {
   }
 
   void change_indexes() {
-    static const std::array<CreateIndex, 3> kIndexes{
-        {{"local", "colour"}, {"global", "colour", true}, {"serial", "serial"}}};
+    static const std::array<CreateIndex, 4> kIndexes{{{"local", "colour"},
+                                                      {"global", "colour", true},
+                                                      {"serial", "serial"},
+                                                      {"ranged", "colour", true, Partitioning::range}}};
     const CreateIndex& index = random_.pick(kIndexes);
     const bool drops = random_.chance(0.1);
     cluster_.narrate(fmt::format("== {} the index {}", drops ? "drop" : "create", index.name));
@@ -263,6 +287,7 @@ class Storm {
   Cluster cluster_;
   Random& random_ = cluster_.random;
   std::optional<Catalog> catalog_;
+  std::optional<Operator> operator_;
   uint64_t zones_ = 1;
   double changes_ = 0;  // As a part of all events.
   Duration calm_{};

@@ -15,6 +15,11 @@ struct Verdict {
   size_t moves = 0;       // That ended under load. At least 1.
   size_t purges = 0;      // How often the horizon moved under load.
   size_t indexed_answers = 0;
+  // Also under load.
+  size_t splits = 0;
+  size_t merges = 0;
+  size_t pins = 0;
+  size_t spreads = 0;
   uint64_t fingerprint = 0;
 };
 

@@ -13,7 +13,8 @@ constexpr size_t kHotKeys = 3;
 constexpr size_t kWarmKeys = 40;
 constexpr std::array kCounters{"counter-a", "counter-b"};
 constexpr std::array kCarts{"cart-a", "cart-b", "cart-c", "cart-d"};
-constexpr const char* kCartTable = "carts";
+constexpr const char* kRegisterTable = "registers";
+constexpr const char* kSortKey = "s";
 
 bool can_have(const Request& request, const Reply& reply) {
   switch (reply.outcome) {
@@ -25,7 +26,7 @@ bool can_have(const Request& request, const Reply& reply) {
       return request.conditional();
     case Outcome::bad_request:
       return reply.error.find("siblings") != std::string::npos ||
-             reply.error.find("no table 'carts'") != std::string::npos;
+             reply.error.find("no table") != std::string::npos;
     default:
       return reply.outcome == Outcome::done || reply.outcome == Outcome::unavailable;
   }
@@ -33,7 +34,14 @@ bool can_have(const Request& request, const Reply& reply) {
 
 }  // namespace
 
-Workload::Workload(Cluster& cluster, size_t keys) : cluster_(cluster) {
+Workload::Workload(Cluster& cluster, size_t keys, std::optional<Partitioning> partitioning)
+    : cluster_(cluster), partitioning_(partitioning) {
+  if (partitioning) {
+    const CreateTable create{.sort_key = SortKey::text, .partitioning = *partitioning};
+    GYRE_ASSERT(cluster.call(cluster[0], {create, kRegisterTable}).outcome == Outcome::done &&
+                cluster.settle());
+    registers_ = RegisterLedger(cluster.state()->table_named(kRegisterTable)->id, text_term(kSortKey));
+  }
   for (size_t index = 0; index < keys; ++index)
     registers_.expect(keys_.emplace_back(fmt::format("key-{}", index)));
   for (const char* counter : kCounters) registers_.expect(counter);
@@ -42,9 +50,12 @@ Workload::Workload(Cluster& cluster, size_t keys) : cluster_(cluster) {
 void Workload::fill() {
   GYRE_ASSERT(
       perform_on_every_key([this](const std::string& key) { return Request{Put{key, fresh_value()}}; }));
-  has_carts_ =
-      cluster_.call(*cluster_.running().front(), {CreateTable{Conflicts::keep}, kCartTable}).outcome ==
-      Outcome::done;
+  has_carts_ = cluster_
+                   .call(*cluster_.running().front(),
+                         {CreateTable{.conflicts = Conflicts::keep,
+                                      .partitioning = partitioning_.value_or(Partitioning::hash)},
+                          kCartTable})
+                   .outcome == Outcome::done;
   GYRE_ASSERT(has_carts_ && cluster_.settle());
 }
 
@@ -65,7 +76,8 @@ void Workload::act() {
   if (!running_) return;
   if (has_carts_ && random_.chance(0.06)) return merge_siblings();
   Request request = choose_request();
-  request.timeout = random_.between(300ms, random_.chance(0.1) ? 5s : 1500ms);
+  // Only requests with like timeouts share their rounds.
+  request.timeout = random_.chance(0.6) ? 1s : random_.between(300ms, random_.chance(0.25) ? 5s : 1500ms);
   perform(request, [this, request](const Reply& reply) {
     if (const auto* page = std::get_if<Page>(&reply.result)) cursor_ = page->cursor;
     if (request.consistency == Consistency::one && reply.outcome == Outcome::done) {
@@ -130,7 +142,15 @@ void Workload::merge_siblings() {
   });
 }
 
-void Workload::perform(const Request& request, Then then) {
+Request Workload::placed(Request request) const {
+  if (!partitioning_ || request.table == kCartTable) return request;
+  request.table = kRegisterTable;
+  if (request.key() != nullptr) request.sort = kSortKey;
+  return request;
+}
+
+void Workload::perform(Request request, Then then) {
+  request = placed(std::move(request));
   std::vector<Machine*> choices = cluster_.running();
   std::erase_if(choices, [](const Machine* machine) { return machine->paused(); });
   Machine& via = choices.empty() ? cluster_[0] : *random_.pick(choices);
@@ -144,7 +164,7 @@ void Workload::perform(const Request& request, Then then) {
     ++(failure ? failed_ : succeeded_);
     if (!can_have(request, reply)) {
       fault_ = "a request had an outcome that it cannot have: " + reply.error;
-    } else if (request.table != kCartTable &&
+    } else if (request.table != kCartTable && reply.outcome != Outcome::bad_request &&
                (request.key() == nullptr || !request.key()->starts_with("loose"))) {
       registers_.record(request, reply, called, clock_);
     }
@@ -165,6 +185,11 @@ std::optional<std::string> Workload::await_quiet() {
               : !cluster_.settle(0s) ? "the cluster never settled"
                                      : cluster_.disagreement();
     if (!trouble) trouble = cluster_.leftovers();
+    if (!trouble && partitioning_) {
+      const Epoch epoch = cluster_.state()->epoch;
+      cluster_.scheduler.run_for(2s);
+      if (cluster_.state()->epoch != epoch) trouble = "the ranges never came to rest";
+    }
     if (trouble) cluster_.scheduler.run_for(200ms);
     return !trouble;
   };
@@ -178,7 +203,7 @@ std::optional<std::string> Workload::read_everything() {
   if (!perform_on_every_key([](const std::string& key) { return Request{Get{key}}; }))
     return "a read failed in a healthy cluster";
   const auto read = [&](const std::string& key, const char* table) {
-    const Reply reply = cluster_.call(*cluster_.running().front(), {Get{key}, table});
+    const Reply reply = cluster_.call(*cluster_.running().front(), placed({Get{key}, table}));
     return reply.outcome == Outcome::done ? std::get<Entry>(reply.result) : Entry();
   };
   for (const auto& [key, value] : loose_) {

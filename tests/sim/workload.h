@@ -14,9 +14,12 @@ namespace gyre::sim {
 
 class Workload {
  public:
+  static constexpr const char* kCartTable = "carts";
+
   // A few of the keys are hot, so that operations overlap. The rest are left alone for long enough that a
   // write lost in a move would be missed, and that their tombstones are purged.
-  Workload(Cluster& cluster, size_t keys);
+  // With a partitioning, the keys are in a table of their own, which has sort keys and so can be spread.
+  Workload(Cluster& cluster, size_t keys, std::optional<Partitioning> partitioning = {});
 
   // Writes every key once.
   void fill();
@@ -39,7 +42,8 @@ class Workload {
   Request choose_for_register();
   Request choose_for_counter();
   void merge_siblings();
-  void perform(const Request& request, Then then);
+  Request placed(Request request) const;
+  void perform(Request request, Then then);
   bool perform_on_every_key(const std::function<Request(const std::string&)>& request_for);
   std::optional<std::string> await_quiet();
   std::optional<std::string> read_everything();
@@ -47,6 +51,7 @@ class Workload {
 
   Cluster& cluster_;
   Random& random_ = cluster_.random;
+  std::optional<Partitioning> partitioning_;
   std::vector<std::string> keys_;
   RegisterLedger registers_;
   SiblingLedger siblings_;
