@@ -18,13 +18,14 @@ namespace gyre::test {
 namespace {
 
 constexpr size_t kPeers = 6;
+constexpr size_t kFullCount = 1'000'000;
 constexpr size_t kNeighbours = 100;
 constexpr size_t kScans = 5000;
 constexpr double kCalmSeconds = 5;  // A range is measured again well within this.
 
 size_t key_count() {
   const std::string given = cli::variable("GYRE_KEYS");
-  return given.empty() ? 1'000'000 : std::stoul(given);
+  return given.empty() ? kFullCount : std::stoul(given);
 }
 
 Status inspect(Client& client) { return cli::result_of<Status>(client.send({Inspect{}})); }
@@ -81,7 +82,9 @@ size_t ranges_asked(Client& client, const std::string& from) {
 void load_range_table(std::string_view skew, const std::function<std::string(size_t)>& key_of) {
   Words keys(key_count());
   for (size_t number = 0; number < keys.size(); ++number) keys[number] = key_of(number);
-  Cluster cluster(kPeers);
+  // The default at the full count, and in proportion for a trial with fewer keys.
+  const uint64_t range_bytes = Settings().range_bytes * std::min(keys.size(), kFullCount) / kFullCount;
+  Cluster cluster(kPeers, {"--range-size", fmt::format("{}B", range_bytes)});
   cluster[0].must({"table", "create", "ranged", "--partition", "range"});
   const Stopwatch watch;
   put_all(cluster[0], keys.size(),

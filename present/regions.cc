@@ -72,7 +72,7 @@ Region region_of(const ClusterState& state, const KeyRange& range) {
 
 Region region_of(const Plan& plan, const Plan::Visit& visit) {
   const bool in_index = plan.access == Plan::Access::global_index;
-  if (visit.pinned || !is_ordered(table_at(visit.begin)))
+  if (!is_ordered(table_at(visit.begin)))
     return {.kind = Region::Kind::key, .key = key_at(visit.begin, in_index)};
   return {.kind = Region::Kind::range, .from = border_at(visit.begin, in_index)};
 }

@@ -147,7 +147,7 @@ TEST_CASE("a range that several pages visit is explained once") {
   Plan plan;
   add_plan(plan, {.visits = {{whole_table(kReadings).begin}, {middle, 4}}});
   add_plan(plan, {.visits = {{middle, 4}, {stored_key(kReadings, "x"), 1, true}}});
-  CHECK_MENTIONS(plan_report(plan, {}, 0), "3: from the start; from 'm', in 4 buckets; 'x', pinned\n");
+  CHECK_MENTIONS(plan_report(plan, {}, 0), "3: from the start; from 'm', in 4 buckets; from 'x', pinned\n");
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ const order = (n) => ({
 
 async function makeTraffic(peer) {
   for (;;) {
-    const { key, value } = order(Math.floor(Math.random() * RECORDS));
+    const { key, value } = order(Math.floor(Math.random() ** 8 * RECORDS));
     const options = Math.random() < 0.2 ? { method: "PUT", body: value } : {};
     await (await peer.fetch(`/v1/tables/default/keys/${key}`, options)).text();
     await sleep(12 + 6 * Math.sin(Date.now() / 5000));
@@ -33,6 +33,15 @@ await peers[0].load(
   "default",
   Array.from({ length: RECORDS }, (_, n) => order(n)),
 );
+await peers[0].run("table", "create", "readings", "--partition", "range", "--split-at", "2027-01-02");
+await peers[0].load(
+  "readings",
+  Array.from({ length: 2000 }, (_, n) => ({
+    key: `2027-01-0${1 + (n % 3)}/${n}`,
+    value: '{"celsius":21.5}',
+  })),
+);
+await peers[0].run("spread", "--from", "2027-01-03", "--buckets", "2", "--table", "readings");
 await peers[0].run("settings", "--transfer-rate", "400KB");
 for (const peer of peers) makeTraffic(peer);
 await sleep(3000);

@@ -58,8 +58,9 @@ TEST_CASE("the examples in docs/partitioning.md give what it says") {
 }
 
 TEST_CASE("under manual rebalancing nothing moves until a plan is committed, and a move can be taken back") {
-  Filled cluster(4, {"--evict-after", "1h", "--rebalance", "manual", "--transfer-rate", "1KB"});
+  Filled cluster(4);
   const Peer& peer = cluster[0];
+  peer.must({"settings", "--rebalance", "manual", "--transfer-rate", "1KB"});
   CHECK(peer.must({"plan"}) == "Nothing is staged.\n");
 
   const Peer& joiner = cluster.add();

@@ -75,7 +75,8 @@ void add_traffic(Families& families, const Traffic& traffic) {
 void add_storage(Families& families, const Report& report) {
   add_gauge(families, "gyre_records", "Values that this peer holds.", report.records);
   add_gauge(families, "gyre_stored_bytes", "The size of the records that this peer holds.", report.bytes);
-  add_gauge(families, "gyre_file_bytes", "The size of this peer's files, with their free pages.", report.file_bytes);
+  add_gauge(families, "gyre_file_bytes", "The size of this peer's files, with their free pages.",
+            report.file_bytes);
   add_gauge(families, "gyre_tombstones", "Tombstones and Paxos state that await a purge.", report.remains);
   add_gauge(families, "gyre_hints", "Writes kept for replicas that could not be reached.", report.hints);
   add_gauge(families, "gyre_disk_fault", "1 while this peer's disk is failing.", !report.disk_fault.empty());
@@ -104,8 +105,10 @@ void add_cluster(Families& families, const Context& context, const Report& repor
   add_gauge(families, "gyre_epoch", "The number of the newest cluster state that this peer knows.",
             state.epoch);
   add_gauge(families, "gyre_protocol", "The protocol version that the cluster uses.", state.protocol);
-  add_gauge(families, "gyre_no_quorum_ratio", "The part of the keys that has no quorum.", share_without_quorum(context));
-  add_gauge(families, "gyre_ranges", "Key ranges, and keys that are pinned or spread.", state.layout.tracts.size());
+  add_gauge(families, "gyre_no_quorum_ratio", "The part of the keys that has no quorum.",
+            share_without_quorum(context));
+  add_gauge(families, "gyre_ranges", "Key ranges, and keys that are pinned or spread.",
+            state.layout.tracts.size());
 
   const Report of_move = state.move && report.move == state.move->since ? report : Report{};
   add_gauge(families, "gyre_move_running", "1 while ranges are changing hands.", state.move.has_value());
@@ -117,14 +120,17 @@ void add_cluster(Families& families, const Context& context, const Report& repor
 
 }  // namespace
 
-std::string metrics_of(const Peer& peer) {
+std::string metrics_of(Peer& peer) {
   const Context& context = peer.context();
   const Report& report = context.gossip.health(context.self())->report;
   Families families;
   add_gauges(families, "gyre_build_info", "Always 1.", {gauge(1, {{"version", GYRE_VERSION}})});
   add_gauge(families, "gyre_ready", "1 while this peer can serve requests.", peer.ready());
   add_gauge(families, "gyre_draining", "1 while this peer is about to stop.", report.draining);
-  add_gauge(families, "gyre_newest_protocol", "The newest protocol version that this peer supports.", report.newest_protocol);
+  add_gauge(families, "gyre_newest_protocol", "The newest protocol version that this peer supports.",
+            report.newest_protocol);
+  add_gauge(families, "gyre_changes_staged", "1 while changes wait for an operator to commit them.",
+            peer.staged());
   add_traffic(families, peer.traffic());
   add_heat(families, report.heat);
   add_storage(families, report);

@@ -9,6 +9,6 @@ class Peer;
 namespace gyre::http {
 
 // In Prometheus's text format. It asks no other peer, so it works whatever state the cluster is in.
-std::string metrics_of(const Peer& peer);
+std::string metrics_of(Peer& peer);
 
 }  // namespace gyre::http
