@@ -21,6 +21,23 @@ std::vector<NodeOption> all_options() {
   return all;
 }
 
+std::string variable_for(Text option) {
+  return "GYRE_" + boost::to_upper_copy(boost::replace_all_copy(option, "-", "_"));
+}
+
+// Whether `typed` is `word` but for so many letters that are missing, added, wrong or swapped.
+bool is_within(std::string_view typed, std::string_view word, size_t slips) {
+  const auto same = static_cast<size_t>(std::ranges::mismatch(typed, word).in1 - typed.begin());
+  typed.remove_prefix(same);
+  word.remove_prefix(same);
+  if (typed.empty() || word.empty()) return typed.size() + word.size() <= slips;
+  if (slips-- == 0) return false;
+  const bool swapped = typed.size() > 1 && word.size() > 1 && typed[0] == word[1] && typed[1] == word[0];
+  return is_within(typed.substr(1), word, slips) || is_within(typed, word.substr(1), slips) ||
+         is_within(typed.substr(1), word.substr(1), slips) ||
+         (swapped && is_within(typed.substr(2), word.substr(2), slips));
+}
+
 void apply(const NodeOption& option, Text text, std::string_view source, ServerOptions& options) {
   blaming(source, [&] {
     option.set(options, text);
@@ -87,7 +104,7 @@ std::span<const NodeOption> peer_options() {
        [](ServerOptions& to, Text text) {
          to.join = text.empty() ? decltype(to.join)() : parse_addresses(text);
        }},
-      {"host", "HOST", "The loopback address to listen on (default 127.0.0.1)",
+      {"host", "HOST", "Where to listen (default 127.0.0.1); beyond loopback needs --credentials",
        [](ServerOptions& to, Text text) { to.host = not_empty(text); }},
       {"advertise", "ADDR", "Where others reach it (default HOST:PORT)",
        [](ServerOptions& to, Text text) { to.advertise = parse_address(text).address(); }},
@@ -101,6 +118,15 @@ std::span<const NodeOption> peer_options() {
        }},
       {"replace", "PEER", "A dead member whose place it takes: an address or an id",
        [](ServerOptions& to, Text text) { to.replace = not_empty(text); }},
+      {"credentials", "FILE", "From `gyre keygen`: TLS for all traffic, and tokens for clients",
+       [](ServerOptions& to, Text text) { to.credentials = not_empty(text); }},
+      {"peer-name", "NAME", "With your own certificates: the DNS name that only peers' bear",
+       [](ServerOptions& to, Text text) { to.peer_name = not_empty(text); }},
+      {"log-format", "FORMAT", "text (the default) or json",
+       [](ServerOptions& to, Text text) {
+         to.log_format =
+             parse_choice<LogFormat>(text, {{"text", LogFormat::text}, {"json", LogFormat::json}});
+       }},
   };
   return options;
 }
@@ -109,8 +135,11 @@ std::span<const NodeOption> cluster_options() {
   static const std::vector<NodeOption> options = {
       {"replicas", "N", "Copies of each key (default 3)",
        [](ServerOptions& to, Text text) { to.settings.replicas = parse_number(text, 1U, kMaxReplicas); }},
-      {"evict-after", "TIME", "How long a peer may stay dead (default 30s)",
-       [](ServerOptions& to, Text text) { to.settings.evict_after = parse_duration(text); }},
+      {"evict-after", "TIME", "How long a peer may stay dead (default 30s on loopback, else 10m)",
+       [](ServerOptions& to, Text text) {
+         to.settings.evict_after = parse_duration(text);
+         to.evict_after_given = true;
+       }},
       {"transfer-rate", "BYTES", "What a peer may move in a second (default 400MB)",
        [](ServerOptions& to, Text text) { to.settings.transfer_bytes_per_second = parse_bytes(text); }},
       {"rebalance", "MODE", "auto (the default), or manual for `gyre plan` and `commit`",
@@ -124,12 +153,31 @@ std::span<const NodeOption> cluster_options() {
   return options;
 }
 
+std::vector<std::string> check_variables(const std::vector<std::string>& names) {
+  constexpr std::string_view kPrefix = "GYRE_";
+  std::vector<std::string> known = {"GYRE_CONFIG", "GYRE_NODE", "GYRE_CA", "GYRE_TOKEN_FILE"};
+  for (const NodeOption& option : all_options()) known.push_back(variable_for(option.name));
+  std::vector<std::string> foreign;
+  for (Text name : names) {
+    if (!name.starts_with(kPrefix) || std::ranges::count(known, name) > 0) continue;
+    const std::string typed = boost::to_upper_copy(name);
+    for (Text word : known) {
+      const size_t slips = std::min<size_t>((word.size() - kPrefix.size() + 1) / 4, 3);
+      if (!is_within(typed, word, slips) && !word.starts_with(typed + '_')) continue;
+      throw std::invalid_argument(
+          fmt::format("{} is not a setting. Did you mean {}?", printable(name), word));
+    }
+    foreign.push_back(name);
+  }
+  return foreign;
+}
+
 ServerOptions configure_node(const Flags& flags, const Environment& environment) {
   ServerOptions options;
   const std::string file = flags.contains("config") ? flags.at("config") : environment("GYRE_CONFIG");
   if (!file.empty()) apply_file(file, options);
   for (const NodeOption& option : all_options()) {
-    const std::string name = "GYRE_" + boost::to_upper_copy(boost::replace_all_copy(option.name, "-", "_"));
+    const std::string name = variable_for(option.name);
     if (const std::string text = environment(name); !text.empty()) apply(option, text, name, options);
     if (flags.contains(option.name)) apply(option, flags.at(option.name), "--" + option.name, options);
   }

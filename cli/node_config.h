@@ -5,6 +5,7 @@
 #include <map>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "node/server/server.h"
 
@@ -25,6 +26,10 @@ std::span<const NodeOption> cluster_options();
 // The text of each flag that was given, by its option's name.
 using Flags = std::map<std::string, std::string>;
 using Environment = std::function<std::string(const std::string& name)>;
+
+// Throws std::invalid_argument for a GYRE_* variable that looks like a misspelt setting. Returns the others
+// that are no settings, such as those that Kubernetes makes for a service named gyre.
+std::vector<std::string> check_variables(const std::vector<std::string>& names);
 
 // Flags win, then variables, then the file that `config` names. Throws std::invalid_argument, which
 // names the setting at fault, also if another source overrides it.

@@ -17,7 +17,6 @@ struct Call {
   Request request;
   OnReply on_reply;  // Null if the client is asking for its own sake.
 
-  Token token = 0;
   std::optional<size_t> subject;  // A hash of the record that it concerns.
   std::unique_ptr<Call> behind;   // The next call with that subject.
 
@@ -26,6 +25,7 @@ struct Call {
   Duration patience{};  // For how long that peer may be silent before another is considered.
   std::vector<ContactId> tried;
   std::vector<std::string> causes;  // Of the failures to get any answer.
+  bool denied = false;              // One of them was a want of credentials or trust.
 
   Reply reply;
   std::optional<ContactId> answered_by;

@@ -33,13 +33,15 @@ CallPtr take_front(std::deque<CallPtr>& calls) {
   return call;
 }
 
-Reply unreachable(std::vector<std::string> causes) {
+Reply unreachable(std::vector<std::string> causes, bool denied) {
   constexpr size_t kMostCauses = 3;
   if (causes.empty()) causes.emplace_back("any peer");
   if (const size_t count = causes.size(); count > kMostCauses + 1) {
     causes.resize(kMostCauses);
     causes.push_back(fmt::format("{} more", count - kMostCauses));
   }
+  if (denied)
+    return Reply::failure(Outcome::not_allowed, fmt::format("cannot use {}", fmt::join(causes, " or ")));
   return Reply::failure(Outcome::unavailable,
                         fmt::format("cannot reach {}. Start a peer with `gyre node`, or give the address of "
                                     "one that is running.",
@@ -53,8 +55,8 @@ std::string diagnosis(const Line& line, std::string_view cause) {
 
 }  // namespace
 
-Dispatcher::Dispatcher(Wires& wires, const std::vector<Address>& peers, Routing routing)
-    : wires_(wires), guide_(routing) {
+Dispatcher::Dispatcher(Wires& wires, const std::vector<Address>& peers, Routing routing, std::string token)
+    : wires_(wires), token_(std::move(token)), guide_(routing) {
   set_peers(peers);
 }
 
@@ -110,8 +112,7 @@ void Dispatcher::admit(CallPtr call) {
     call->reply = Reply::failure(Outcome::bad_request, std::move(*fault));
     return finish(std::move(call));
   }
-  if (const std::string* key = call->request.key()) {
-    call->token = token_of(*key);
+  if (call->request.key() != nullptr) {
     call->subject = subject_of(call->request);
     if (Call* ahead = std::exchange(last_of_subject_[*call->subject], call.get())) {
       ahead->behind = std::move(call);
@@ -134,11 +135,11 @@ LineId Dispatcher::line_for(ContactId contact, const Call& call) const {
 
 void Dispatcher::route(CallPtr call) {
   const std::optional<ContactId> to =
-      now_ < call->deadline && !shut_ ? guide_.choose(call->request, call->token, call->tried) : std::nullopt;
+      now_ < call->deadline && !shut_ ? guide_.choose(call->request, call->tried) : std::nullopt;
   if (!to) {
     if (!call->answered_by) {
       call->reply = shut_ ? Reply::failure(Outcome::unavailable, "not applied: the client has been closed")
-                          : unreachable(std::move(call->causes));
+                          : unreachable(std::move(call->causes), call->denied);
     }
     return finish(std::move(call));
   }
@@ -179,7 +180,7 @@ void Dispatcher::on_input(LineId line, std::string_view bytes) {
       bytes, now_, [&](CallPtr call, Reply&& reply) { answered(from, std::move(call), std::move(reply)); });
   if (fault) {
     guide_.blame(from);
-    hang_up(line, *fault);
+    hang_up(line, fault->cause, fault->denied);
   } else if (lines_[line].state() == Line::State::open) {
     guide_[from].troubled = false;
   }
@@ -189,6 +190,12 @@ void Dispatcher::on_failure(LineId line, std::string_view cause) {
   now_ = wires_.now();
   guide_.blame(contact_of(line));
   hang_up(line, diagnosis(lines_[line], cause));
+}
+
+void Dispatcher::on_mistrust(LineId line, std::string_view cause) {
+  now_ = wires_.now();
+  guide_.blame(contact_of(line));
+  hang_up(line, cause, /*denied=*/true);
 }
 
 void Dispatcher::answered(ContactId by, CallPtr call, Reply&& reply) {
@@ -235,10 +242,13 @@ void Dispatcher::finish(CallPtr call) {
   finished_.push_back(std::move(call));
 }
 
-void Dispatcher::hang_up(LineId id, std::string_view cause) {
+void Dispatcher::hang_up(LineId id, std::string_view cause, bool denied) {
   if (lines_[id].state() == Line::State::closed) return;
   wires_.hang_up(id);
-  for (Line::Withdrawn& each : lines_[id].close()) fail_over(contact_of(id), std::move(each), cause);
+  for (Line::Withdrawn& each : lines_[id].close()) {
+    each.call->denied = each.call->denied || denied;
+    fail_over(contact_of(id), std::move(each), cause);
+  }
 }
 
 void Dispatcher::hang_up_on(ContactId contact) {
@@ -256,7 +266,7 @@ bool Dispatcher::should_leave(LineId id, const Call& call, bool sent) {
   if (now_ < std::max(call.since, lines_[id].silent_since()) + call.patience) return false;
   if (!silence_is_suspect(id) || (sent && call.request.writes())) return false;
   if (!guide_.follows_ring()) return true;
-  const std::optional<ContactId> other = guide_.choose(call.request, call.token, call.tried);
+  const std::optional<ContactId> other = guide_.choose(call.request, call.tried);
   return other && guide_[*other].doubt() < guide_[contact_of(id)].doubt();
 }
 

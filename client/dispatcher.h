@@ -42,7 +42,7 @@ class Dispatcher {
   static constexpr size_t kMaxBytes = 16 * kMiB;
   static constexpr Duration kCheckInterval = 25ms;
 
-  Dispatcher(Wires& wires, const std::vector<Address>& peers, Routing routing);
+  Dispatcher(Wires& wires, const std::vector<Address>& peers, Routing routing, std::string token = "");
 
   // Past the limits above it waits its turn, and its timeout does not run until then.
   void submit(Request request, OnReply on_reply);
@@ -51,9 +51,11 @@ class Dispatcher {
   // Hands over one reply, and returns whether there was one. Only this runs the user's code.
   bool deliver();
 
-  void on_connected(LineId line) { lines_[line].connected(); }
+  void on_connected(LineId line) { lines_[line].connected(token_); }
   void on_input(LineId line, std::string_view bytes);
   void on_failure(LineId line, std::string_view cause);
+  // The two ends do not trust each other.
+  void on_mistrust(LineId line, std::string_view cause);
   bool expects_input(LineId line) const { return lines_[line].waiting(); }
 
   // Requests whose replies have not been handed over.
@@ -84,7 +86,7 @@ class Dispatcher {
   void answered(ContactId by, CallPtr call, Reply&& reply);
   void fail_over(ContactId from, Line::Withdrawn withdrawn, std::string_view cause);
   void finish(CallPtr call);
-  void hang_up(LineId id, std::string_view cause);
+  void hang_up(LineId id, std::string_view cause, bool denied = false);
   void hang_up_on(ContactId contact);
 
   void check(LineId id);
@@ -93,6 +95,7 @@ class Dispatcher {
   void keep_up();
 
   Wires& wires_;
+  std::string token_;
   Guide guide_;
   std::deque<Line> lines_;  // One for each lane of each contact.
   Instant now_;

@@ -8,13 +8,36 @@
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>
 
+#include "base/text.h"
 #include "client/clock.h"
+#include "security/channel.h"
+#include "security/secrets.h"
+#include "security/token.h"
 
 namespace gyre::client {
 
 namespace asio = boost::asio;
 using asio::ip::tcp;
 using boost::system::error_code;
+
+namespace {
+
+std::shared_ptr<const Tls> tls_for(const Security& security) {
+  if (!security.token.empty() && !is_token(security.token))
+    throw std::invalid_argument("the token is not one that `gyre keygen` or `gyre token create` made");
+  if (security.ca_file.empty()) {
+    if (security.token.empty()) return nullptr;
+    throw std::invalid_argument("a token is sent only through TLS, so give the cluster's CA file too (--ca)");
+  }
+  const std::string authorities = read_small_file(security.ca_file);
+  try {
+    return Tls::for_client(authorities);
+  } catch (const std::invalid_argument& fault) {
+    throw std::invalid_argument(printable(security.ca_file) + ": " + fault.what());
+  }
+}
+
+}  // namespace
 
 struct Engine::Wire {
   Wire(const asio::any_io_executor& executor, LineId line)
@@ -23,14 +46,18 @@ struct Engine::Wire {
   const LineId line;
   tcp::resolver resolver;
   tcp::socket socket;
+  std::optional<Channel> channel;
   bool reading = false;
   bool awaiting_room = false;
   std::array<char, 64 * kKiB> input;
 };
 
 Engine::Engine(const asio::any_io_executor& executor, const std::vector<Address>& peers, Routing routing,
-               const Security&)
-    : timer_(executor), dispatcher_(*this, peers, routing), clock_read_at_(steady_now()) {}
+               const Security& security)
+    : tls_(tls_for(security)),
+      timer_(executor),
+      dispatcher_(*this, peers, routing, security.token),
+      clock_read_at_(steady_now()) {}
 
 // While it is busy the timer comes often, so a long gap is time in which this client was not being run. That
 // is not held against any peer.
@@ -100,22 +127,44 @@ void Engine::dial(LineId line, const Address& address) {
   wires_.resize(std::max(wires_.size(), line + 1));
   const WirePtr& wire = wires_[line] = std::make_shared<Wire>(timer_.get_executor(), line);
   const HostAndPort where = parse_address(address);
+  if (tls_) wire->channel.emplace(tls_, where.host);
   wire->resolver.async_resolve(where.host, std::to_string(where.port), tcp::resolver::numeric_service,
                                handler(wire, resolved));
 }
 
-// A failure is left for the read to find, after any replies that came before it.
+// What has been sealed counts as written, since the rest of it follows unless the line is hung up.
 size_t Engine::write(LineId line, std::string_view bytes) {
   const WirePtr& wire = wires_[line];
+  size_t taken = 0;
+  if (!wire->channel) {
+    taken = write_to_socket(wire, bytes);
+  } else {
+    do {
+      taken += wire->channel->seal(bytes.substr(taken));
+      write_sealed(wire);
+    } while (taken < bytes.size() && wire->channel->established() && wire->channel->unsent().empty());
+  }
+  listen(wire);
+  return taken;
+}
+
+void Engine::write_sealed(const WirePtr& wire) {
+  if (wire->channel && !wire->channel->unsent().empty())
+    wire->channel->sent(write_to_socket(wire, wire->channel->unsent()));
+}
+
+// A failure is left for the read to find, after any replies that came before it.
+size_t Engine::write_to_socket(const WirePtr& wire, std::string_view bytes) {
   if (wire->awaiting_room) return 0;
   error_code error;
   const size_t written = wire->socket.write_some(asio::buffer(bytes), error);
   if (written < bytes.size() && (!error || error == asio::error::would_block)) {
     wire->awaiting_room = true;
-    wire->socket.async_wait(tcp::socket::wait_write,
-                            handler(wire, [](const WirePtr& wire) { wire->awaiting_room = false; }));
+    wire->socket.async_wait(tcp::socket::wait_write, handler(wire, [this](const WirePtr& wire) {
+                              wire->awaiting_room = false;
+                              write_sealed(wire);
+                            }));
   }
-  listen(wire);
   return written;
 }
 
@@ -124,9 +173,22 @@ void Engine::listen(const WirePtr& wire) {
   wire->socket.async_read_some(asio::buffer(wire->input),
                                handler(wire, [this](const WirePtr& wire, size_t bytes) {
                                  wire->reading = false;
-                                 dispatcher_.on_input(wire->line, {wire->input.data(), bytes});
+                                 received(wire, {wire->input.data(), bytes});
                                  listen(wire);
                                }));
+}
+
+void Engine::received(const WirePtr& wire, std::string_view bytes) {
+  if (!wire->channel) return dispatcher_.on_input(wire->line, bytes);
+  const bool was_established = wire->channel->established();
+  opened_.clear();
+  const std::optional<std::string> fault = wire->channel->open(bytes, opened_);
+  // The end of a handshake goes out with the greeting.
+  if (fault || !wire->channel->established()) write_sealed(wire);
+  if (fault)
+    return was_established ? dispatcher_.on_failure(wire->line, *fault)
+                           : dispatcher_.on_mistrust(wire->line, *fault);
+  dispatcher_.on_input(wire->line, opened_);
 }
 
 // A peer speaks unasked only as it hangs up, so anything to read is the end.

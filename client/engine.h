@@ -11,6 +11,10 @@
 
 #include "client/dispatcher.h"
 
+namespace gyre {
+class Tls;
+}
+
 namespace gyre::client {
 
 class Engine final : public std::enable_shared_from_this<Engine>, private Wires {
@@ -36,9 +40,14 @@ class Engine final : public std::enable_shared_from_this<Engine>, private Wires 
 
   // Makes a completion handler that does nothing if the wire has been hung up.
   auto handler(const WirePtr& wire, auto on_success);
+  size_t write_to_socket(const WirePtr& wire, std::string_view bytes);
+  void write_sealed(const WirePtr& wire);
+  void received(const WirePtr& wire, std::string_view bytes);
   void listen(const WirePtr& wire);
   void wake();
 
+  std::shared_ptr<const Tls> tls_;  // Null for plain TCP.
+  std::string opened_;
   boost::asio::steady_timer timer_;
   std::vector<WirePtr> wires_;  // By line.
   Dispatcher dispatcher_;

@@ -1,6 +1,7 @@
 #include "client/guide.h"
 
 #include <algorithm>
+#include <stdexcept>
 #include <tuple>
 
 namespace gyre::client {
@@ -50,17 +51,17 @@ void Guide::learn(const Status& status) {
   for (const PeerStatus& peer : status.peers) {
     if (peer.id == status.self) informant_ = members_.size();
     members_.push_back(contact_at(peer.address));
-    contacts_[members_.back()].alive = cut_off ? peer.id != status.self : peer.liveness == Liveness::alive;
+    contacts_[members_.back()].alive =
+        cut_off ? peer.id != status.self : peer.liveness == Liveness::alive && !peer.report.draining;
   }
 }
 
-std::optional<ContactId> Guide::choose(const Request& request, Token token,
-                                       std::span<const ContactId> tried) const {
+std::optional<ContactId> Guide::choose(const Request& request, std::span<const ContactId> tried) const {
   if (!follows_ring()) {
     const auto next = std::ranges::find_if(given_, [&](ContactId id) { return !among(tried, id); });
     return next != given_.end() ? std::optional(*next) : std::nullopt;
   }
-  if (const auto replica = choose_replica(request, token, tried)) return replica;
+  if (const auto replica = choose_replica(request, tried)) return replica;
 
   std::optional<ContactId> best;
   const auto consider = [&](ContactId id) {
@@ -72,17 +73,23 @@ std::optional<ContactId> Guide::choose(const Request& request, Token token,
   return best;
 }
 
-std::optional<ContactId> Guide::choose_replica(const Request& request, Token token,
+std::optional<ContactId> Guide::choose_replica(const Request& request,
                                                std::span<const ContactId> tried) const {
   const Table* table = state_ && request.key() != nullptr ? state_->table_named(request.table) : nullptr;
   if (table == nullptr) return std::nullopt;
+  std::string stored;
+  try {
+    stored = stored_key(table->id, *request.key(), sort_term(*table, request.sort));
+  } catch (const std::invalid_argument&) {
+    return std::nullopt;  // Any peer will say what is wrong with the sort key.
+  }
 
   const auto cost = [&](ContactId id) {
     return std::tuple(contacts_[id].gathered % kGroupSize == 0, contacts_[id].load, id != last_used_);
   };
   const bool conditional = request.conditional();
   std::optional<ContactId> best;
-  for (const PeerId peer : placement_->span_at(position(table->id, token)).current.peers) {
+  for (const PeerId peer : placement_->span_at(stored).current.peers) {
     const ContactId id = members_[static_cast<size_t>(state_->find(peer) - state_->members.data())];
     if (contacts_[id].doubt() > 0 || among(tried, id)) continue;
     if (conditional) return id;  // Any other replica would forward it to this one.

@@ -17,7 +17,7 @@ using ContactId = size_t;
 
 struct Contact {
   Address address;
-  bool alive = true;      // As far as the cluster knows.
+  bool alive = true;      // As far as the cluster knows, and not about to stop.
   bool troubled = false;  // It has failed or kept us waiting, and has not been heard from since.
   size_t load = 0;        // The requests that it has been given, and has not answered.
   size_t gathered = 0;    // Those of them that will go out together, in the next write.
@@ -34,9 +34,8 @@ class Guide {
   void set_given(const std::vector<Address>& addresses);
   void learn(const Status& status);
 
-  // `token` is that of the request's key, if it has one. Nothing, once all have been tried.
-  std::optional<ContactId> choose(const Request& request, Token token,
-                                  std::span<const ContactId> tried) const;
+  // Nothing, once all have been tried.
+  std::optional<ContactId> choose(const Request& request, std::span<const ContactId> tried) const;
   // A request has gone to it.
   void use(ContactId id);
   // A given peer also goes to the back of the queue.
@@ -55,8 +54,7 @@ class Guide {
 
  private:
   ContactId contact_at(const Address& address);
-  std::optional<ContactId> choose_replica(const Request& request, Token token,
-                                          std::span<const ContactId> tried) const;
+  std::optional<ContactId> choose_replica(const Request& request, std::span<const ContactId> tried) const;
 
   Routing routing_;
   std::vector<Contact> contacts_;

@@ -30,9 +30,9 @@ void Line::dialled(Instant now) {
   silent_since_ = now;
 }
 
-void Line::connected() {
+void Line::connected(std::string_view token) {
   state_ = State::greeting;
-  output_ = kClientGreeting;
+  output_ = greeting_line(token.empty() ? "client" : fmt::format("client {}", token));
 }
 
 void Line::add(CallPtr call, Instant now) {
@@ -62,12 +62,12 @@ void Line::wrote(size_t bytes) {
   trim(output_);
 }
 
-std::optional<std::string> Line::hear(std::string_view bytes, Instant now,
+std::optional<Line::Fault> Line::hear(std::string_view bytes, Instant now,
                                       absl::FunctionRef<void(CallPtr, Reply&&)> answered) {
   silent_since_ = now;
   input_ += bytes;
   std::string_view rest = input_;
-  std::optional<std::string> fault;
+  std::optional<Fault> fault;
   if (state_ == State::greeting) fault = take_welcome(rest);
   if (state_ == State::open) fault = take_replies(rest, answered);
   input_.erase(0, input_.size() - rest.size());
@@ -75,33 +75,39 @@ std::optional<std::string> Line::hear(std::string_view bytes, Instant now,
   return fault;
 }
 
-std::optional<std::string> Line::take_welcome(std::string_view& input) {
-  if (input.starts_with(kWelcome)) {
-    input.remove_prefix(kWelcome.size());
-    state_ = State::open;
-    return std::nullopt;
-  }
+std::optional<Line::Fault> Line::take_welcome(std::string_view& input) {
   if (!kProtocolName.starts_with(input.substr(0, kProtocolName.size())))
-    return "what listens there is not a Gyre peer";
+    return Fault{"what listens there is not a Gyre peer"};
   const size_t newline = input.find('\n');
   if (newline == std::string_view::npos && input.size() < kMaxWelcomeBytes) return std::nullopt;
-  return "it refused: " + printable(input.substr(0, std::min(newline, kMaxWelcomeBytes)));
+  const std::string_view line = input.substr(0, std::min(newline, kMaxWelcomeBytes));
+  const std::optional<Greeting> answer = parse_greeting(line);
+  if (!answer || !is_welcome(*answer)) {
+    const bool explained = answer && answer->words.find(": ") != std::string_view::npos;
+    return Fault{"it refused: " + printable(explained ? line.substr(line.find(": ") + 2) : line),
+                 explained && answer->words.starts_with("denied")};
+  }
+  input.remove_prefix(newline + 1);
+  state_ = State::open;
+  return std::nullopt;
 }
 
-std::optional<std::string> Line::take_replies(std::string_view& input,
+std::optional<Line::Fault> Line::take_replies(std::string_view& input,
                                               absl::FunctionRef<void(CallPtr, Reply&&)> answered) {
   while (const auto frame = take_frame(input)) {
+    parted_ = frame->empty();
+    if (parted_) return Fault{"it is stopping"};
     std::optional<Reply> reply = decode_reply(*frame);
-    if (!reply) return "its reply is malformed";
+    if (!reply) return Fault{"its reply is malformed"};
     // A peer speaks unasked only to say why it is hanging up.
-    if (sent_.empty()) return "it refused: " + printable(reply->error);
+    if (sent_.empty()) return Fault{"it refused: " + printable(reply->error)};
     CallPtr call = std::move(sent_.front().call);
     sent_.pop_front();
     if (!call) continue;
     --calls_;
     answered(std::move(call), std::move(*reply));
   }
-  if (next_frame_is_too_long(input)) return "its reply is too long";
+  if (next_frame_is_too_long(input)) return Fault{"its reply is too long"};
   return std::nullopt;
 }
 
@@ -111,7 +117,7 @@ std::vector<Line::Withdrawn> Line::withdraw(absl::FunctionRef<bool(const Call&, 
   for (Sent& sent : sent_) {
     if (!sent.call || !test(*sent.call, true)) continue;
     taken.push_back({std::move(sent.call), true});
-    if (sent.end <= written_) written_whole = taken.size();
+    if (sent.end <= written_ && !parted_) written_whole = taken.size();
   }
   for (CallPtr& call : unsent_) {
     if (test(*call, false)) taken.push_back({std::move(call), false});

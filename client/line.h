@@ -25,8 +25,13 @@ class Line {
     bool may_arrive = false;
   };
 
+  struct Fault {
+    std::string cause;
+    bool denied = false;  // For want of credentials or trust, which no other peer of the cluster would mend.
+  };
+
   void dialled(Instant now);
-  void connected();
+  void connected(std::string_view token);
   void add(CallPtr call, Instant now);
 
   // What is to be written next. Calls are encoded only as they are about to go.
@@ -34,8 +39,8 @@ class Line {
   void wrote(size_t bytes);
 
   // Returns what is wrong with the input, if anything. The line is of no use after that.
-  std::optional<std::string> hear(std::string_view bytes, Instant now,
-                                  absl::FunctionRef<void(CallPtr, Reply&&)> answered);
+  std::optional<Fault> hear(std::string_view bytes, Instant now,
+                            absl::FunctionRef<void(CallPtr, Reply&&)> answered);
 
   // Takes out the calls that pass `test`, which is told whether each has been sent. Their replies will be
   // dropped. If that leaves no other call, the line closes.
@@ -55,9 +60,9 @@ class Line {
     uint64_t end;  // Of its frame, among all the bytes of this connection.
   };
 
-  std::optional<std::string> take_welcome(std::string_view& input);
-  std::optional<std::string> take_replies(std::string_view& input,
-                                          absl::FunctionRef<void(CallPtr, Reply&&)> answered);
+  std::optional<Fault> take_welcome(std::string_view& input);
+  std::optional<Fault> take_replies(std::string_view& input,
+                                    absl::FunctionRef<void(CallPtr, Reply&&)> answered);
 
   State state_ = State::closed;
   std::deque<CallPtr> unsent_;
@@ -67,6 +72,7 @@ class Line {
   std::string output_;
   size_t output_written_ = 0;
   uint64_t written_ = 0;
+  bool parted_ = false;  // The peer has said that it began none of the calls that are left.
   Instant silent_since_;
 };
 

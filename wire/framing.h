@@ -1,22 +1,71 @@
 // The native protocol's envelope. A connection opens with one line of text, which the peer answers with a
 // line of its own, and then carries frames: a length (4 bytes, big-endian) and a Cap'n Proto message.
+//
+//     GYRE/1-3 client [TOKEN]          the caller's versions; GYRE/1 if it has only one
+//     GYRE/1-3 peer LANE ADDRESS       a peer need not wait for the answer before it sends
+//
+//     GYRE/2 ok                        the newest version that both have
+//     GYRE/4-5 refused: REASON         the answerer's versions
+//     GYRE/2 denied: REASON            for want of credentials
 #pragma once
 
+#include <algorithm>
+#include <charconv>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
+#include <fmt/core.h>
+
 #include "base/bytes.h"
+#include "wire/versions.h"
 
 namespace gyre {
 
 inline constexpr std::string_view kProtocolName = "GYRE/";
-inline constexpr std::string_view kClientGreeting = "GYRE/1 client\n";
-// Followed by a lane, a space, the caller's address and a newline.
-inline constexpr std::string_view kPeerGreeting = "GYRE/1 peer ";
-// Any other answer gives the reason for a refusal. A caller need not wait for it before it sends.
-inline constexpr std::string_view kWelcome = "GYRE/1 ok\n";
+
+struct Greeting {
+  Versions versions;
+  std::string_view words;
+};
+
+inline std::string spell_versions(Versions versions) {
+  return versions.oldest == versions.newest ? std::to_string(versions.newest)
+                                            : fmt::format("{}-{}", versions.oldest, versions.newest);
+}
+
+inline std::string greeting_line(std::string_view words, Versions versions = {}) {
+  return fmt::format("{}{} {}\n", kProtocolName, spell_versions(versions), words);
+}
+
+// Of a line without its newline.
+inline std::optional<Greeting> parse_greeting(std::string_view line) {
+  if (!line.starts_with(kProtocolName)) return std::nullopt;
+  const char* const end = line.data() + line.size();
+  Versions versions;
+  auto read = std::from_chars(line.data() + kProtocolName.size(), end, versions.oldest);
+  versions.newest = versions.oldest;
+  const auto next_is = [&](char c) { return read.ec == std::errc() && read.ptr != end && *read.ptr == c; };
+  if (next_is('-')) read = std::from_chars(read.ptr + 1, end, versions.newest);
+  if (!next_is(' ') || versions.oldest > versions.newest) return std::nullopt;
+  return Greeting{versions, {read.ptr + 1, end}};
+}
+
+inline std::optional<uint32_t> newest_in_common(Versions one, Versions other) {
+  const uint32_t newest = std::min(one.newest, other.newest);
+  return newest >= std::max(one.oldest, other.oldest) ? std::optional(newest) : std::nullopt;
+}
+
+// Whether this answer lets a caller with those versions go on.
+inline bool is_welcome(const Greeting& answer, Versions own = {}) {
+  return answer.words == "ok" && newest_in_common(answer.versions, own);
+}
+
+// An empty frame, in place of a reply: the peer is stopping, and has not begun any request that it has not
+// answered.
+inline constexpr std::string_view kFarewell{"\0\0\0\0", 4};
 
 inline constexpr size_t kFrameHeaderBytes = 4;
 // Replicas that were cut off from each other may each bring a key its fill of siblings.

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include <unistd.h>
+
 #include "cli/output.h"
+#include "security/secrets.h"
 
 namespace gyre::cli {
 namespace {
@@ -15,7 +18,8 @@ constexpr const char* kFooter = R"(Examples:
   gyre get greeting --node 7002
 
 Exit codes: 0 done, 1 no such key, 2 bad usage or input, 3 unavailable and not
-applied, 4 outcome unknown, 5 condition failed, 7 any other failure.
+applied, 4 outcome unknown, 5 condition failed, 6 not allowed, 7 any other
+failure.
 
 `gyre COMMAND --help` describes a command.)";
 
@@ -29,6 +33,15 @@ Duration parse_positive_duration(Text text) {
 std::string chosen_command(const CLI::App& app) {
   const auto chosen = app.get_subcommands();
   return chosen.empty() ? app.get_name() : app.get_name() + ' ' + chosen_command(*chosen[0]);
+}
+
+std::vector<std::string> variable_names() {
+  std::vector<std::string> names;
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    names.emplace_back(text.substr(0, text.find('=')));
+  }
+  return names;
 }
 
 std::filesystem::path peers_file() {
@@ -88,7 +101,8 @@ Grammar::Grammar() {
   app_.get_formatter()->label("REQUIRED", "");
   app_.get_formatter()->label("Positionals", "Arguments");
   for (const auto add : {add_peer_commands, add_record_commands, add_query_commands, add_file_commands,
-                         add_table_commands, add_index_commands, add_cluster_commands})
+                         add_backup_commands, add_table_commands, add_index_commands, add_cluster_commands,
+                         add_compact_command, add_security_commands})
     add(*this);
   // The common options may also come before the command. Help lists them where they apply.
   app_.option_defaults()->group("");
@@ -103,6 +117,10 @@ void Grammar::run(int argc, const char* const* argv) {
   if (std::ranges::find(words, "++") < std::ranges::find(words, "--")) {
     throw std::invalid_argument("write -- before an argument that is ++");
   }
+  const std::vector<std::string> foreign = check_variables(variable_names());
+  app_.get_subcommand("node")->preparse_callback([&](size_t) {
+    if (!foreign.empty()) remark(fmt::format("gyre: ignoring what is no setting: {}", listed(foreign)));
+  });
   try {
     app_.parse(argc, argv);
     if (app_.get_subcommands().empty()) throw std::invalid_argument("name a command.\n\n" + app_.help());
@@ -125,6 +143,10 @@ const CommonOptions& Grammar::common() {
   if (Text nodes = variable("GYRE_NODE"); common_.nodes.empty() && !nodes.empty()) {
     common_.nodes = blaming("GYRE_NODE", [&] { return parse_addresses(nodes); });
   }
+  Security& security = common_.security;
+  if (security.ca_file.empty()) security.ca_file = variable("GYRE_CA");
+  if (Text file = variable("GYRE_TOKEN_FILE"); security.token.empty() && !file.empty())
+    security.token = blaming("GYRE_TOKEN_FILE", [&] { return read_token(file); });
   common_.peers_file = peers_file();
   return common_;
 }
@@ -132,6 +154,10 @@ const CommonOptions& Grammar::common() {
 void Grammar::add_node_option(CLI::App& command) {
   add_option(command, "--node", "ADDR,...", "The peer to ask (default GYRE_NODE, or port 7001)",
              [this](Text text) { common_.nodes = parse_addresses(text); });
+  add_option(command, "--ca", "FILE", "Use TLS, and trust this authority (default GYRE_CA)",
+             [this](Text text) { common_.security.ca_file = not_empty(text); });
+  add_option(command, "--token-file", "FILE", "Holds your token (default GYRE_TOKEN_FILE)",
+             [this](Text text) { common_.security.token = read_token(not_empty(text)); });
 }
 
 void Grammar::add_client_options(CLI::App& command, Text timeout_help) {

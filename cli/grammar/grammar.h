@@ -72,8 +72,11 @@ void add_peer_commands(Grammar& gyre);
 void add_record_commands(Grammar& gyre);
 void add_query_commands(Grammar& gyre);
 void add_file_commands(Grammar& gyre);
+void add_backup_commands(Grammar& gyre);
 void add_table_commands(Grammar& gyre);
 void add_index_commands(Grammar& gyre);
 void add_cluster_commands(Grammar& gyre);
+void add_compact_command(Grammar& gyre);
+void add_security_commands(Grammar& gyre);
 
 }  // namespace gyre::cli

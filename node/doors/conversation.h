@@ -35,6 +35,8 @@ class Conversation {
   // While it does, it is kept, even if the connection has closed.
   virtual bool owes_replies() const { return false; }
   virtual void closed() {}
+  // The peer is about to stop. It should finish what it has begun, and send its client elsewhere.
+  virtual void wind_down() {}
 
   // A link to another peer is exempt from the limits on clients, which the rest of these serve.
   virtual bool is_link() const { return false; }
@@ -49,6 +51,9 @@ class Conversation {
   virtual std::string refusal(Refusal) const { return {}; }
 };
 
+// What TLS has shown of the other end.
+enum class Trust : uint8_t { plain, encrypted, peer };
+
 class Connection {
  public:
   virtual ~Connection() = default;
@@ -62,6 +67,9 @@ class Connection {
   virtual bool may_run_ahead() const { return false; }
   // Whether the client has closed its side, with nothing left to read. It tells even while nothing is heard.
   virtual bool deserted() { return false; }
+  virtual Trust trust() const { return Trust::plain; }
+  // For the log: the other end's host.
+  virtual std::string caller() const { return {}; }
   // Has `hear` called as soon as the conversation is listening, whether or not anything arrives.
   virtual void pause() = 0;
   // Closes once all that is owed has been sent. Nothing more is heard.

@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
 
 #include "node/doors/conversation.h"
+#include "node/doors/gate.h"
 #include "wire/request.h"
 
 namespace gyre {
@@ -25,6 +27,7 @@ class Dialect {
   struct Setting {
     uint64_t connection = 0;        // No other connection to this peer has this number.
     std::function<WallTime()> now;  // By the cluster's clock.
+    Pass* pass = nullptr;           // Null if the peer needs no tokens.
   };
 
   virtual ~Dialect() = default;
@@ -37,6 +40,8 @@ class Dialect {
   virtual bool awaits_reply() const { return false; }
   // Whether a command has begun to run and is not yet answered, though all its requests so far may be.
   virtual bool mid_command() const { return false; }
+  // For a peer that is stopping: the last words, if the connection may end here, with `input` unparsed.
+  virtual std::optional<std::string> farewell(std::string_view input) const = 0;
   // Is given the reply to each request, in the order of the requests.
   virtual void format(Reply&& reply, std::string& out) = 0;
 

@@ -25,6 +25,8 @@ Dialect::Parsed NativeDialect::parse(std::string_view& input) {
   return last_words("the request is malformed, or of a kind that this version of Gyre does not know");
 }
 
+std::optional<std::string> NativeDialect::farewell(std::string_view) const { return std::string(kFarewell); }
+
 void NativeDialect::format(Reply&& reply, std::string& out) { encode_reply(reply, out); }
 
 std::string NativeDialect::refusal(Refusal why) const {

@@ -17,10 +17,13 @@ constexpr size_t kMaxReservedBytes = 8 * kMaxValueBytes;
 
 }  // namespace
 
-Session::Session(Connection& connection, Peer& peer, std::unique_ptr<Dialect> dialect)
-    : connection_(connection), peer_(peer), dialect_(std::move(dialect)) {
+Session::Session(Connection& connection, const Gate& gate, std::unique_ptr<Dialect> dialect,
+                 std::string_view token)
+    : connection_(connection), peer_(gate.peer()), pass_(gate), dialect_(std::move(dialect)) {
   static std::atomic<uint64_t> connections = 0;
-  dialect_->begin({++connections, [&peer] { return peer.context().clock.now(); }});
+  pass_.present(token);
+  dialect_->begin(
+      {++connections, [this] { return peer_.context().clock.now(); }, gate.locked() ? &pass_ : nullptr});
 }
 
 size_t Session::held_bytes() const {
@@ -70,7 +73,8 @@ size_t Session::hear(std::string_view input) {
     start(std::move(request), subject);
   }
   while (!ended_ && listening()) {
-    Dialect::Parsed parsed = dialect_->parse(input);
+    std::optional<std::string> farewell = winding_down_ ? dialect_->farewell(input) : std::nullopt;
+    Dialect::Parsed parsed = farewell ? Dialect::Remark{std::move(*farewell), true} : dialect_->parse(input);
     if (auto* request = std::get_if<Request>(&parsed)) {
       const Subject subject = subject_of(*request);
       if (must_wait(subject)) {
@@ -100,7 +104,7 @@ void Session::start(Request&& request, Subject subject) {
 }
 
 void Session::submit(Slot& slot, Request&& request) {
-  peer_.submit(std::move(request), [this, &slot](Reply&& reply) { answer(slot, std::move(reply)); });
+  pass_.submit(std::move(request), [this, &slot](Reply&& reply) { answer(slot, std::move(reply)); });
 }
 
 void Session::remark(Dialect::Remark&& remark) {
@@ -111,6 +115,11 @@ void Session::remark(Dialect::Remark&& remark) {
   release_slots();
   ended_ = remark.hang_up;
   if (ended_) connection_.hang_up();
+}
+
+void Session::wind_down() {
+  winding_down_ = true;
+  connection_.pause();
 }
 
 void Session::closed() {

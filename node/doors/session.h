@@ -20,12 +20,14 @@ namespace gyre {
 
 class Session final : public Conversation {
  public:
-  Session(Connection& connection, Peer& peer, std::unique_ptr<Dialect> dialect);
+  Session(Connection& connection, const Gate& gate, std::unique_ptr<Dialect> dialect,
+          std::string_view token = "");
 
   size_t hear(std::string_view input) override;
   bool listening() const override;
   bool owes_replies() const override { return !slots_.empty() || (!closed_ && dialect_->mid_command()); }
   void closed() override;
+  void wind_down() override;
   size_t held_bytes() const override;
   bool mid_request() const override { return dialect_->mid_request(); }
   std::string refusal(Refusal why) const override { return dialect_->refusal(why); }
@@ -59,6 +61,7 @@ class Session final : public Conversation {
 
   Connection& connection_;
   Peer& peer_;
+  Pass pass_;
   std::unique_ptr<Dialect> dialect_;
   std::deque<Slot> slots_;
   boost::unordered_flat_set<Subject> running_;       // Of the slots that are not done.
@@ -69,6 +72,7 @@ class Session final : public Conversation {
   size_t early_bytes_ = 0;
   size_t postponed_ = 0;
   bool closed_ = false;
+  bool winding_down_ = false;
   bool ended_ = false;
 };
 

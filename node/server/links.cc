@@ -13,9 +13,8 @@ namespace {
 
 constexpr auto kLaneNames = std::to_array<std::string_view>({"control", "data", "bulk"});
 constexpr size_t kMaxUnsentBytes = 64 * kMiB;
-constexpr size_t kMaxWelcomeBytes = 256;
+constexpr size_t kMaxWelcomeBytes = 512;
 constexpr Duration kRedialAfter = 20ms;
-constexpr Duration kComplaintInterval = 1min;
 
 }  // namespace
 
@@ -70,16 +69,16 @@ class Links::Link final : public Conversation {
   }
 
   bool take_welcome(std::string_view& input) {
-    welcomed_ = input.starts_with(kWelcome);
+    const size_t newline = input.find('\n');
+    if (newline == std::string_view::npos && input.size() < kMaxWelcomeBytes) return false;
+    const std::string_view line = input.substr(0, std::min(newline, kMaxWelcomeBytes));
+    const std::optional<Greeting> answer = parse_greeting(line);
+    welcomed_ = answer && is_welcome(*answer, links_.versions_);
     if (welcomed_) {
-      input.remove_prefix(kWelcome.size());
-    } else if (!kWelcome.starts_with(input)) {
-      if (links_.network_.now() >= links_.next_complaint_) {
-        links_.next_complaint_ = links_.network_.now() + kComplaintInterval;
-        links_.host_.log(Severity::warning,
-                         fmt::format("{} is not a Gyre peer that this one can talk to. It said: {}", address_,
-                                     printable(input.substr(0, kMaxWelcomeBytes))));
-      }
+      input.remove_prefix(line.size() + 1);
+    } else {
+      links_.complain(address_, answer ? printable(answer->words)
+                                       : "it is not a Gyre peer, and said: " + printable(line));
       give_up();
     }
     return welcomed_;
@@ -98,6 +97,11 @@ class Links::Link final : public Conversation {
   bool stranger_;
 };
 
+void Links::complain(std::string_view other, std::string_view why) {
+  log_.write(Source::connection, Severity::warning, fmt::format("cannot talk to {}: {}", other, why),
+             network_.now());
+}
+
 void Links::send(const Address& to, Lane lane, std::string_view frame) {
   Route& way = route(to, lane);
   if (way.connection == nullptr) {
@@ -106,7 +110,7 @@ void Links::send(const Address& to, Lane lane, std::string_view frame) {
       return std::make_unique<Link>(*this, connection, to, lane, true);
     });
     way.connection->output() =
-        fmt::format("{}{} {}\n", kPeerGreeting, kLaneNames[static_cast<size_t>(lane)], own_);
+        greeting_line(fmt::format("peer {} {}", kLaneNames[static_cast<size_t>(lane)], own_), versions_);
   }
   if (way.connection->unsent_bytes() < kMaxUnsentBytes) way.connection->output() += frame;
 }

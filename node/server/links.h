@@ -8,14 +8,19 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "node/peer.h"
+#include "node/server/log.h"
 #include "node/server/network.h"
 
 namespace gyre {
 
 class Links {
  public:
-  Links(Network& network, Host& host, Peer& peer, Address own)
-      : network_(network), host_(host), peer_(peer), own_(std::move(own)) {}
+  Links(Network& network, Log& log, Peer& peer, const PeerConfig& config)
+      : network_(network), log_(log), peer_(peer), own_(config.address), versions_(config.versions) {}
+
+  Versions versions() const { return versions_; }
+  // Logs why some other program cannot be talked to.
+  void complain(std::string_view other, std::string_view why);
 
   // Drops the frame if the link is down or far behind.
   void send(const Address& to, Lane lane, std::string_view frame);
@@ -32,11 +37,11 @@ class Links {
   Route& route(const Address& address, Lane lane) { return routes_[address][static_cast<size_t>(lane)]; }
 
   Network& network_;
-  Host& host_;
+  Log& log_;
   Peer& peer_;
   Address own_;
+  Versions versions_;
   boost::unordered_flat_map<Address, std::array<Route, kLanes>> routes_;
-  Instant next_complaint_{};
 };
 
 }  // namespace gyre

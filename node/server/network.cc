@@ -37,7 +37,7 @@ void raise_descriptor_limit() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-Tcp::endpoint loopback_endpoint(asio::io_context& io, const HostAndPort& where) {
+Tcp::endpoint endpoint_for(asio::io_context& io, const HostAndPort& where, bool secured) {
   error_code error;
   const auto found = Tcp::resolver(io).resolve(where.host, std::to_string(where.port),
                                                Tcp::resolver::numeric_service, error);
@@ -45,32 +45,54 @@ Tcp::endpoint loopback_endpoint(asio::io_context& io, const HostAndPort& where) 
     throw std::invalid_argument(
         fmt::format("cannot find the host of {}: {}", where.address(), error.message()));
   const Tcp::endpoint endpoint = *found.begin();
-  if (endpoint.address().is_loopback()) return endpoint;
+  if (secured || endpoint.address().is_loopback()) return endpoint;
   throw std::invalid_argument(fmt::format(
-      "will not listen on {}: Gyre's traffic is neither encrypted nor authenticated, so a peer listens "
-      "only on loopback, such as 127.0.0.1 or ::1",
+      "will not listen on {}: with no credentials a peer listens only on loopback, such as 127.0.0.1 or ::1. "
+      "Make them with `gyre keygen FILE`, and give --credentials FILE",
       where.address()));
 }
 
 }  // namespace
 
+Reach reach_of(const std::string& host) {
+  asio::io_context io;
+  error_code ignored;
+  Reach reach = Reach::unknown;
+  for (const auto& found : Tcp::resolver(io).resolve(host, "0", Tcp::resolver::numeric_service, ignored)) {
+    const asio::ip::address address = found.endpoint().address();
+    if (address.is_unspecified()) return Reach::everywhere;
+    reach = std::max(reach, address.is_loopback() ? Reach::loopback : Reach::beyond);
+  }
+  return reach;
+}
+
 class Network::Loop {
  public:
-  Loop(const HostAndPort& where, Duration tick_interval, const ClientLimits& limits)
+  Loop(const HostAndPort& where, Duration tick_interval, const ClientLimits& limits,
+       std::shared_ptr<const Tls> tls)
       : tick_interval(tick_interval) {
+    sockets.tls = std::move(tls);
     sockets.limits = limits;
     raise_descriptor_limit();
-    const Tcp::endpoint endpoint = loopback_endpoint(io, where);
+    const Tcp::endpoint endpoint = endpoint_for(io, where, sockets.tls != nullptr);
     try {
       acceptor = Tcp::acceptor(io, endpoint);
     } catch (const boost::system::system_error& failure) {
-      throw std::runtime_error(fmt::format("cannot listen on {}: {}. Choose another --port", where.address(),
-                                           failure.code().message()));
+      throw std::runtime_error(
+          fmt::format("cannot listen on {}: {}. Choose another {}", where.address(), failure.code().message(),
+                      failure.code() == boost::system::errc::address_not_available ? "--host" : "--port"));
     }
     for (const int would_kill : {SIGPIPE, SIGXFSZ}) std::signal(would_kill, SIG_IGN);
-    signals.async_wait([this](error_code error, int) { interrupted = !error; });
+    await_signal();
     sockets.read_clock();
     await_tick();
+  }
+
+  void await_signal() {
+    signals.async_wait([this](error_code, int) {
+      ++interruptions;
+      await_signal();
+    });
   }
 
   void await_tick() {
@@ -163,15 +185,18 @@ class Network::Loop {
   Begin greet;
   bool tick_due = false;
   bool accept_put_off = false;
-  bool interrupted = false;
+  int interruptions = 0;
 };
 
-Network::Network(const HostAndPort& where, Duration tick_interval, const ClientLimits& limits)
-    : loop_(std::make_unique<Loop>(where, tick_interval, limits)) {}
+Network::Network(const HostAndPort& where, Duration tick_interval, const ClientLimits& limits,
+                 std::shared_ptr<const Tls> tls)
+    : loop_(std::make_unique<Loop>(where, tick_interval, limits, std::move(tls))) {}
 
 Network::~Network() = default;
 
-void Network::accept(Begin begin, std::function<void(Refusal)> on_refusal) {
+void Network::accept(Begin begin, std::function<void(Refusal)> on_refusal,
+                     std::function<void(std::string_view line)> on_tls_fault) {
+  loop_->sockets.on_tls_fault = std::move(on_tls_fault);
   loop_->sockets.on_refusal = std::move(on_refusal);
   loop_->greet = std::move(begin);
   loop_->await_caller();
@@ -219,9 +244,18 @@ void Network::drop_all_connections() {
   for (const auto& socket : std::exchange(loop_->sockets.all, {})) socket->abandon();
 }
 
+void Network::wind_down() {
+  loop_->sockets.winding_down = true;
+  for (const auto& socket : loop_->sockets.all) socket->wind_down();
+}
+
+bool Network::has_clients() const { return std::ranges::any_of(loop_->sockets.all, &Socket::is_client); }
+
+bool Network::is_serving() const { return std::ranges::any_of(loop_->sockets.all, &Socket::is_serving); }
+
 size_t Network::client_bytes() const { return loop_->sockets.client_bytes; }
 
-bool Network::interrupted() const { return loop_->interrupted; }
+int Network::interruptions() const { return loop_->interruptions; }
 
 Instant Network::now() const { return loop_->sockets.now; }
 

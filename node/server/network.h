@@ -10,19 +10,27 @@
 #include "base/time.h"
 #include "node/doors/conversation.h"
 #include "node/server/limits.h"
+#include "security/tls.h"
 
 namespace gyre {
+
+// Where a host's addresses lead. A wildcard such as 0.0.0.0 is `everywhere`.
+enum class Reach : uint8_t { unknown, loopback, beyond, everywhere };
+Reach reach_of(const std::string& host);
 
 class Network {
  public:
   using Begin = std::function<std::unique_ptr<Conversation>(Connection&)>;
 
-  // Listens at once. Throws std::invalid_argument for a host beyond loopback.
-  Network(const HostAndPort& where, Duration tick_interval, const ClientLimits& limits = {});
+  // Listens at once. With `tls` it makes its calls with that, and takes calls with it or without. Throws
+  // std::invalid_argument for a host that is unknown, or beyond loopback with no `tls`.
+  Network(const HostAndPort& where, Duration tick_interval, const ClientLimits& limits = {},
+          std::shared_ptr<const Tls> tls = nullptr);
   ~Network();
 
   // Callers are held to the limits unless they prove to be peers.
-  void accept(Begin begin, std::function<void(Refusal)> on_refusal);
+  void accept(Begin begin, std::function<void(Refusal)> on_refusal,
+              std::function<void(std::string_view line)> on_tls_fault = {});
   // Output may be given straight away. If the call fails, the conversation is told that it has closed.
   Connection& dial(const Address& address, const Begin& begin);
   // From any thread. The task runs within `wait`.
@@ -36,10 +44,16 @@ class Network {
   // Conversations are destroyed without being told.
   void drop_all_connections();
 
+  // Has every client's conversation wind down, and those that are yet to come.
+  void wind_down();
+  bool has_clients() const;
+  // Whether any is in the middle of a request, or has yet to be sent a reply.
+  bool is_serving() const;
+
   // What clients' connections hold.
   size_t client_bytes() const;
-  // By SIGINT or SIGTERM.
-  bool interrupted() const;
+  // How often SIGINT or SIGTERM has come.
+  int interruptions() const;
   // As of the event that is being handled.
   Instant now() const;
 

@@ -5,15 +5,14 @@
 #include <stdexcept>
 #include <utility>
 
-#include <spdlog/logger.h>
-#include <spdlog/sinks/stdout_color_sinks.h>
-
 #include "base/text.h"
 #include "node/peer.h"
 #include "node/server/data_directory.h"
 #include "node/server/greeter.h"
 #include "node/server/links.h"
+#include "node/server/log.h"
 #include "node/server/network.h"
+#include "security/secrets.h"
 #include "storage/files/file_disk.h"
 
 namespace gyre {
@@ -21,6 +20,42 @@ namespace {
 
 constexpr size_t kMaxZoneBytes = 64;
 constexpr int kMaxRoundsInTurn = 4;
+constexpr Duration kEvictAfterAcrossHosts = 10min;  // Long enough for a machine to restart.
+constexpr Duration kLongestDrain = 10s;
+// For requests that are already on their way, and for clients to take their last replies.
+constexpr Duration kTimeForClientsToLeave = 250ms;
+constexpr int kDaysOfNotice = 30;
+
+std::shared_ptr<const Tls> load_credentials(const ServerOptions& options) {
+  if (options.credentials.empty()) {
+    if (!options.peer_name.empty()) throw std::invalid_argument("--peer-name needs --credentials");
+    return nullptr;
+  }
+  const std::string text = read_private_file(options.credentials);
+  try {
+    return Tls::for_peer(text, options.peer_name);
+  } catch (const std::invalid_argument& fault) {
+    throw std::invalid_argument(fmt::format("{}: {}", printable(options.credentials.string()), fault.what()));
+  }
+}
+
+Reach reach_of_advertised(const ServerOptions& options, const Address& address) {
+  const Reach reach = reach_of(parse_address(address).host);
+  // If it is the host that is wrong, listening will say so.
+  if (options.credentials.empty() && options.advertise.empty()) return reach;
+  if (reach == Reach::everywhere) {
+    throw std::invalid_argument(
+        fmt::format("others cannot call {}. Give --advertise, with this machine's name or address", address));
+  }
+  if (reach == Reach::beyond && options.credentials.empty()) {
+    throw std::invalid_argument(
+        fmt::format("will not advertise {}: with no credentials a peer stays on loopback. Make them with "
+                    "`gyre keygen FILE`, "
+                    "and give --credentials FILE",
+                    address));
+  }
+  return reach;
+}
 
 PeerConfig peer_config(const ServerOptions& options, const HostAndPort& where) {
   if (const auto fault = options.settings.fault()) throw std::invalid_argument(*fault);
@@ -34,13 +69,18 @@ PeerConfig peer_config(const ServerOptions& options, const HostAndPort& where) {
     throw std::invalid_argument("--replace needs --join, to find the cluster");
   if (options.router && !options.replace.empty())
     throw std::invalid_argument("a --router holds no data, and so cannot --replace a peer");
-  return {.address = options.advertise.empty() ? where.address() : options.advertise,
+  const Address address = options.advertise.empty() ? where.address() : options.advertise;
+  Settings settings = options.settings;
+  if (reach_of_advertised(options, address) != Reach::loopback && !options.evict_after_given)
+    settings.evict_after = kEvictAfterAcrossHosts;
+  return {.address = address,
           .join = options.join,
-          .weight = options.weight.value_or(1),
+          .weight = options.weight,
           .zone = options.zone,
           .replace = options.replace,
           .router = options.router,
-          .settings = options.settings};
+          .versions = options.versions,
+          .settings = settings};
 }
 
 std::string describe(Ending ending, std::string_view damage) {
@@ -62,13 +102,25 @@ uint64_t fresh_seed() {
 class Server final : private Host {
  public:
   Server(const ServerOptions& options, const HostAndPort& where)
-      : config_(peer_config(options, where)), network_(where, kTickInterval), directory_(options.data) {
-    logger_.set_pattern("%Y-%m-%d %H:%M:%S.%e %^%l%$ %v");
-    log(Severity::info, fmt::format("gyre {} is listening on {}, with its data in {}", GYRE_VERSION,
-                                    where.address(), printable(options.data.string())));
+      : config_(peer_config(options, where)),
+        tls_(load_credentials(options)),
+        network_(where, kTickInterval, {}, tls_),
+        directory_(options.data),
+        log_(standard_error(options.log_format)) {
+    log(Severity::info,
+        fmt::format("gyre {} is listening on {}{}, with its data in {}", GYRE_VERSION, where.address(),
+                    tls_ ? " with TLS" : "", printable(options.data.string())));
+    if (!tls_) {
+      log(Severity::info, "has no credentials, and so serves this machine only. `gyre keygen` makes them");
+    } else if (const std::string host = parse_address(config_.address).host; !tls_->covers(host)) {
+      log(Severity::info, fmt::format("has a certificate that is not for {}, so HTTP and Redis clients must "
+                                      "call it by another name. See `gyre keygen --hosts`",
+                                      host));
+    }
     network_.accept(
-        [this](Connection& connection) { return std::make_unique<Greeter>(connection, *peer_, *links_); },
-        [this](Refusal why) { note(why); });
+        [this](Connection& connection) { return std::make_unique<Greeter>(connection, *gate_, *links_); },
+        [this](Refusal why) { note(why); },
+        [this](std::string_view line) { log_.write(Source::connection, Severity::warning, line, now()); });
     if (config_.join.empty()) config_.former = directory_.former().state;
   }
 
@@ -92,7 +144,7 @@ class Server final : private Host {
       log(Severity::warning, fmt::format("{}. Its old data is set aside in {}, and it {}",
                                          describe(ending, damage), printable(aside.string()),
                                          ending == Ending::dismissed ? "exits" : "joins as a new member"));
-      if (ending == Ending::dismissed) return;
+      if (ending == Ending::dismissed || network_.interruptions() > 0) return;
       config_.replace.clear();
     }
   }
@@ -114,6 +166,7 @@ class Server final : private Host {
     links_.reset();
     disk_.reset();
     peer_.reset();
+    gate_.reset();
     return damage;
   }
 
@@ -123,11 +176,43 @@ class Server final : private Host {
                            [this](std::function<void()> task) { network_.post(std::move(task)); });
     Peer& peer = peer_.emplace(config_, static_cast<Host&>(*this), *disk_, fresh_seed());
     config_.hints = {};
-    links_.emplace(network_, static_cast<Host&>(*this), peer, config_.address);
-    while (!ending_ && !network_.interrupted()) {
+    gate_.emplace(peer, tls_ ? std::optional(tls_->first_token_hash()) : std::nullopt);
+    links_.emplace(network_, log_, peer, config_);
+    while (!ending_ && network_.interruptions() < 2) {
+      if (network_.interruptions() == 1 && !draining_since_) drain(peer);
       work(peer);
-      if (!ending_ && network_.wait()) peer.tick();
+      if (ending_ || (draining_since_ && has_drained(peer))) return;
+      if (network_.wait()) tick(peer);
     }
+  }
+
+  void tick(Peer& peer) {
+    peer.tick();
+    gate_->tick();
+    log_.tick(now());
+    if (!tls_ || now() < next_look_at_certificate_) return;
+    next_look_at_certificate_ = now() + 24h;
+    if (const int days = tls_->days_left(); days < kDaysOfNotice) {
+      log(Severity::warning,
+          fmt::format("has a certificate with {} days left. Restart it with new credentials", days));
+    }
+  }
+
+  void drain(Peer& peer) {
+    draining_since_ = now();
+    peer.drain();
+    network_.wind_down();
+  }
+
+  bool has_drained(const Peer& peer) {
+    const Duration spent = now() - *draining_since_;
+    if (spent >= kLongestDrain) {
+      log(Severity::warning,
+          fmt::format("stops with work unfinished, after {}", format_duration(kLongestDrain)));
+      return true;
+    }
+    return peer.drained() &&
+           (spent >= kTimeForClientsToLeave ? !network_.is_serving() : !network_.has_clients());
   }
 
   // A peer that needs no other can answer page after page with no event between, so the rounds are counted.
@@ -141,11 +226,12 @@ class Server final : private Host {
   }
 
   void note(Refusal why) {
-    if (why == Refusal::too_slow || now() < next_refusal_note_) return;
-    next_refusal_note_ = now() + 1min;
-    log(Severity::warning, why == Refusal::no_memory
-                               ? "is refusing the clients that hold most memory, as their buffers are full"
-                               : "is refusing new clients, as it has all that it can take. See `ulimit -n`");
+    if (why == Refusal::too_slow) return;
+    log_.write(Source::connection, Severity::warning,
+               why == Refusal::no_memory
+                   ? "is refusing the clients that hold most memory, as their buffers are full"
+                   : "is refusing new clients, as it has all that it can take. See `ulimit -n`",
+               now());
   }
 
   Instant now() const override { return network_.now(); }
@@ -157,7 +243,7 @@ class Server final : private Host {
     network_.post([] {});
   }
   void log(Severity severity, std::string_view line) override {
-    logger_.log(severity == Severity::warning ? spdlog::level::warn : spdlog::level::info, line);
+    log_.write(Source::cluster, severity, line, now());
   }
   // On a full disk the older note stays. It is only ever a way to find the cluster.
   void remember(PeerId self, const SharedState& state) override {
@@ -173,14 +259,17 @@ class Server final : private Host {
   }
 
   PeerConfig config_;
+  std::shared_ptr<const Tls> tls_;
   Network network_;
   DataDirectory directory_;
-  spdlog::logger logger_{"gyre", std::make_shared<spdlog::sinks::stderr_color_sink_st>()};
+  Log log_;
+  std::optional<Gate> gate_;
   std::optional<Peer> peer_;
   std::unique_ptr<Disk> disk_;  // Goes before the peer, since its threads read records that the peer owns.
   std::optional<Links> links_;
   std::optional<Ending> ending_;
-  Instant next_refusal_note_{};
+  std::optional<Instant> draining_since_;
+  Instant next_look_at_certificate_{};
 };
 
 }  // namespace

@@ -9,8 +9,11 @@
 
 #include "base/address.h"
 #include "ring/cluster_state.h"
+#include "wire/versions.h"
 
 namespace gyre {
+
+enum class LogFormat : uint8_t { text, json };
 
 struct ServerOptions {
   std::string host = "127.0.0.1";
@@ -23,11 +26,17 @@ struct ServerOptions {
   std::string replace;  // A dead member whose place this peer takes: its address, or the start of its id.
   bool router = false;  // It serves clients, and holds no data.
   Settings settings;    // Used only if this peer founds the cluster.
+  bool evict_after_given = false;  // If not, a cluster beyond loopback is more patient.
+
+  std::filesystem::path credentials;  // Empty for plain text, on loopback only.
+  std::string peer_name;  // Which the certificates of all peers bear, if they have different keys.
+  LogFormat log_format = LogFormat::text;
+  Versions versions;
 };
 
-// Returns after SIGINT or SIGTERM, or once the peer has left the cluster. It logs to standard error.
-// Throws std::invalid_argument for options that cannot work, and another std::exception for any other
-// failure.
+// Returns once it has drained after SIGINT or SIGTERM, at once after a second one, or once the peer has left
+// the cluster. It logs to standard error. Throws std::invalid_argument for options that cannot work, and
+// another std::exception for any other failure.
 void serve(const ServerOptions& options);
 
 }  // namespace gyre

@@ -4,6 +4,9 @@
 #include <cstring>
 
 #include <boost/asio/connect.hpp>
+#include <fmt/core.h>
+#include <netinet/tcp.h>
+#include <poll.h>
 
 #include "base/bytes.h"
 
@@ -18,6 +21,15 @@ constexpr size_t kKeptBufferBytes = 512 * kKiB;  // A larger buffer is given bac
 constexpr size_t kTightBufferBytes = 16 * kKiB;  // In its place, when memory is short.
 // A sender that is blocked has filled the system's buffer, which holds more than this.
 constexpr size_t kBlockedSenderBytes = 32 * kKiB;
+// Across a partition TCP tries again ever more rarely, and would be slow to find that it has healed, or that
+// the other peer is now elsewhere. A fresh connection finds out at once.
+constexpr std::chrono::milliseconds kLongestDial = 3s;
+constexpr std::chrono::milliseconds kLongestUnacknowledged = 10s;
+
+void limit_retransmission(Socket::Tcp::socket& socket) {
+  const auto limit = static_cast<unsigned>(kLongestUnacknowledged.count());
+  setsockopt(socket.native_handle(), IPPROTO_TCP, TCP_USER_TIMEOUT, &limit, sizeof(limit));
+}
 
 // What is left of a conversation that has been refused.
 class Deaf final : public Conversation {
@@ -29,11 +41,15 @@ class Deaf final : public Conversation {
 
 void Socket::dial(const HostAndPort& where) {
   conversation_ = std::move(next_);
+  dialled_ = where.address();
+  dialled_at_ = Instant::max();
+  if (sockets_.tls) channel_ = std::make_unique<Channel>(sockets_.tls, where.host);
   auto resolver = std::make_shared<Tcp::resolver>(socket_.get_executor());
   resolver->async_resolve(where.host, std::to_string(where.port), Tcp::resolver::numeric_service,
                           [this, self = shared_from_this(), resolver](
                               error_code error, const Tcp::resolver::results_type& endpoints) {
                             if (error || state_ == State::closed) return close();
+                            dialled_at_ = sockets_.now;
                             asio::async_connect(socket_, endpoints,
                                                 [this, self](error_code error, const Tcp::endpoint&) {
                                                   error || state_ == State::closed ? close() : opened();
@@ -45,7 +61,11 @@ void Socket::opened() {
   if (next_) conversation_ = std::move(next_);
   state_ = State::open;
   error_code error;
-  if (socket_.set_option(Tcp::no_delay(true), error) || socket_.non_blocking(true, error)) return close();
+  if (socket_.set_option(Tcp::no_delay(true), error) ||
+      socket_.set_option(Tcp::socket::keep_alive(true), error) || socket_.non_blocking(true, error))
+    return close();
+  if (conversation_->claims_to_be_link()) limit_retransmission(socket_);
+  if (sockets_.winding_down) conversation_->wind_down();
   output();
   offer_input();
 }
@@ -63,17 +83,51 @@ void Socket::read() {
                               return hang_up();
                             }
                             if (error && error != asio::error::operation_aborted) return close();
-                            filled_ += bytes;
-                            has_spoken_ = has_spoken_ || bytes > 0;
-                            vigil_.received(bytes);
-                            offer_input();
+                            received(bytes);
                           });
+}
+
+void Socket::received(size_t bytes) {
+  vigil_.received(bytes);
+  read_was_full_ = filled_ + bytes == input_.size();
+  const bool is_first = bytes > 0 && !has_spoken_ && !channel_ && !hanging_up_;
+  if (is_first && sockets_.tls && input_[filled_] == kTlsHandshake)
+    channel_ = std::make_unique<Channel>(sockets_.tls);
+  if (!channel_) {
+    filled_ += bytes;
+  } else if (!hanging_up_ && !decrypt(bytes)) {
+    return;
+  }
+  has_spoken_ = has_spoken_ || filled_ > 0;
+  input_ended_ = channel_ && channel_->ended();
+  offer_input();
+  if (input_ended_ && !paused_) hang_up();
+}
+
+// Puts what they mean in the place of the bytes that have just been read. Returns false if it had to close.
+bool Socket::decrypt(size_t bytes) {
+  std::string& plain = sockets_.opened;
+  plain.clear();
+  const bool was_established = channel_->established();
+  if (const auto fault = channel_->open({input_.data() + filled_, bytes}, plain)) {
+    sockets_.on_tls_fault(fmt::format("cannot talk to {}: {}", caller(), *fault));
+    write_once();
+    close();
+    return false;
+  }
+  if (!was_established || !channel_->unsent().empty()) output();
+  if (filled_ + plain.size() > input_.size()) resize_input(filled_ + plain.size());
+  filled_ += plain.copy(input_.data() + filled_, plain.size());
+  if (plain.capacity() > 2 * kKeptBufferBytes) std::string().swap(plain);
+  return true;
 }
 
 // The buffer grows whenever a read has filled it, so a busy connection takes much with each call.
 void Socket::make_room() {
   const size_t held = filled_ - heard_;
-  const bool was_full = filled_ == input_.size();
+  const bool was_full = std::exchange(read_was_full_, false) || filled_ == input_.size();
+  // Plain text is shorter than what was read, and so never quite fills the buffer.
+  const size_t wanted = held + (channel_ ? kFirstBufferBytes : 0);
   if (heard_ > 0) std::memmove(input_.data(), input_.data() + heard_, held);
   heard_ = 0;
   filled_ = held;
@@ -82,12 +136,15 @@ void Socket::make_room() {
     size = kFirstBufferBytes;
   } else if (held == 0 && size > kept_buffer_bytes()) {
     size = kept_buffer_bytes();
-  } else if (was_full && (held == size || size < kept_buffer_bytes())) {
+  } else if (was_full && (wanted >= size || size < kept_buffer_bytes())) {
     size = std::max(size + (size < kKeptBufferBytes ? size : size / 2), kFirstBufferBytes);
   }
-  if (size == input_.size()) return;
+  if (size != input_.size()) resize_input(size);
+}
+
+void Socket::resize_input(size_t size) {
   std::vector<char> resized(size);
-  std::copy_n(input_.begin(), held, resized.begin());
+  std::copy_n(input_.begin(), filled_, resized.begin());
   input_ = std::move(resized);
   account();
 }
@@ -103,6 +160,8 @@ void Socket::offer_input() {
     heard_ += conversation_->hear({input_.data() + heard_, hanging_up_ ? 0 : filled_ - heard_});
     if (!next_) break;
     conversation_ = std::move(next_);
+    if (conversation_->claims_to_be_link()) limit_retransmission(socket_);
+    if (sockets_.winding_down) conversation_->wind_down();
     on_probation_ = on_probation_ && !conversation_->claims_to_be_link();
     if (on_probation_) refuse(Refusal::too_many_clients);
   }
@@ -120,6 +179,7 @@ void Socket::pause() {
 void Socket::resume() {
   paused_ = false;
   offer_input();
+  if (input_ended_ && !paused_) hang_up();
 }
 
 std::string& Socket::output() {
@@ -141,29 +201,48 @@ void Socket::send() {
     if (!conversation_ || !conversation_->owes_replies()) sockets_.all.erase(shared_from_this());
     return;
   }
+  const auto has_said_all = [&] {
+    return state_ == State::open && hanging_up_ && unsent_bytes() == 0 && !conversation_->owes_replies();
+  };
+  if (hanging_up_ && channel_ && !channel_->established()) return close();
   if (state_ == State::open && !awaiting_room_ && unsent_bytes() > 0) write_some();
+  if (channel_ && has_said_all()) {
+    channel_->seal_end();
+    if (unsent_bytes() > 0) write_some();
+  }
   account();
-  if (state_ == State::open && hanging_up_ && unsent_bytes() == 0 && !conversation_->owes_replies()) {
+  if (has_said_all()) {
     error_code error;
     if (input_ended_ || socket_.shutdown(Tcp::socket::shutdown_send, error)) close();
   }
 }
 
-void Socket::write_some() {
+bool Socket::write_once() {
+  std::string_view bytes = std::string_view(output_).substr(sent_);
+  if (channel_) {
+    sent_ += channel_->seal(bytes);
+    bytes = channel_->unsent();
+  }
+  if (bytes.empty()) return false;
   error_code error;
-  const size_t written = socket_.write_some(asio::buffer(output_.data() + sent_, unsent_bytes()), error);
-  sent_ += written;
+  const size_t written = socket_.write_some(asio::buffer(bytes), error);
+  channel_ ? channel_->sent(written) : void(sent_ += written);
   vigil_.sent(written);
+  if (error && error != asio::error::would_block) close();
+  return written == bytes.size();
+}
+
+void Socket::write_some() {
+  while (write_once()) continue;
   output_peak_ = std::max(output_peak_, output_.size());
-  if (error && error != asio::error::would_block) return close();
-  if (sent_ >= unsent_bytes()) output_.erase(0, std::exchange(sent_, 0));
-  if (output_.empty()) {
-    if (output_.capacity() <= kept_buffer_bytes()) return;
+  if (state_ == State::closed) return;
+  if (sent_ >= output_.size() - sent_) output_.erase(0, std::exchange(sent_, 0));
+  if (output_.empty() && output_.capacity() > kept_buffer_bytes()) {
     output_.shrink_to_fit();
     output_peak_ = 0;
-    return;
   }
-  if (std::exchange(awaiting_room_, true)) return;
+  const bool blocked = channel_ ? !channel_->unsent().empty() : !output_.empty();
+  if (!blocked || std::exchange(awaiting_room_, true)) return;
   socket_.async_wait(Tcp::socket::wait_write, [this, self = shared_from_this()](error_code) {
     awaiting_room_ = false;
     output();
@@ -184,7 +263,7 @@ void Socket::account() {
   size_t bytes = 0;
   if (is_client()) {
     bytes = (trimming_ ? 0 : input_.size()) + std::max(output_peak_, output_.size()) +
-            conversation_->held_bytes();
+            conversation_->held_bytes() + (channel_ ? channel_->held_bytes() : 0);
   }
   sockets_.client_bytes += bytes - std::exchange(accounted_bytes_, bytes);
 }
@@ -204,7 +283,23 @@ bool Socket::may_run_ahead() const {
          socket_.available(ignored) >= kBlockedSenderBytes;
 }
 
+Trust Socket::trust() const {
+  if (!channel_) return Trust::plain;
+  return channel_->with_peer() ? Trust::peer : Trust::encrypted;
+}
+
+std::string Socket::caller() const {
+  error_code ignored;
+  return dialled_.empty() ? "a caller at " + socket_.remote_endpoint(ignored).address().to_string()
+                          : dialled_;
+}
+
 bool Socket::deserted() {
+  // Under TLS a client's last bytes are its goodbye, so only the state of the connection tells.
+  if (channel_) {
+    pollfd poller{socket_.native_handle(), POLLRDHUP};
+    return poll(&poller, 1, 0) > 0;
+  }
   char next = 0;
   error_code error;
   socket_.receive(asio::buffer(&next, 1), Tcp::socket::message_peek, error);
@@ -220,11 +315,13 @@ Awaited Socket::awaited() const {
   if (conversation_->owes_replies()) return found_crowded_ && paused_ ? Awaited::memory : Awaited::nothing;
   if (hanging_up_) return Awaited::goodbye;
   if (paused_) return Awaited::nothing;
+  if (channel_ && channel_->mid_record()) return Awaited::rest_of_request;
   if (!has_spoken_) return Awaited::first_word;
   return heard_ < filled_ || conversation_->mid_request() ? Awaited::rest_of_request : Awaited::next_request;
 }
 
 void Socket::review() {
+  if (state_ == State::dialling && dialled_at_ < sockets_.now - kLongestDial) return close();
   if (state_ != State::open || (!is_client() && !hanging_up_)) return;
   // The system reports room only once there is much of it, which would hide a slow reader's progress.
   if (awaiting_room_ && unsent_bytes() > 0) write_some();
@@ -271,6 +368,16 @@ void Socket::dismiss(Refusal why) {
   refuse(why);
   if (state_ == State::open) write_some();
   close();
+}
+
+void Socket::wind_down() {
+  if (is_client()) conversation_->wind_down();
+}
+
+bool Socket::is_serving() const {
+  if (!is_client() || conversation_->claims_to_be_link()) return false;
+  return unsent_bytes() > 0 || conversation_->owes_replies() ||
+         (!hanging_up_ && conversation_->mid_request());
 }
 
 void Socket::abandon() {

@@ -1,4 +1,5 @@
-// One TCP connection, with its buffers.
+// One TCP connection, with its buffers. Under TLS they hold plain text, and a Channel stands between
+// them and the system.
 #pragma once
 
 #include <functional>
@@ -15,6 +16,7 @@
 #include "base/time.h"
 #include "node/doors/conversation.h"
 #include "node/server/limits.h"
+#include "security/channel.h"
 
 namespace gyre {
 
@@ -27,6 +29,11 @@ struct Sockets {
   std::vector<std::shared_ptr<Socket>> to_read;
   std::vector<std::shared_ptr<Socket>> paused;
   Instant now;
+
+  std::shared_ptr<const Tls> tls;  // Null for a peer with no credentials.
+  std::string opened;              // What the last read meant, on its way to a socket's input.
+  std::function<void(std::string_view line)> on_tls_fault;
+  bool winding_down = false;
 
   ClientLimits limits;
   std::function<void(Refusal)> on_refusal;
@@ -47,10 +54,14 @@ class Socket final : public Connection, public std::enable_shared_from_this<Sock
   }
 
   std::string& output() override;
-  size_t unsent_bytes() const override { return output_.size() - sent_; }
+  size_t unsent_bytes() const override {
+    return output_.size() - sent_ + (channel_ ? channel_->unsent().size() : 0);
+  }
   bool crowded() override;
   bool may_run_ahead() const override;
   bool deserted() override;
+  Trust trust() const override;
+  std::string caller() const override;
   void pause() override;
   void hang_up() override;
   void converse(std::unique_ptr<Conversation> next) override { next_ = std::move(next); }
@@ -65,6 +76,10 @@ class Socket final : public Connection, public std::enable_shared_from_this<Sock
   // Takes what has arrived, in one call. Once a turn, so that no sender can keep the loop to itself.
   void read();
   void abandon();
+  void wind_down();
+  bool is_client() const { return state_ == State::open && conversation_ && !conversation_->is_link(); }
+  // Whether a client is in the middle of a request, or has yet to be sent a reply.
+  bool is_serving() const;
 
   // It is refused as soon as it proves to be a client, and let off if it says that it is a peer.
   void put_on_probation() { on_probation_ = true; }
@@ -82,13 +97,17 @@ class Socket final : public Connection, public std::enable_shared_from_this<Sock
  private:
   enum class State : uint8_t { dialling, open, closed };
 
-  bool is_client() const { return state_ == State::open && conversation_ && !conversation_->is_link(); }
   size_t kept_buffer_bytes() const;
   Awaited awaited() const;
   void trim();
+  void received(size_t bytes);
+  bool decrypt(size_t bytes);
   void offer_input();
+  void resize_input(size_t size);
   void make_room();
   void write_some();
+  // Returns whether the system took all that it was offered, so that it may take more.
+  bool write_once();
   void close();
 
   Sockets& sockets_;
@@ -96,11 +115,15 @@ class Socket final : public Connection, public std::enable_shared_from_this<Sock
   State state_ = State::dialling;
   std::unique_ptr<Conversation> conversation_;
   std::unique_ptr<Conversation> next_;
+  std::unique_ptr<Channel> channel_;
+  Address dialled_;  // Empty for a caller.
+  Instant dialled_at_;
 
   std::vector<char> input_;
   size_t heard_ = 0;  // The input lies between these two.
   size_t filled_ = 0;
   bool reading_ = false;
+  bool read_was_full_ = true;
   bool paused_ = false;
   bool input_ended_ = false;
   bool hanging_up_ = false;

@@ -78,6 +78,16 @@ TEST_CASE("a misspelt key or a bad value is refused by name") {
   CHECK_MENTIONS(refusal({}, "", {{"GYRE_TRANSFER_RATE", "1B"}}), "GYRE_TRANSFER_RATE");
 }
 
+TEST_CASE("a misspelt variable is refused by name, and one that is nothing like a setting is only reported") {
+  for (const std::string name : {"GYRE_PROT", "GYRE_REPLICA", "GYRE_EVICTAFTER", "GYRE_CREDENTIAL",
+                                 "GYRE_port", "GYRE_TOKEN", "GYRE_NODES", "GYRE_LOG_FROMAT"})
+    CHECK_THROWS_WITH(check_variables({name}), doctest::Contains((name + " is not a setting").c_str()));
+  CHECK(check_variables({"PATH", "GYRE_PORT", "GYRE_CA", "GYRE_SERVICE_HOST", "GYRE_SANITIZE"}) ==
+        std::vector<std::string>{"GYRE_SERVICE_HOST", "GYRE_SANITIZE"});
+  CHECK_MENTIONS(refusal({{"log-format", "xml"}}), "--log-format: 'xml'");
+  CHECK_MENTIONS(refusal({}, "rebalance = 'never'"), "rebalance: 'never'");
+}
+
 TEST_CASE("the example files load, and the one that lists the defaults is right about them") {
   CHECK(configure({{"config", GYRE_CONFIGS "/cluster.toml"}}).join.size() == 5);
   CHECK(configure({{"config", GYRE_CONFIGS "/peer.toml"}}).settings == Settings{});

@@ -119,9 +119,9 @@ class Rig final : public Wires {
 
     std::string output;
     std::string_view input = wire.input;
-    if (input.starts_with(kClientGreeting)) {
-      input.remove_prefix(kClientGreeting.size());
-      output = kWelcome;
+    if (input.starts_with(greeting_line("client"))) {
+      input.remove_prefix(greeting_line("client").size());
+      output = greeting_line("ok");
     }
     while (const auto frame = take_frame(input))
       encode_reply(serve(wire.to, *decode_request(*frame)), output);

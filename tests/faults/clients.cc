@@ -41,11 +41,13 @@ bool is_possible(const Request& request, Outcome outcome) {
 
 }  // namespace
 
-Clients::Clients(const std::vector<Peer*>& peers, uint64_t seed) {
+Clients::Clients(const std::vector<Peer*>& peers, Security security, uint64_t seed)
+    : security_(std::move(security)) {
   send_through(peers);
   for (Random seeds(seed); threads_.size() < kClients;) {
     threads_.emplace_back([this, random = Random(seeds.next())](const std::stop_token& stop) mutable {
-      for (Client client; !stop.stop_requested(); std::this_thread::sleep_for(random.between(0ms, 10ms))) {
+      for (Client client({}, Routing::given, security_); !stop.stop_requested();
+           std::this_thread::sleep_for(random.between(0ms, 10ms))) {
         if (!client.peer() || random.chance(0.05)) {
           const std::vector<Address> choices = gateways();
           client.set_peers({random.pick(choices)});
@@ -69,7 +71,7 @@ std::vector<Address> Clients::gateways() {
 
 Testimony Clients::finish() {
   threads_.clear();
-  Client client(gateways());
+  Client client(gateways(), Routing::given, security_);
   for (const std::string& key : keys_) {
     const Reply reply = perform(client, Get{key}, 1min);
     if (reply.outcome == Outcome::unavailable) testimony_.oddities.push_back("after healing: " + reply.error);

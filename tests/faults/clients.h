@@ -24,7 +24,7 @@ struct Testimony {
 
 class Clients {
  public:
-  Clients(const std::vector<Peer*>& peers, uint64_t seed);
+  Clients(const std::vector<Peer*>& peers, Security security, uint64_t seed);
 
   void send_through(const std::vector<Peer*>& peers);
   // Stops them, and reads every key once more. The cluster must be healthy.
@@ -37,6 +37,7 @@ class Clients {
   Reply perform(Client& client, Action action, Duration timeout = 700ms);
   std::vector<Address> gateways();
 
+  const Security security_;
   std::atomic<uint64_t> clock_;  // Orders all calls and returns, and makes each written value unique.
   std::mutex mutex_;             // Guards the next three.
   std::vector<Address> gateways_;

@@ -1,6 +1,7 @@
 // Real peers and concurrent clients under a nemesis, in the manner of Jepsen. For a long run:
 //
 //     FAULTS_FOR=10m FAULTS_SEED=7 build/faults_test
+//     FAULTS_FOR=10m FAULTS_SEED=7 build/faults_test --no-skip --test-case='*namespaces*'
 //
 // The seed chooses the faults and the requests. Their timing is real, so no run repeats exactly.
 #include <random>
@@ -19,15 +20,14 @@ std::string variable_or(const std::string& name, const std::string& otherwise) {
   return value.empty() ? otherwise : value;
 }
 
-TEST_CASE("every history is linearizable under kills, pauses, partitions, skewed clocks, joins and leaves") {
+void check_histories(Cluster& cluster, Terrain& terrain) {
   const Duration duration = parse_duration(variable_or("FAULTS_FOR", "15s"));
   const uint64_t seed = std::stoull(variable_or("FAULTS_SEED", std::to_string(std::random_device()())));
   fmt::print("Seed {}, for {}\n", seed, format_duration(duration));
 
-  Cluster cluster(0);
-  Nemesis nemesis(cluster, seed);
+  Nemesis nemesis(cluster, terrain, seed);
   INFO(nemesis.story());
-  Clients clients(cluster.running(), seed);
+  Clients clients(cluster.running(), cluster.security, seed);
   // One fault can hide another, so a short run may need some more rounds to show them all.
   for (const Instant end = steady_now() + duration;
        steady_now() < (nemesis.has_seen_every_kind() ? end : end + 1min);) {
@@ -54,6 +54,23 @@ TEST_CASE("every history is linearizable under kills, pauses, partitions, skewed
   // With no `repair`: the replicas must come to agree by themselves.
   eventually("`verify` finds no difference",
              [&] { return cluster.running().front()->run({"verify"}).code == 0; });
+}
+
+TEST_CASE("every history is linearizable under kills, pauses, partitions, skewed clocks, joins and leaves") {
+  Cluster cluster(0);
+  check_histories(cluster, *proxies());
+}
+
+// It leaves the process in namespaces of its own, so it runs only when it is asked for.
+TEST_CASE("every history is linearizable across network namespaces, with TLS and lost packets" *
+          doctest::skip()) {
+  if (const auto obstacle = isolate_process()) {
+    fmt::print("Skipped, since network namespaces are not allowed here: {}\n", *obstacle);
+    std::exit(GYRE_SKIPPED);
+  }
+  Cluster cluster(0);
+  cluster.secure();
+  check_histories(cluster, *namespaces(cluster));
 }
 
 }  // namespace

@@ -29,7 +29,8 @@ std::optional<Duration> clock_error(const Peer& peer, const Peer& witness) {
 
 }  // namespace
 
-Nemesis::Nemesis(Cluster& cluster, uint64_t seed) : cluster_(cluster), random_(seed) {
+Nemesis::Nemesis(Cluster& cluster, Terrain& terrain, uint64_t seed)
+    : cluster_(cluster), terrain_(terrain), random_(seed) {
   while (staying_.size() < kFounders) enlist();
   for (Peer* peer : staying_) start(*peer);
   cluster_.settle();
@@ -40,7 +41,8 @@ void Nemesis::run_round(const std::function<void()>& changed) {
                                     {"pause", &Nemesis::pause},
                                     {"partition", &Nemesis::partition},
                                     {"one-way partition", &Nemesis::cut_one_way},
-                                    {"clock skew", &Nemesis::skew_clock},
+                                    terrain_.has_packets() ? Kind{"packet loss", &Nemesis::lose_packets}
+                                                           : Kind{"clock skew", &Nemesis::skew_clock},
                                     {"join", &Nemesis::join},
                                     {"leave", &Nemesis::leave}});
   random_.shuffle(kinds);
@@ -74,7 +76,7 @@ bool Nemesis::has_seen_every_kind() const {
   return std::ranges::none_of(tally_, [](const auto& kind) { return kind.second == 0; });
 }
 
-Nemesis::End Nemesis::kill(Peer& victim) {
+End Nemesis::kill(Peer& victim) {
   victim.kill();
   return [this, &victim] {
     const int code = victim.job().finish().code;
@@ -83,7 +85,7 @@ Nemesis::End Nemesis::kill(Peer& victim) {
   };
 }
 
-Nemesis::End Nemesis::pause(Peer& victim) {
+End Nemesis::pause(Peer& victim) {
   victim.job().child.signal(SIGSTOP);
   return [&child = victim.job().child] {
     const bool stopped = mentions(cli::read_file(fmt::format("/proc/{}/status", child.pid())), "(stopped)");
@@ -93,7 +95,7 @@ Nemesis::End Nemesis::pause(Peer& victim) {
 }
 
 // The victim's side has it alone, or one more.
-Nemesis::End Nemesis::partition(Peer& victim) {
+End Nemesis::partition(Peer& victim) {
   const std::vector<Peer*> side = {&victim, random_.chance(0.5) ? &victim : random_.pick(staying_)};
   Ways ways;
   for (const Peer* outside : cluster_.running()) {
@@ -103,34 +105,30 @@ Nemesis::End Nemesis::partition(Peer& victim) {
       ways.emplace_back(outside->advertised, inside->advertised);
     }
   }
-  return cut(ways);
+  return terrain_.cut(ways);
 }
 
-Nemesis::End Nemesis::cut_one_way(Peer& victim) {
+End Nemesis::cut_one_way(Peer& victim) {
   const bool deaf = random_.chance(0.5);
   Ways ways;
   for (const Peer* other : cluster_.running()) {
     auto& [from, to] = ways.emplace_back(victim.advertised, other->advertised);
     if (deaf) std::swap(from, to);
   }
-  return cut(ways);
+  return terrain_.cut(ways);
 }
 
-Nemesis::End Nemesis::cut(const Ways& ways) {
-  const auto holdups = [this, ways] {
-    uint64_t count = 0;
-    for (const auto& [from, to] : ways) count += switchboard_.holdups(from, to);
-    return count;
-  };
-  const uint64_t before = holdups();
-  for (const auto& [from, to] : ways) switchboard_.cut(from, to);
-  return [this, ways, holdups, before] {
-    for (const auto& [from, to] : ways) switchboard_.mend(from, to);
-    return holdups() > before;
-  };
+End Nemesis::lose_packets(Peer& victim) {
+  Ways ways;
+  for (const Peer* other : cluster_.running()) {
+    if (other == &victim) continue;
+    ways.emplace_back(victim.advertised, other->advertised);
+    ways.emplace_back(other->advertised, victim.advertised);
+  }
+  return terrain_.cut(ways, 5 + static_cast<int>(random_.below(40)));
 }
 
-Nemesis::End Nemesis::skew_clock(Peer& victim) {
+End Nemesis::skew_clock(Peer& victim) {
   constexpr auto kOffsets =
       std::to_array<std::chrono::seconds>({1min, -1min, 24h, -24h, std::chrono::years(10)});
   const std::chrono::seconds offset = random_.pick(kOffsets);
@@ -143,19 +141,19 @@ Nemesis::End Nemesis::skew_clock(Peer& victim) {
 }
 
 // A move may outlast many faults, so it is `heal` that requires each join and leave to have finished.
-Nemesis::End Nemesis::join(Peer& /*victim*/) {
+End Nemesis::join(Peer& /*victim*/) {
   start(enlist());
   return [] { return true; };
 }
 
-Nemesis::End Nemesis::leave(Peer& victim) {
+End Nemesis::leave(Peer& victim) {
   std::erase(staying_, leavers_.emplace_back(&victim));
   return [] { return true; };
 }
 
 Peer& Nemesis::enlist() {
   Peer& peer = *staying_.emplace_back(&cluster_.reserve());
-  peer.advertised = switchboard_.front(peer.port());
+  terrain_.place(peer);
   return peer;
 }
 
@@ -163,7 +161,7 @@ Peer& Nemesis::enlist() {
 void Nemesis::start(Peer& peer) {
   Words list;
   for (const Peer* each : staying_) list.push_back(each->advertised);
-  start_with_movable_clock(peer, {"--join", fmt::to_string(fmt::join(list, ",")), "--evict-after", "1h"});
+  terrain_.start(peer, {"--join", fmt::to_string(fmt::join(list, ",")), "--evict-after", "1h"});
 }
 
 Peer& Nemesis::choose_unharmed() {
@@ -181,7 +179,9 @@ void Nemesis::end_oldest_fault() {
 
 // Amid faults the request may well fail, and it does no harm to repeat it.
 void Nemesis::urge_leavers() {
-  for (const Peer* leaver : leavers_) Client({leaver->address()}).send({.action = Leave{}, .timeout = 200ms});
+  for (const Peer* leaver : leavers_)
+    Client({leaver->address()}, Routing::given, cluster_.security)
+        .send({.action = Leave{}, .timeout = 200ms});
 }
 
 }  // namespace gyre::test

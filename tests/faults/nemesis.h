@@ -8,14 +8,13 @@
 #include <vector>
 
 #include "base/random.h"
-#include "tests/process/harness.h"
-#include "tests/process/switchboard.h"
+#include "tests/faults/terrain.h"
 
 namespace gyre::test {
 
 class Nemesis {
  public:
-  Nemesis(Cluster& cluster, uint64_t seed);
+  Nemesis(Cluster& cluster, Terrain& terrain, uint64_t seed);
 
   // Starts a fault of each kind, in a random order. It calls `changed` whenever peers may have come or gone.
   void run_round(const std::function<void()>& changed);
@@ -29,8 +28,6 @@ class Nemesis {
   const std::string& story() const { return story_; }
 
  private:
-  // Ends a fault, and says whether it had taken effect.
-  using End = std::function<bool()>;
   struct Kind {
     const char* name;
     End (Nemesis::*begin)(Peer& victim);
@@ -40,17 +37,16 @@ class Nemesis {
     Peer* victim;
     End end;
   };
-  using Ways = std::vector<std::pair<Address, Address>>;
 
   End kill(Peer& victim);
   End pause(Peer& victim);
   End partition(Peer& victim);
   End cut_one_way(Peer& victim);
+  End lose_packets(Peer& victim);
   End skew_clock(Peer& victim);
   End join(Peer& victim);
   End leave(Peer& victim);
 
-  End cut(const Ways& ways);
   Peer& enlist();
   void start(Peer& peer);
   Peer& choose_unharmed();
@@ -58,8 +54,8 @@ class Nemesis {
   void urge_leavers();
 
   Cluster& cluster_;
+  Terrain& terrain_;
   Random random_;
-  Switchboard switchboard_;
   std::vector<Peer*> staying_;
   std::vector<Peer*> leavers_;
   std::deque<Fault> faults_;

@@ -13,8 +13,7 @@ namespace {
 void route_by(const Status& status) {
   client::Guide guide(Routing::ring);
   guide.learn(status);
-  for (const Table& table : status.state->tables)
-    GYRE_ASSERT(guide.choose({Get{"k"}, table.name}, token_of("k"), {}));
+  for (const Table& table : status.state->tables) GYRE_ASSERT(guide.choose({Get{"k"}, table.name}, {}));
 }
 
 void add_up(const Subtotals& part) {

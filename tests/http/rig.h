@@ -55,6 +55,8 @@ class Rig final : private Connection {
   struct Stand final : Backend {
     explicit Stand(Rig& rig) : rig(rig) {}
 
+    bool needs_token() const override { return false; }
+    std::optional<Denial> admit(std::string_view) override { return std::nullopt; }
     void submit(Request request, std::function<void(Reply&&)> reply_to) override {
       rig.asked.push_back({std::move(request), std::move(reply_to)});
     }

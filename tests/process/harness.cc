@@ -69,6 +69,16 @@ Ran Sandbox::shell(const std::string& script) {
   return spawn({"/bin/sh", "-c", R"(gyre() { "$0" "$@"; }; )" + script, GYRE_PROGRAM}, "", {}).finish();
 }
 
+void Sandbox::secure(const Words& flags) {
+  Words words = {"keygen", "keys"};
+  words.insert(words.end(), flags.begin(), flags.end());
+  const Ran made = run(words);
+  REQUIRE_MESSAGE(made.code == 0, made.err);
+  environment.insert(environment.end(),
+                     {"GYRE_CREDENTIALS=keys", "GYRE_CA=keys.ca", "GYRE_TOKEN_FILE=keys.token"});
+  security = {path() / "keys.ca", lines_of(cli::read_file(path() / "keys.token")).at(0)};
+}
+
 Job& Sandbox::spawn(Words words, std::string_view input, Words variables) {
   variables.insert(variables.end(), environment.begin(), environment.end());
   const std::string stem = fmt::format("jobs/{}.", jobs_.size());
@@ -92,10 +102,12 @@ uint64_t Seen::total(uint64_t Member::* figure) const {
 Peer::Peer(Sandbox& sandbox) : sandbox_(sandbox), port_(*cli::Port::reserve()) { advertised = address(); }
 
 void Peer::start(const Words& flags) {
-  Words words = {"node", "--port", fmt::to_string(port())};
+  Words words = launcher;
+  words.insert(words.end(), {GYRE_PROGRAM, "node", "--port", fmt::to_string(port())});
+  if (host != "127.0.0.1") words.insert(words.end(), {"--host", host});
   words.insert(words.end(), flags.begin(), flags.end());
   if (advertised != address()) words.insert(words.end(), {"--advertise", advertised});
-  job_ = &sandbox_.start(words, "", environment);
+  job_ = &sandbox_.spawn(words, "", environment);
 }
 
 Ran Peer::run(Words arguments, std::string_view input) const {

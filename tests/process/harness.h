@@ -17,6 +17,7 @@
 #include "base/scratch_directory.h"
 #include "cli/demo/child.h"
 #include "cli/demo/port.h"
+#include "client/options.h"
 
 namespace gyre::test {
 
@@ -65,11 +66,16 @@ class Sandbox {
   // A script in which `gyre` is the program.
   Ran shell(const std::string& script);
 
-  Words environment;
-
- private:
+  // Any program, by its path.
   Job& spawn(Words words, std::string_view input, Words variables);
 
+  // Runs `gyre keygen keys`, and has all later peers and commands use what it makes.
+  void secure(const Words& flags = {});
+
+  Words environment;
+  Security security;  // With the first admin token, once it is secured.
+
+ private:
   ScratchDirectory directory_;
   std::deque<Job> jobs_;
 };
@@ -115,11 +121,13 @@ class Peer {
   void await_death_of(const Peer& other) const;
 
   uint16_t port() const { return port_.number(); }
-  Address address() const { return fmt::format("127.0.0.1:{}", port()); }
+  Address address() const { return fmt::format("{}:{}", host, port()); }
   std::filesystem::path directory() const { return sandbox_.path() / "gyre-data" / std::to_string(port()); }
 
   // These count from its next start.
+  std::string host = "127.0.0.1";
   Address advertised;
+  Words launcher;  // A program that runs it.
   Words environment;
 
  private:

@@ -1,5 +1,6 @@
 #include "tests/process/socket.h"
 
+#include <algorithm>
 #include <cerrno>
 
 #include <doctest/doctest.h>
@@ -52,6 +53,13 @@ std::string Socket::receive(size_t count) const {
   }
   bytes.resize(filled);
   return bytes;
+}
+
+std::string Socket::receive_some() const {
+  const std::string first = receive(1);
+  std::string rest(first.empty() ? 0 : 65'536, '\0');
+  rest.resize(std::max<ssize_t>(recv(descriptor_, rest.data(), rest.size(), MSG_DONTWAIT), 0));
+  return first + rest;
 }
 
 }  // namespace gyre::test

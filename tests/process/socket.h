@@ -12,6 +12,11 @@
 
 namespace gyre::test {
 
+// The lines with which a plain connection of the first protocol version opens.
+inline constexpr std::string_view kClientGreeting = "GYRE/1 client\n";
+inline constexpr std::string_view kPeerGreeting = "GYRE/1 peer ";
+inline constexpr std::string_view kWelcome = "GYRE/1 ok\n";
+
 // A step that fails or hangs fails the test.
 class Socket {
  public:
@@ -22,6 +27,8 @@ class Socket {
   void send(std::string_view bytes) const;
   // Fewer only if the other side hangs up.
   std::string receive(size_t count) const;
+  // At least one byte, unless the other side hangs up.
+  std::string receive_some() const;
 
  private:
   explicit Socket(int descriptor);

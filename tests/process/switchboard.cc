@@ -15,8 +15,9 @@
 #include <boost/asio/thread_pool.hpp>
 #include <boost/asio/write.hpp>
 
+#include "base/bytes.h"
 #include "base/time.h"
-#include "wire/framing.h"
+#include "tests/process/socket.h"
 
 namespace gyre::test {
 namespace {

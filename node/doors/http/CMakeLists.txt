@@ -19,4 +19,4 @@ add_library(gyre_http
   batches.cc cluster.cc door.cc exchange.cc guard.cc keys.cc metrics.cc pages.cc queries.cc reader.cc responder.cc
   routes.cc target.cc window.cc)
 target_include_directories(gyre_http PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(gyre_http PUBLIC gyre_node PRIVATE gyre_present CapnProto::kj PkgConfig::prometheus)
+target_link_libraries(gyre_http PUBLIC gyre_doors PRIVATE gyre_present CapnProto::kj PkgConfig::prometheus)

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/address.h"
+#include "node/doors/gate.h"
 #include "wire/request.h"
 
 namespace gyre::http {
@@ -13,8 +14,12 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  // These three are Peer's.
+  // These three are a Pass's. `admit` presents the token, and says why it gives no rights at all.
+  virtual bool needs_token() const = 0;
+  virtual std::optional<Denial> admit(std::string_view token) = 0;
   virtual void submit(Request request, std::function<void(Reply&&)> reply_to) = 0;
+
+  // These two are Peer's.
   virtual bool busy() const = 0;
   virtual bool ready() const = 0;
 

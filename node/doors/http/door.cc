@@ -39,6 +39,7 @@ size_t Door::hear(std::string_view input) {
       input.remove_prefix(std::min(input.find_first_not_of("\r\n"), input.size()));
       if (input.empty()) break;
       call_.emplace(connection_, *backend_);
+      if (winding_down_) call_->responder.make_last();
     }
     call_->attempt([&] { going = take(step, input); });
   }
@@ -64,8 +65,13 @@ void Door::begin() {
   const Target target = split_target(head.target);
   route_ = find_route(*call_, target.path);
   if (route_ == nullptr) return;
-  if (!route_->open)
-    refuse_strangers(head, target.authority ? target.authority : head.host, backend_->address());
+  if (!route_->open) {
+    const std::optional<std::string_view> host = target.authority ? target.authority : head.host;
+    // Under TLS a browser has checked the name against the certificate, so it cannot be a stranger's.
+    if (host && !backend_->needs_token()) refuse_foreign_name(*host, backend_->address());
+    refuse_foreign_page(head, host.value_or(backend_->address()));
+  }
+  if (route_->handler != get_health && route_->handler != get_readiness) require_token(head);
   if (route_->streams && head.old)
     throw Problem(505,
                   "a streamed answer needs HTTP/1.1, since in HTTP/1.0 one that is cut short looks whole");
@@ -76,6 +82,14 @@ void Door::begin() {
   limit_body(head.content_length);
   exchange_ = route_->handler(*call_);
   if (exchange_ && head.expects_continue && !call_->reader.done()) call_->responder.invite_body();
+}
+
+void Door::require_token(const Head& head) {
+  if (!backend_->needs_token()) return;
+  const std::optional<Denial> denial = backend_->admit(token_in(head));
+  if (!denial) return;
+  if (denial->kind == Denial::Kind::too_early) throw Problem(503, denial->why);
+  throw Problem(401, denial->why + ". Send `Authorization: Bearer TOKEN`, or give a token as the password");
 }
 
 bool Door::read_body(std::string_view& input) {
@@ -99,6 +113,12 @@ void Door::finish() {
   call_.reset();
   body_bytes_ = 0;
   if (ended_) connection_.hang_up();
+}
+
+// An idle connection is left open: its client may be sending a request just now, and can then be told.
+void Door::wind_down() {
+  winding_down_ = true;
+  if (call_) call_->responder.make_last();
 }
 
 bool Door::owes_replies() const {

@@ -23,6 +23,7 @@ class Door final : public Conversation {
   bool listening() const override { return next_step() != Step::wait; }
   bool owes_replies() const override;
   void closed() override { ended_ = true; }
+  void wind_down() override;
 
   size_t held_bytes() const override;
   bool mid_request() const override { return call_ && !call_->reader.done(); }
@@ -36,6 +37,7 @@ class Door final : public Conversation {
   bool take(Step step, std::string_view& input);
   bool read_head(std::string_view& input);
   void begin();
+  void require_token(const Head& head);
   bool read_body(std::string_view& input);
   void limit_body(uint64_t bytes) const;
   void finish();
@@ -46,6 +48,7 @@ class Door final : public Conversation {
   const Route* route_ = nullptr;
   std::unique_ptr<Exchange> exchange_;
   uint64_t body_bytes_ = 0;
+  bool winding_down_ = false;
   bool ended_ = false;
 };
 

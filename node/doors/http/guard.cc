@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "node/doors/http/problem.h"
+#include "present/spelling.h"
 
 namespace gyre::http {
 namespace {
@@ -37,17 +38,32 @@ bool is_same_origin(std::string_view origin, std::string_view host) {
 
 }  // namespace
 
-void refuse_strangers(const Head& head, std::optional<std::string_view> host, const Address& own) {
-  if (host && !is_own_name(without_port(*host), own)) {
+void refuse_foreign_name(std::string_view host, const Address& own) {
+  if (!is_own_name(without_port(host), own)) {
     throw Problem(403,
                   fmt::format("'{}' is not this peer's name. Use an IP address, localhost, or the name that "
                               "it was given with --advertise",
-                              printable(host->substr(0, 256))));
+                              printable(host.substr(0, 256))));
   }
+}
+
+void refuse_foreign_page(const Head& head, std::string_view host) {
   // `none` is the user's own doing, such as an address that was typed. `same-site` includes other ports.
   const bool foreign_site = head.fetch_site && head.fetch_site != "same-origin" && head.fetch_site != "none";
-  if (foreign_site || (head.origin && !is_same_origin(*head.origin, host.value_or(own))))
+  if (foreign_site || (head.origin && !is_same_origin(*head.origin, host)))
     throw Problem(403, "a web page from another origin may not use this peer");
+}
+
+std::string token_in(const Head& head) {
+  if (!head.authorization) return {};
+  std::string_view value = *head.authorization;
+  const std::string_view scheme = value.substr(0, value.find(' '));
+  value.remove_prefix(std::min(value.find_first_not_of(' ', scheme.size()), value.size()));
+  if (boost::beast::iequals(scheme, "Bearer")) return std::string(value);
+  if (!boost::beast::iequals(scheme, "Basic")) return {};
+  const std::string pair = from_base64(value).value_or("");
+  const size_t colon = pair.find(':');
+  return colon == std::string::npos ? "" : pair.substr(colon + 1);
 }
 
 }  // namespace gyre::http

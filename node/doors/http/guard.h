@@ -10,8 +10,13 @@
 
 namespace gyre::http {
 
-// Throws a Problem if a page from another origin made the request, or if `host` is a name that such a page
-// may have pointed at this peer (DNS rebinding).
-void refuse_strangers(const Head& head, std::optional<std::string_view> host, const Address& own);
+// Throws a Problem if `host` is a name that such a page may have pointed at this peer (DNS rebinding).
+void refuse_foreign_name(std::string_view host, const Address& own);
+// Throws a Problem if a page from another origin made the request. A token does not make this needless: once
+// a browser has been given one, it adds it to every page's requests.
+void refuse_foreign_page(const Head& head, std::string_view host);
+
+// From Bearer, or Basic's password. Empty if there is none.
+std::string token_in(const Head& head);
 
 }  // namespace gyre::http

@@ -10,10 +10,15 @@ namespace gyre::http {
 
 class PeerBackend final : public Backend {
  public:
-  explicit PeerBackend(Peer& peer) : peer_(peer) {}
+  explicit PeerBackend(const Gate& gate) : peer_(gate.peer()), pass_(gate) {}
 
+  bool needs_token() const override { return pass_.needs_token(); }
+  std::optional<Denial> admit(std::string_view token) override {
+    pass_.present(token);
+    return pass_.denial();
+  }
   void submit(Request request, ReplyTo reply_to) override {
-    peer_.submit(std::move(request), std::move(reply_to));
+    pass_.submit(std::move(request), std::move(reply_to));
   }
   bool busy() const override { return peer_.busy(); }
   bool ready() const override { return peer_.ready(); }
@@ -24,6 +29,7 @@ class PeerBackend final : public Backend {
   const Context& context() const { return peer_.context(); }
 
   Peer& peer_;
+  Pass pass_;
 };
 
 }  // namespace gyre::http

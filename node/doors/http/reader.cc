@@ -71,6 +71,7 @@ class Reader::Parser final : public beast::http::basic_parser<true> {
                                 std::string_view(known), printable(value.substr(0, 64))));
     };
     if (field == host) keep(head.host);
+    if (field == authorization) keep(head.authorization);
     if (field == origin) keep(head.origin);
     if (field == if_match) keep(head.if_match);
     if (field == if_none_match) keep(head.if_none_match);

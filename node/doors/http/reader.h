@@ -26,6 +26,7 @@ struct Head {
   bool expects_continue = false;
   uint64_t content_length = 0;
   Header host;
+  Header authorization;
   Header origin;
   Header fetch_site;
   Header if_match;

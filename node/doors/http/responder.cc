@@ -23,6 +23,9 @@ void write_head(std::string& out, const Response& response, bool chunked, std::s
     out.append("\r\nContent-Security-Policy: ").append(response.policy);
     out.append("\r\nX-Content-Type-Options: nosniff\r\n");
   }
+  // A browser knows only Basic, and prompts for it.
+  if (response.status == 401)
+    out.append("WWW-Authenticate: Bearer realm=\"Gyre\"\r\nWWW-Authenticate: Basic realm=\"Gyre\"\r\n");
   if (response.status == 503) out.append("Retry-After: 1\r\n");
   out.append("Cross-Origin-Resource-Policy: same-origin\r\nCache-Control: no-store\r\n");
   out.append(response.headers).append(connection).append("\r\n");
@@ -38,7 +41,7 @@ Problem::Problem(const Reply& failure)
 
 // A body that is left unread would be taken for the next request.
 void Responder::begin(const Response& response, bool chunked) {
-  keep_alive_ = request_.done() && request_.head().keep_alive;
+  keep_alive_ = request_.done() && request_.head().keep_alive && !last_;
   const std::string_view stay = request_.head().old ? "Connection: keep-alive\r\n" : "";
   write_head(connection_.output(), response, chunked, keep_alive_ ? stay : kClose);
   state_ = chunked && !head_only() ? State::streaming : State::done;

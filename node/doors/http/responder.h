@@ -39,6 +39,9 @@ class Responder {
   // that never looks at the lines cannot take what it has for the whole answer.
   void fail(const Problem& problem, std::string_view headers = "");
 
+  // No request will be served after this one.
+  void make_last() { last_ = true; }
+
   bool done() const { return state_ == State::done || state_ == State::broken; }
   // Whether another request may follow.
   bool keeps_alive() const { return state_ != State::broken && keep_alive_; }
@@ -53,6 +56,7 @@ class Responder {
   const Reader& request_;
   State state_ = State::silent;
   bool keep_alive_ = false;
+  bool last_ = false;
 };
 
 // One line of JSON, with `error`, `status` and perhaps `line`.

@@ -195,7 +195,7 @@ constexpr auto kCommands = std::to_array<Command>({
     {"info", -1, remark},
     {"config", -2, remark},
     {"command", -1, remark},
-    {"auth", -2, remark},
+    {"auth", -2, setting},
     {"hello", -1, setting},
     {"client", -2, setting},
     {"reset", 1, setting},

@@ -38,28 +38,51 @@ Objection fault_in_name(std::string_view name) {
   return "Client names cannot contain spaces, newlines or special characters.";
 }
 
-void hello(Arguments arguments, uint64_t id, Caller& caller, Writer to) {
+// The password is a token, and any user's name will do. Returns false if it has answered with an error.
+bool authenticate(Pass* pass, std::optional<std::string_view> token, Writer to) {
+  if (pass == nullptr) {
+    if (token) to.error(kNoPassword);
+    return !token;
+  }
+  if (token) pass->present(*token);
+  const std::optional<Denial> denial = pass->denial();
+  if (denial) deny(*denial, to);
+  return !denial;
+}
+
+void auth(Arguments arguments, Pass* pass, Writer to) {
+  if (arguments.size() > 2) return to.error("syntax error");
+  if (authenticate(pass, arguments.back(), to)) to.ok();
+}
+
+void hello(Arguments arguments, const Dialect::Setting& setting, Caller& caller, Writer to) {
   Caller wanted = caller;
+  std::optional<std::string_view> token;
   if (!arguments.empty()) {
     const std::optional<int64_t> version = parse_integer(arguments[0]);
     if (!version) return to.error("Protocol version is not an integer or out of range");
     if (*version != 2 && *version != 3) return to.error("unsupported protocol version", "NOPROTO");
     wanted.protocol = static_cast<Protocol>(*version);
     for (Arguments options = arguments.subspan(1); !options.empty(); options = options.subspan(2)) {
-      if (is(options[0], "auth")) return to.error(kNoPassword);
+      if (is(options[0], "auth") && options.size() >= 3) {
+        token = options[2];
+        options = options.subspan(1);
+        continue;
+      }
       if (!is(options[0], "setname") || options.size() < 2)
         return to.error(fmt::format("Syntax error in HELLO option '{}'", excerpt(options[0])));
       if (const Objection fault = fault_in_name(options[1])) return to.error(*fault);
       wanted.name = options[1];
     }
   }
+  if (!authenticate(setting.pass, token, to)) return;
   caller = std::move(wanted);
   to.protocol = caller.protocol;
   to.map(7);
   for (const char* word : {"server", "gyre", "version", GYRE_REDIS_VERSION, "proto"}) to.bulk(word);
   to.integer(static_cast<int64_t>(caller.protocol));
   to.bulk("id");
-  to.integer(static_cast<int64_t>(id));
+  to.integer(static_cast<int64_t>(setting.connection));
   for (const char* word : {"mode", "standalone", "role", "master", "modules"}) to.bulk(word);
   to.array(0);
 }
@@ -193,21 +216,32 @@ void answer(std::string_view name, Arguments arguments, const Dialect::Setting& 
   if (name == "ping" && arguments.empty()) return to.status("PONG");
   if (name == "ping" || name == "echo")
     return arguments.size() == 1 ? to.bulk(arguments[0]) : to.error(wrong_count(name));
-  if (name == "hello") return hello(arguments, setting.connection, caller, to);
+  if (name == "hello") return hello(arguments, setting, caller, to);
   if (name == "client") return client(arguments, setting.connection, caller, to);
   if (name == "info") return info(arguments, to);
   if (name == "config") return config(arguments, to);
   if (name == "command") return commands(arguments, to);
   if (name == "select") return select_database(arguments[0], to);
   if (name == "time") return tell_time(setting.now(), to);
-  if (name == "auth") return to.error(kNoPassword);
+  if (name == "auth") return auth(arguments, setting.pass, to);
   if (name == "quit") return to.ok();
   GYRE_ASSERT(name == "reset");
   caller = {};
+  if (setting.pass != nullptr) setting.pass->present("");
   to.status("RESET");
 }
 
 }  // namespace
+
+bool needs_no_token(const Command& command) {
+  return command.name == "auth" || command.name == "hello" || command.name == "quit" ||
+         command.name == "reset";
+}
+
+void deny(const Denial& denial, Writer to) {
+  if (denial.kind == Denial::Kind::too_early) return to.error(denial.why, "TRYAGAIN");
+  to.error(denial.why + ". Give a token as the password, with AUTH", "NOAUTH");
+}
 
 std::string courtesy(const Command& command, Arguments arguments, const Dialect::Setting& setting,
                      Caller& caller) {

@@ -15,6 +15,10 @@ struct Caller {
   std::string name;
 };
 
+// Whether a client may send it before it has shown a token.
+bool needs_no_token(const Command& command);
+void deny(const Denial& denial, Writer to);
+
 // The reply to a command whose kind is `remark` or `setting`.
 std::string courtesy(const Command& command, Arguments arguments, const Dialect::Setting& setting,
                      Caller& caller);

@@ -46,10 +46,24 @@ Dialect::Parsed RespDialect::parse(std::string_view& input) {
   return Remark{error_remark(fmt::format("Protocol error: {}", reader_.complaint())).bytes, true};
 }
 
+// The protocol has no way to say that a command was not begun, so all that have arrived are answered first.
+std::optional<std::string> RespDialect::farewell(std::string_view input) const {
+  const bool between =
+      input.empty() && !reader_.within_command() && keys_left_.empty() && !walk_ && !transaction_;
+  return between ? std::optional<std::string>("") : std::nullopt;
+}
+
 Dialect::Parsed RespDialect::interpret(std::span<std::string> words) {
   const Command* command = redis::find_command(words[0]);
   if (command == nullptr) return refuse(redis::unknown_command(words[0]));
   const Arguments arguments = words.subspan(1);
+  if (const auto denial = setting_.pass != nullptr ? setting_.pass->denial() : std::nullopt;
+      denial && !redis::needs_no_token(*command)) {
+    if (transaction_) transaction_->refuse(denial->why);
+    Remark remark;
+    redis::deny(*denial, {remark.bytes});
+    return remark;
+  }
   if (!arguments.empty() && command->name == "exec") {
     if (std::exchange(transaction_, nullptr)) tried_to_watch_ = false;
     return error_remark("Transaction discarded because of: " + redis::wrong_count(command->name),

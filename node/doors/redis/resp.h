@@ -24,6 +24,7 @@ class RespDialect final : public Dialect {
   Parsed parse(std::string_view& input) override;
   bool awaits_reply() const override { return walk_ && !owed_.empty(); }
   bool mid_command() const override { return walk_ || !owed_.empty(); }
+  std::optional<std::string> farewell(std::string_view input) const override;
   void format(Reply&& reply, std::string& out) override;
   size_t held_bytes() const override;
   bool mid_request() const override { return reader_.within_command(); }

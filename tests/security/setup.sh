@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+need_packages curl openssl python3-redis redis-tools
