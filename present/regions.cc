@@ -79,8 +79,7 @@ Region region_of(const Plan& plan, const Plan::Visit& visit) {
 
 std::string label_of(const Region& region) {
   if (region.kind == Region::Kind::key) return quoted_term(region.key);
-  if (region.kind == Region::Kind::tokens)
-    return fmt::format("tokens {} to {}", format_token(region.first), format_token(region.last));
+  if (region.kind == Region::Kind::tokens) return "arc " + format_token(region.first);
   std::vector<std::string> ends{region.from ? words_for(*region.from, "from", "after") : "from the start"};
   if (region.to) ends.push_back(words_for(*region.to, "before", "through"));
   return fmt::to_string(fmt::join(ends, ", "));

@@ -41,7 +41,7 @@ Region region_of(const ClusterState& state, const KeyRange& range);
 // A plan tells only where a range begins, and not in which table.
 Region region_of(const Plan& plan, const Plan::Visit& visit);
 
-// Printable: "'acme'", "from 'm', before 't'", "before 5000", "tokens 0000... to 3fff...".
+// Printable: "'acme'", "from 'm', before 't'", "before 5000", or "arc" and its first token.
 std::string label_of(const Region& region);
 // "orders", or "orders/by_price".
 std::string owner_of(const Region& region);

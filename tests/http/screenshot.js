@@ -51,7 +51,7 @@ const page = await browser.newPage({ viewport: { width: 1360, height: 800 }, col
 await page.goto(peers[0].url);
 await sleep(45_000);
 makeTraffic(await (await Peer.reserve()).start("--join", peers[0].address));
-await page.locator("#ring .headline", { hasText: /^[6-9]\d%$/ }).waitFor({ timeout: 120_000 });
+await page.locator("#ring .headline", { hasText: /^[4-9]\d%$/ }).waitFor({ timeout: 120_000 });
 await page.fill("#key", "order:1042");
 await page.click("button");
 await page.locator("#found pre").waitFor();

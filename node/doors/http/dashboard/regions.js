@@ -42,17 +42,11 @@ export const placing = ({ pinned_to: pins, buckets }) =>
     .join(", ");
 
 /** @type {(holders: Holders) => HTMLElement} */
-const replicasCell = ({ replicas, moving_to: next }) =>
-  html(
-    "td",
-    {},
-    html(
-      "div",
-      { class: "replicas" },
-      ...replicas.map(peerName),
-      ...(next ? ["→", ...next.map(peerName)] : []),
-    ),
-  );
+function replicasCell({ replicas, moving_to: next = [] }) {
+  const receivers = next.filter((address) => !replicas.includes(address)).map(peerName);
+  const coming = receivers.length > 0 ? [html("span", { class: "replicas" }, "+", ...receivers)] : [];
+  return html("td", {}, html("div", { class: "replicas" }, ...replicas.map(peerName), ...coming));
+}
 
 /** @type {(range: Range) => HTMLElement} */
 const rangeRow = (range) =>
