@@ -57,6 +57,8 @@ Reply Session::send(Action action) {
   if (options_.nodes.empty() && peer != options_.usual_node && !std::exchange(told_of_stand_in_, true)) {
     remark(fmt::format("gyre: {} does not answer, so this went to {}", options_.usual_node, peer));
   }
+  if (reply.outcome == Outcome::not_allowed && client_.peer() && options_.security.token.empty())
+    reply.error += ". Give --token-file, or set GYRE_TOKEN_FILE";
   if (options_.trace) {
     for (const Hop& hop : reply.path) remark(fmt::format("trace: {} {}", hop.peer, name_of(hop.part)));
   }

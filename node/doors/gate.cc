@@ -21,15 +21,6 @@ Reply reply_for(Denial denial) {
   return Reply::failure(early ? Outcome::unavailable : Outcome::not_allowed, std::move(denial.why));
 }
 
-void withhold_grants(Reply& reply, bool from_admin) {
-  auto* status = std::get_if<Status>(&reply.result);
-  if (status == nullptr || status->state->grants.empty()) return;
-  auto state = std::make_shared<ClusterState>(*status->state);
-  if (!from_admin) state->grants.clear();
-  for (Grant& grant : state->grants) grant.hash.clear();
-  status->state = std::move(state);
-}
-
 }  // namespace
 
 Clearance clearance_for(const Request& request) {
@@ -42,11 +33,14 @@ Clearance clearance_for(const Request& request) {
   return reads ? Clearance::read : Clearance::admin;
 }
 
+bool Gate::must_enrol(const ClusterState& state) const {
+  return first_token_hash_ && !first_token_hash_->empty() && find_grant(state, *first_token_hash_) == nullptr;
+}
+
 void Gate::tick() {
   const Context& context = peer_.context();
-  if (!first_token_hash_ || first_token_hash_->empty() || enrolling_ || context.now() < next_enrolment_)
-    return;
-  if (!peer_.ready() || find_grant(context.view.state(), *first_token_hash_) != nullptr) return;
+  if (enrolling_ || context.now() < next_enrolment_ || !context.view.shared_state()) return;
+  if (!must_enrol(context.view.state()) || !peer_.ready()) return;
   enrolling_ = true;
   next_enrolment_ = context.now() + kEnrolmentInterval;
   peer_.submit({CreateToken{first_grant(context.view.state(), *first_token_hash_)}},
@@ -80,32 +74,43 @@ std::optional<Denial> Pass::denial(Clearance needed) {
                             needed == Clearance::admin ? "admin" : "write or admin")};
 }
 
+void Pass::screen_grants(Reply& reply) {
+  auto* status = std::get_if<Status>(&reply.result);
+  if (status == nullptr || (!needs_token() && status->state->grants.empty())) return;
+  auto state = std::make_shared<ClusterState>(*status->state);
+  if (gate_.must_enrol(*state)) state->grants.push_back(first_grant(*state, ""));
+  if (denial(Clearance::admin)) state->grants.clear();
+  for (Grant& grant : state->grants) grant.hash.clear();
+  status->state = std::move(state);
+}
+
+// The request would wait for the cluster, which may turn out to have revoked the first token. So an Inspect
+// waits in its place, which brings the reason if the peer does not join in time.
+void Pass::await_cluster(const Request& request, std::function<void(Reply&&)> reply_to) {
+  const bool inspects = std::holds_alternative<Inspect>(request.action);
+  gate_.peer_.submit(
+      {.action = Inspect{}, .timeout = request.timeout},
+      [this, inspects, reply_to = std::move(reply_to)](Reply&& reply) {
+        if (reply.outcome != Outcome::done) return reply_to(std::move(reply));
+        if (auto denied = denial()) return reply_to(reply_for(std::move(*denied)));
+        if (!inspects)
+          return reply_to(Reply::failure(Outcome::unavailable, "this peer has only just joined. Try again"));
+        screen_grants(reply);
+        reply_to(std::move(reply));
+      });
+}
+
 void Pass::submit(Request request, std::function<void(Reply&&)> reply_to) {
   Peer& peer = gate_.peer_;
   if (needs_token()) {
     if (auto denied = denial(clearance_for(request))) return reply_to(reply_for(std::move(*denied)));
-    // The request would wait for the cluster, which may have revoked the first token. It is enough to be told
-    // why the peer has not joined.
-    if (!peer.context().view.shared_state()) {
-      return peer.submit({.action = Inspect{}, .timeout = request.timeout},
-                         [this, inspects = std::holds_alternative<Inspect>(request.action),
-                          reply_to = std::move(reply_to)](Reply&& reply) {
-                           if (reply.outcome != Outcome::done) return reply_to(std::move(reply));
-                           const std::optional<Denial> denied = denial();
-                           if (denied) return reply_to(reply_for(*denied));
-                           withhold_grants(reply, true);
-                           reply_to(inspects ? std::move(reply)
-                                             : Reply::failure(Outcome::unavailable,
-                                                              "this peer has only just joined. Try again"));
-                         });
-    }
+    if (!peer.context().view.shared_state()) return await_cluster(request, std::move(reply_to));
   }
   if (request.key() != nullptr) return peer.submit(std::move(request), std::move(reply_to));
-  peer.submit(std::move(request),
-              [admin = !denial(Clearance::admin), reply_to = std::move(reply_to)](Reply&& reply) {
-                withhold_grants(reply, admin);
-                reply_to(std::move(reply));
-              });
+  peer.submit(std::move(request), [this, reply_to = std::move(reply_to)](Reply&& reply) {
+    screen_grants(reply);
+    reply_to(std::move(reply));
+  });
 }
 
 }  // namespace gyre

@@ -44,6 +44,8 @@ class Gate {
  private:
   friend class Pass;
 
+  bool must_enrol(const ClusterState& state) const;
+
   Peer& peer_;
   std::optional<std::string> first_token_hash_;
   bool enrolling_ = false;
@@ -64,6 +66,8 @@ class Pass {
 
  private:
   std::optional<Clearance> look_up(const ClusterState* state) const;
+  void screen_grants(Reply& reply);
+  void await_cluster(const Request& request, std::function<void(Reply&&)> reply_to);
 
   const Gate& gate_;
   std::string hash_;

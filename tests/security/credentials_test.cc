@@ -155,10 +155,15 @@ TEST_CASE("stock clients connect with their usual options, and those in plain te
   CHECK(output("REDISCLI_AUTH=$token redis-cli --tls --cacert keys.ca -p $port set k v") == "OK\n");
   CHECK(output("curl -sS --cacert keys.ca -u :$token https://localhost:$port/v1/tables/default/keys/k") ==
         "v");
-  CHECK(output(R"(/usr/bin/python3 -c "import redis; print(redis.Redis('localhost', $port, password='$token', ssl=True,
-                  ssl_ca_certs='keys.ca', ssl_check_hostname=True).get('k'))" )") == "b'v'\n");
+  cluster.write("get.py",
+                "import sys, redis\n"
+                "client = redis.Redis('localhost', int(sys.argv[1]), password=input(), ssl=True,\n"
+                "                     ssl_ca_certs='keys.ca', ssl_check_hostname=True)\n"
+                "print(client.get('k').decode())\n");
+  CHECK(output("/usr/bin/python3 get.py $port <keys.token") == "v\n");
   CHECK_MENTIONS(output("curl -sSi --cacert keys.ca https://127.0.0.1:$port/"), "WWW-Authenticate: Basic");
-  CHECK_MENTIONS(output("curl -sS --cacert keys.ca --tls-max 1.2 https://127.0.0.1:$port/healthz"), "protocol version");
+  CHECK_MENTIONS(output("curl -sS --cacert keys.ca --tls-max 1.2 https://127.0.0.1:$port/healthz"),
+                 "protocol version");
   CHECK_MENTIONS(output("curl -sS http://127.0.0.1:$port/healthz"), "speaks only TLS");
   CHECK_MENTIONS(output("redis-cli -p $port get k"), "speaks only TLS");
   CHECK_MENTIONS(output("GYRE_CA= GYRE_TOKEN_FILE= gyre get k --node $port; echo $?"), "6\ngyre: cannot use");

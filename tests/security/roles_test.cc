@@ -172,9 +172,11 @@ TEST_CASE("the first token serves a cluster that was plain and one with no major
   cluster[1].start();
   cluster.settle();
   CHECK(cluster[1].must({"get", "k"}) == "v");
-  eventually("it is listed", [&] { return mentions(cluster[0].must({"token", "list"}), "first"); });
+  CHECK_MENTIONS(cluster[0].must({"token", "list"}), "first");
 
-  CHECK_MENTIONS(cluster[0].run({"token", "revoke", "first"}).err, "the last admin token");
+  eventually("it is recorded, and is not given up", [&] {
+    return mentions(cluster[0].run({"token", "revoke", "first"}).err, "the last admin token");
+  });
   cluster.write("next", cluster[0].must({"token", "create", "next", "--role", "admin"}));
   cluster[0].must({"token", "revoke", "first", "--token-file", "next"});
   cluster[1].kill();
