@@ -66,7 +66,9 @@ Json json_of(const SavedTable& table) {
 std::optional<std::string> bytes_in(const Json& object, const std::string& name) {
   if (object.contains(name)) return object.at(name).get<std::string>();
   if (!object.contains(name + "_base64")) return std::nullopt;
-  return from_base64(object.at(name + "_base64").get<std::string>()).value();
+  std::optional<std::string> bytes = from_base64(object.at(name + "_base64").get<std::string>());
+  if (!bytes) throw std::invalid_argument("a key is not base64");
+  return bytes;
 }
 
 template <class Choice>

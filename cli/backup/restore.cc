@@ -26,6 +26,7 @@ Manifest read_chosen(const BackupOptions& how) {
   Manifest manifest = read_manifest(how.directory);
   if (!how.table) return manifest;
   std::vector<std::string> names;
+  names.reserve(manifest.tables.size());
   for (const SavedTable& table : manifest.tables) names.push_back(table.schema.name);
   std::erase_if(manifest.tables, [&](const SavedTable& table) { return table.schema.name != *how.table; });
   if (manifest.tables.empty()) {
