@@ -44,6 +44,7 @@ find_library(MURMURHASH murmurhash REQUIRED)
 foreach(layer base security ring document gossip storage wire present node client cli)
   add_subdirectory(${layer})
 endforeach()
+add_subdirectory(packaging)
 
 if(GYRE_TESTS)
   enable_testing()

@@ -1,0 +1,3 @@
+if(NOT GYRE_SANITIZE)
+  add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${PROJECT_BINARY_DIR})
+endif()
