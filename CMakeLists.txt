@@ -15,7 +15,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Headers take most of a file's time, so compiling many files as one makes a clean build several times quicker.
 option(CMAKE_UNITY_BUILD "Compile each target's sources together" ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16 CACHE STRING "How many files at most, or 0 for all")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # Designated initialisers leave fields at their defaults on purpose.
@@ -50,4 +50,29 @@ if(GYRE_TESTS)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(bench)
+endif()
+
+# The headers that most units include are compiled once.
+function(use_precompiled_headers directory)
+  get_directory_property(targets DIRECTORY ${directory} BUILDSYSTEM_TARGETS)
+  list(REMOVE_ITEM targets precompiled)
+  foreach(target ${targets})
+    target_precompile_headers(${target} REUSE_FROM precompiled)
+  endforeach()
+  get_directory_property(children DIRECTORY ${directory} SUBDIRECTORIES)
+  foreach(child ${children})
+    use_precompiled_headers(${child})
+  endforeach()
+endfunction()
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)  # Clang would need them anew for each set of flags.
+  file(CONFIGURE OUTPUT precompiled.cc CONTENT "")
+  add_library(precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cc)
+  target_link_libraries(precompiled PRIVATE absl::inlined_vector Boost::headers fmt::fmt)
+  target_precompile_headers(precompiled PRIVATE
+    <algorithm> <array> <chrono> <deque> <filesystem> <fstream> <functional> <list> <map> <memory> <optional>
+    <random> <ranges> <set> <span> <string> <thread> <variant> <vector>
+    <absl/container/btree_set.h> <absl/container/inlined_vector.h> <boost/endian/conversion.hpp>
+    <boost/unordered/unordered_flat_map.hpp> <fmt/format.h>)
+  use_precompiled_headers(${PROJECT_SOURCE_DIR})
 endif()
