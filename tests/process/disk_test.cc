@@ -1,9 +1,13 @@
-// Disks that are lost, damaged, put back or full. The clusters have three peers, so that none is to spare.
+// Disks that are lost, damaged, put back, full or compacted. Most clusters have three peers, so that none is
+// to spare.
 #include <algorithm>
+#include <csignal>
 #include <fstream>
 
 #include <sys/resource.h>
 
+#include "base/bytes.h"
+#include "client/client.h"
 #include "tests/process/filled.h"
 
 namespace gyre::test {
@@ -158,6 +162,112 @@ TEST_CASE("full disks give clear errors and no false acknowledgement, and writin
   for (const size_t index : {0, 1, 2, 3}) cluster[index].start();
   cluster.check_whole();
   CHECK(id_of(cluster[2]) == id);
+}
+
+constexpr size_t kLargeValues = 128;
+constexpr size_t kLargeValueBytes = 256 * kKiB;
+
+// Returns once the peer's data file has them all.
+void store_large_values(const Peer& peer, const std::string& mark) {
+  Client client({peer.address()});
+  const std::string value = mark + std::string(kLargeValueBytes, 'v');
+  for (const std::string& key : numbered_keys(kLargeValues))
+    REQUIRE(client.put("large " + key, value, {.timeout = 1min}).outcome == Outcome::done);
+  eventually("it has checkpointed", [&] {
+    const std::string bytes = cli::read_file(data_file(peer));
+    size_t found = 0;
+    for (size_t at = 0; (at = bytes.find(mark, at)) != std::string::npos; ++at) ++found;
+    return found >= kLargeValues;
+  });
+}
+
+TEST_CASE("`compact` waits for the purge, and gives back the space of deleted records while writes go on") {
+  Filled cluster(3);
+  store_large_values(cluster[0], "doomed");
+  Client client({cluster[0].address()});
+  for (const std::string& key : numbered_keys(kLargeValues))
+    REQUIRE(client.erase("large " + key, {.timeout = 1min}).outcome == Outcome::done);
+
+  Job& compact = cluster.start({"compact", "--json", "--node", cluster[1].address()});
+  eventually("it ends", [&] {
+    store_all(cluster[2], {cluster.keys.emplace_back(fmt::format("meanwhile {}", cluster.keys.size()))});
+    return compact.child.exit_code().has_value();
+  });
+  const Ran ran = compact.finish();
+  REQUIRE_MESSAGE(ran.code == 0, ran.err);
+  CHECK(field(ran.out, "/unpurged_tombstones") == "0");
+  CHECK(std::stoull(field(ran.out, "/bytes_freed")) > kLargeValues * kLargeValueBytes / 2);
+  for (const Peer* peer : cluster.running()) CHECK(fs::file_size(data_file(*peer)) < 2 * kMiB);
+
+  INFO("one peer is down, and one has a full disk");
+  const std::string id = id_of(cluster[2]);
+  cluster[2].kill();
+  set_disk_full(cluster[1], true);
+  const Ran hindered = cluster[0].run({"compact", "--now"});
+  CHECK(hindered.code != 0);
+  CHECK_MENTIONS(hindered.out, cluster[1].address() + "  not compacted");
+  CHECK_MENTIONS(hindered.out, "on 1 peer.");
+  CHECK_MENTIONS(hindered.err, "2 peers were not compacted");
+  set_disk_full(cluster[1], false);
+  cluster[2].start();
+  cluster.check_whole();
+  CHECK(id_of(cluster[2]) == id);
+}
+
+// It may get through before it is caught, and is then begun again.
+Job& stop_a_backup_midway(Cluster& cluster, const fs::path& directory) {
+  while (true) {
+    fs::remove_all(directory);
+    Job& backup = cluster.start({"backup", directory, "--node", cluster[0].address(), "--timeout", "10m"});
+    const auto has_saved_some = [&] {
+      std::error_code missing;
+      return std::ranges::any_of(fs::directory_iterator(directory, missing),
+                                 [&](const auto& file) { return file.file_size(missing) > kMiB; });
+    };
+    eventually("it has saved some", [&] { return backup.child.exit_code() || has_saved_some(); });
+    if (!backup.child.exit_code()) backup.child.signal(SIGSTOP);
+    REQUIRE(backup.child.exit_code().value_or(0) == 0);
+    if (!fs::exists(directory / "manifest.json")) return backup;
+    backup.child.kill();
+  }
+}
+
+TEST_CASE(
+    "the data file stays bounded while a scan, a backup and a transfer stall and keys are overwritten") {
+  Cluster cluster(1, {"--replicas", "1", "--transfer-rate", "1KB"});
+  const Peer& peer = cluster[0];
+  store_large_values(peer, "first version");
+  const uintmax_t at_first = fs::file_size(data_file(peer));
+
+  const Peer& joiner = cluster.add();
+  const auto is_joining = [&] {
+    const Seen seen = peer.status();
+    return seen.find(joiner.address()) != nullptr && seen.find(joiner.address())->role == "joining";
+  };
+  eventually("the transfer has begun",
+             [&] { return is_joining() && joiner.status().total(&Member::records) > kLargeValues; });
+  Job& backup = stop_a_backup_midway(cluster, cluster.path() / "backup");
+  size_t scanned = 0;
+  const Reply scan = Client({peer.address()})
+                         .scan({},
+                               [&](Entry&&) {
+                                 // If any of the three kept old pages from being reused, each round would add
+                                 // the file's first size.
+                                 for (int round = 0; scanned == 0 && round < 3; ++round)
+                                   store_large_values(peer, fmt::format("version {}", round));
+                                 ++scanned;
+                                 return true;
+                               },
+                               {.timeout = 1min});
+  CHECK(is_joining());
+  CHECK(fs::file_size(data_file(peer)) < at_first * 5 / 2);
+
+  CHECK(scan.outcome == Outcome::done);
+  CHECK(scanned == kLargeValues);
+  backup.child.signal(SIGCONT);
+  CHECK(backup.finish().code == 0);
+  peer.must({"settings", "--transfer-rate", "400MB"});
+  cluster.settle_with(kLargeValues);
 }
 
 }  // namespace

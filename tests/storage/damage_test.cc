@@ -3,7 +3,6 @@
 #include <doctest/doctest.h>
 #include <unistd.h>
 
-#include "storage/summaries.h"
 #include "tests/storage/disk_rig.h"
 #include "tests/storage/store_rig.h"
 #include "tests/storage/volatile_disk.h"

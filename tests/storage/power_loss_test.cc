@@ -52,10 +52,11 @@ struct Plan {
   size_t from_call = 0;
   bool restarts = false;  // Instead of trying again.
   Sync ignored = Sync::none;
+  bool compacts = false;
 };
 
-// Creation, appends to new and recycled segments, checkpoints, a compaction, and reopening with and without a
-// log to replay.
+// Creation, appends to new and recycled segments, checkpoints, and reopening with and without a log to
+// replay. Or a shorter life, with a compaction in it.
 class Life {
  public:
   explicit Life(const Plan& plan) : plan_(plan), random_(plan.from_call) {
@@ -63,10 +64,10 @@ class Life {
     interposer.ignored = plan.ignored;
     interposer.before_call = [this] { before_call(); };
     open();
-    for (size_t batch = 1; batch <= kBatches && !has_outlived_fault(); ++batch) {
+    for (size_t batch = 1; batch <= (plan.compacts ? 6 : kBatches) && !has_outlived_fault(); ++batch) {
       overcome(rig_->write(kWritesInBatch));
       if (batch % 11 == 0) overcome(rig_->drain());
-      if (batch == 8) compact();
+      if (plan.compacts && batch == 4) compact();
       if (batch == 5 || batch == 11) open();
     }
     cut_power(0);
@@ -75,6 +76,7 @@ class Life {
   }
 
   size_t calls() const { return calls_; }
+  size_t calls_before_compaction() const { return calls_before_compaction_; }
   size_t failures() const { return failures_; }
 
   // The first that any power cut leaves, or nothing.
@@ -161,10 +163,12 @@ class Life {
 
   // Its own failure leaves the store as it was, and the fault then goes on to meet other work.
   void compact() {
+    calls_before_compaction_ = calls_;
     const Disk::Failure fault = rig_->compact();
     const Disk::Failure failure = rig_->compacting().failure;
     REQUIRE_FALSE(rig_->compacting().running);
     if (failure) check_text(*failure);
+    failures_ += failure && !fault ? 1 : 0;
     if (plan_.fault != Fault::killing) CHECK_FALSE(exists(directory_ / "copy.mdb"));
     overcome(fault);
   }
@@ -189,6 +193,7 @@ class Life {
   const ScratchDirectory scratch_{scratch_parent()};
   const Path directory_ = scratch_.path() / "store";
   size_t calls_ = 0;
+  size_t calls_before_compaction_ = 0;
   size_t failures_ = 0;
   std::optional<size_t> healed_at_;
   size_t acknowledged_ = 0;
@@ -198,16 +203,17 @@ class Life {
   std::unique_ptr<StoreRig> rig_;
 };
 
-void check_fault_at_every_call(Fault fault, bool restarts) {
-  const size_t calls = Life({}).calls();
+void check_fault_at_every_call(Fault fault, bool restarts, bool compacts = false) {
+  const Life untroubled({.compacts = compacts});
+  const size_t first = untroubled.calls_before_compaction();
   size_t failures = 0;
-  for (size_t call = 0; call < calls; ++call) {
+  for (size_t call = first; call < untroubled.calls(); ++call) {
     CAPTURE(call);
-    const Life life({.fault = fault, .from_call = call, .restarts = restarts});
+    const Life life({.fault = fault, .from_call = call, .restarts = restarts, .compacts = compacts});
     REQUIRE(life.problem() == "");
     failures += life.failures();
   }
-  CHECK(failures > calls * 9 / 10);
+  CHECK(failures > (untroubled.calls() - first) * 9 / 10);
 }
 
 TEST_CASE("power may fail at any call, and every acknowledged write is recovered") {
@@ -235,6 +241,13 @@ TEST_CASE("a process that starts after a failed sync does not trust the page cac
 
 TEST_CASE("a process may be killed at any call, and the power fail after the next has started") {
   check_fault_at_every_call(Fault::killing, true);
+}
+
+TEST_CASE("a compaction may meet a power cut, a full disk, failing syncs or a kill at any call") {
+  CHECK(Life({.compacts = true}).problem() == "");
+  check_fault_at_every_call(Fault::full, false, true);
+  check_fault_at_every_call(Fault::syncs, false, true);
+  check_fault_at_every_call(Fault::killing, true, true);
 }
 
 TEST_CASE("a store opens on a full disk, and can be read") {

@@ -16,7 +16,7 @@ namespace {
 constexpr FileDiskOptions kOptions{.segment_bytes = 8 * kKiB,
                                    .spare_segments = 2,
                                    .map_bytes = 64 * kMiB,
-                                   .compaction_step_bytes = 8 * kKiB,
+                                   .compaction_step_bytes = 4 * kKiB,
                                    .spare_bytes = 0};
 constexpr StoreLimits kLimits{.log_bytes = 20 * kKiB, .slice_records = 24, .piece_bytes = 400};
 
@@ -131,8 +131,6 @@ std::optional<size_t> StoreRig::holds(size_t least, size_t most) {
   Script::Contents scanned;
   store_.scan(shared_keys(),
               [&](RecordView record) { return scanned.emplace(record.key(), record.body()).second; });
-  KeyRange unscrubbed = Store::kept_keys();
-  store_.scrub(unscrubbed, SIZE_MAX);
   if (found != scanned || store_.total().entries != found.size()) return std::nullopt;
 
   const std::optional<size_t> count = script_.writes_behind(found, least, most);
@@ -157,6 +155,7 @@ Disk::Failure StoreRig::compact() {
     store_.hasten_checkpoint(store_.written());
     store_.flush();
     disk_->run_tasks();
+    if (store_.synced() == store_.written()) acknowledged_ = written_;
   }
   return work_after({});
 }
