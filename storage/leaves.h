@@ -44,8 +44,8 @@ auto stretch_at(auto& stretches, std::string_view position) {
 
 std::string end_of_stretch(const auto& stretches, auto stretch) {
   const LeafId leaf = leaf_at(stretch->first);
-  return ++stretch != stretches.end() && leaf_at(stretch->first) == leaf ? stretch->first
-                                                                         : leaf_start(leaf + 1);
+  const auto next = std::next(stretch);
+  return next != stretches.end() && leaf_at(next->first) == leaf ? next->first : leaf_start(leaf + 1);
 }
 
 // Holds only the leaves in use. It is hashed for requests, and ordered for scans.

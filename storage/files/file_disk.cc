@@ -84,7 +84,7 @@ class FileDisk final : public Disk, Disk::Compactable {
 
   uint64_t file_bytes() const override { return bytes_below(directory_); }
 
-  Compactable* compactable() override { return this; }
+  Disk::Compactable* compactable() override { return this; }
 
   void step(uint64_t least_bytes, Stepped done) override {
     const CompactionTerms terms{least_bytes, options_.spare_bytes, options_.compaction_step_bytes};

@@ -86,7 +86,7 @@ class StoreRig::PatientDisk final : public Disk, Disk::Compactable {
             Direction direction) override {
     disk_->scan(range, visit, direction);
   }
-  Compactable* compactable() override { return this; }
+  Disk::Compactable* compactable() override { return this; }
   void step(uint64_t least_bytes, Stepped done) override {
     disk_->compactable()->step(least_bytes, std::move(done));
     await_task();
