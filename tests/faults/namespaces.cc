@@ -8,7 +8,6 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <kj/io.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -23,10 +22,11 @@ bool tell_kernel(const char* path, const std::string& text) {
   return (std::ofstream(path) << text << std::flush).good();
 }
 
-kj::AutoCloseFd present_namespace() {
+// The descriptor keeps it until the process ends.
+int present_namespace() {
   const int descriptor = open("/proc/thread-self/ns/net", O_RDONLY | O_CLOEXEC);
   REQUIRE(descriptor >= 0);
-  return kj::AutoCloseFd(descriptor);
+  return descriptor;
 }
 
 class Namespaces final : public Terrain {
@@ -39,16 +39,16 @@ class Namespaces final : public Terrain {
 
   void place(Peer& peer) override {
     REQUIRE(unshare(CLONE_NEWNET) == 0);
-    const int own = homes_.emplace_back(present_namespace());
+    const int own = present_namespace();
     REQUIRE(setns(router_, CLONE_NEWNET) == 0);
     const std::string home = fmt::format("/proc/{}/fd/{}", getpid(), own);
     run(fmt::format(
         "ip link add peer{0} type veth peer name eth0 netns {1}; ip address add 10.0.{0}.1/24 dev peer{0};"
         "ip link set peer{0} up; nsenter --net={1} sh -ec 'ip address add 10.0.{0}.2/24 dev eth0;"
         "ip link set lo up; ip link set eth0 up; ip route add default via 10.0.{0}.1'",
-        homes_.size(), home));
+        ++peers_, home));
     peer.launcher = {"/usr/bin/nsenter", "--net=" + home};
-    peer.host = fmt::format("10.0.{}.2", homes_.size());
+    peer.host = fmt::format("10.0.{}.2", peers_);
     peer.advertised = peer.address();
   }
 
@@ -78,8 +78,8 @@ class Namespaces final : public Terrain {
   }
 
   Sandbox& sandbox_;
-  kj::AutoCloseFd router_ = present_namespace();
-  std::vector<kj::AutoCloseFd> homes_;
+  int router_ = present_namespace();
+  int peers_ = 0;
   int cuts_ = 0;
 };
 
