@@ -203,6 +203,7 @@ void Peer::tick() {
   repair_.tick();
   purger_.tick();
   sweeper_.tick();
+  compactor_.tick();
   audits_.tick();
   report_load();
   orders_.advance();
@@ -265,7 +266,8 @@ void Peer::report_load() {
 void Peer::report_progress() {
   Report& report = gossip_.own_report();
   mover_.describe(report);
-  report.has_strays = handover_.has_strays();
+  // Whoever waits for the end of a move looks at the counts next.
+  if (std::exchange(report.has_strays, handover_.has_strays()) && !report.has_strays) report_load();
   report.hints = hints_.count();
   report.remains = store_.total().remains();
   report.purge_round = purger_.finished_round();

@@ -114,6 +114,7 @@ class Peer final : private Gossip::Outlet {
   Handover handover_{context_, syncs_};
   Purger purger_{context_, syncs_, transactor_, hints_, handover_};
   Sweeper sweeper_{context_, transactor_};
+  Compactor compactor_{context_, sweeper_};
   Audits audits_{context_, syncs_, coordinator_};
 
   Witness witness_{context_, view_};
@@ -125,7 +126,8 @@ class Peer final : private Gossip::Outlet {
   Steward steward_{context_, agenda_, purge_agenda_, agreement_};
   Orders orders_{context_, agenda_, agreement_};
 
-  Reception reception_{context_, seeker_, witness_, {router_, scanner_, aggregator_, orders_, audits_}};
+  Reception reception_{
+      context_, seeker_, witness_, {router_, scanner_, aggregator_, orders_, audits_, compactor_}};
   std::optional<Farewell> farewell_;
   Instant installed_at_{};
   Instant files_listed_at_{};

@@ -81,6 +81,10 @@ bool Reception::try_to_start(Arrival& arrival) {
     reply_to(flows_.audits.answer(*audit));
     return true;
   }
+  if (const Compact* compact = std::get_if<Compact>(&request.action)) {
+    reply_to(flows_.compactor.answer(*compact));
+    return true;
+  }
   if (request.key() == nullptr && request.selection() == nullptr) {
     flows_.orders.start(std::move(request), deadline, std::move(reply_to));
     return true;

@@ -13,6 +13,7 @@
 #include "node/query/aggregator.h"
 #include "node/traffic.h"
 #include "node/upkeep/audits.h"
+#include "node/upkeep/compactor.h"
 
 namespace gyre {
 
@@ -24,6 +25,7 @@ class Reception {
     Aggregator& aggregator;
     Orders& orders;
     Audits& audits;
+    Compactor& compactor;
   };
 
   Reception(const Context& context, const Seeker& seeker, const Witness& witness, const Flows& flows)
