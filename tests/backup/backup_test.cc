@@ -180,6 +180,7 @@ TEST_CASE("a backup and a restore each ride out the death of the peer that they 
   Cluster from(3);
   from[0].must({"table", "create", "carts", "--conflicts", "keep"});
   std::vector<Request> puts;
+  puts.reserve(3000);
   for (int number = 0; number < 3000; ++number) {
     puts.push_back({Put{std::to_string(number / 2), std::to_string(number) + std::string(2000, 'v')}, "carts",
                     Consistency::quorum, 60s});
