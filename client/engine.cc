@@ -139,10 +139,12 @@ size_t Engine::write(LineId line, std::string_view bytes) {
   if (!wire->channel) {
     taken = write_to_socket(wire, bytes);
   } else {
+    size_t sealed = 0;
     do {
-      taken += wire->channel->seal(bytes.substr(taken));
+      sealed = wire->channel->seal(bytes.substr(taken));
+      taken += sealed;
       write_sealed(wire);
-    } while (taken < bytes.size() && wire->channel->established() && wire->channel->unsent().empty());
+    } while (sealed > 0 && !wire->awaiting_room);
   }
   listen(wire);
   return taken;

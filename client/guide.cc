@@ -14,6 +14,15 @@ bool among(std::span<const ContactId> contacts, ContactId id) {
   return std::ranges::find(contacts, id) != contacts.end();
 }
 
+// A sort key that does not fit the table is for a peer to refuse.
+std::string place_of(const Request& request, const Table& table) {
+  try {
+    return stored_key(table.id, *request.key(), sort_term(table, request.sort));
+  } catch (const std::invalid_argument&) {
+    return stored_key(table.id, *request.key());
+  }
+}
+
 bool is_in_minority(const Status& status) {
   const std::vector<PeerId> voters = status.state->voters();
   const auto in_touch = std::ranges::count_if(status.peers, [&](const PeerStatus& peer) {
@@ -77,19 +86,13 @@ std::optional<ContactId> Guide::choose_replica(const Request& request,
                                                std::span<const ContactId> tried) const {
   const Table* table = state_ && request.key() != nullptr ? state_->table_named(request.table) : nullptr;
   if (table == nullptr) return std::nullopt;
-  std::string stored;
-  try {
-    stored = stored_key(table->id, *request.key(), sort_term(*table, request.sort));
-  } catch (const std::invalid_argument&) {
-    return std::nullopt;  // Any peer will say what is wrong with the sort key.
-  }
 
   const auto cost = [&](ContactId id) {
     return std::tuple(contacts_[id].gathered % kGroupSize == 0, contacts_[id].load, id != last_used_);
   };
   const bool conditional = request.conditional();
   std::optional<ContactId> best;
-  for (const PeerId peer : placement_->span_at(stored).current.peers) {
+  for (const PeerId peer : placement_->span_at(place_of(request, *table)).current.peers) {
     const ContactId id = members_[static_cast<size_t>(state_->find(peer) - state_->members.data())];
     if (contacts_[id].doubt() > 0 || among(tried, id)) continue;
     if (conditional) return id;  // Any other replica would forward it to this one.

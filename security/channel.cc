@@ -120,8 +120,7 @@ size_t Channel::seal(std::string_view plain) {
   const size_t size = std::min(plain.size(), kSealedAtOnce);
   outbox_.reserve(outbox_.size() + size + kKiB);
   size_t taken = 0;
-  pem::must(SSL_write_ex(connection_, plain.data(), size, &taken) == 1);
-  return taken;
+  return SSL_write_ex(connection_, plain.data(), size, &taken) == 1 ? taken : 0;
 }
 
 void Channel::seal_end() {
@@ -137,7 +136,7 @@ void Channel::sent(size_t bytes) {
 
 bool Channel::mid_record() const {
   // Once a record's header has been taken, only the state shows that its body is awaited.
-  return !established_ || SSL_has_pending(connection_) == 1 ||
+  return SSL_in_init(connection_) != 0 || SSL_has_pending(connection_) == 1 ||
          std::string_view(SSL_rstate_string(connection_)) == "RB";
 }
 

@@ -28,7 +28,7 @@ class Channel {
   // Takes all that has arrived, and appends what it means. Returns what is wrong, if anything, and is then of
   // no more use, but for an alert in `unsent`.
   std::optional<std::string> open(std::string_view sealed, std::string& plain);
-  // Takes nothing until it is established, or while much is unsent. Returns how much it took.
+  // Takes nothing during a handshake or a change of keys, or while much is unsent. Returns how much it took.
   size_t seal(std::string_view plain);
   // Tells the other end that nothing was cut off.
   void seal_end();

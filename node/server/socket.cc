@@ -108,14 +108,13 @@ void Socket::received(size_t bytes) {
 bool Socket::decrypt(size_t bytes) {
   std::string& plain = sockets_.opened;
   plain.clear();
-  const bool was_established = channel_->established();
   if (const auto fault = channel_->open({input_.data() + filled_, bytes}, plain)) {
     sockets_.on_tls_fault(fmt::format("cannot talk to {}: {}", caller(), *fault));
     write_once();
     close();
     return false;
   }
-  if (!was_established || !channel_->unsent().empty()) output();
+  if (unsent_bytes() > 0) output();
   if (filled_ + plain.size() > input_.size()) resize_input(filled_ + plain.size());
   filled_ += plain.copy(input_.data() + filled_, plain.size());
   if (plain.capacity() > 2 * kKeptBufferBytes) std::string().swap(plain);

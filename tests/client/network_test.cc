@@ -5,6 +5,8 @@
 #include <atomic>
 #include <thread>
 
+#include "security/channel.h"
+#include "security/keygen.h"
 #include "tests/process/harness.h"
 #include "tests/process/socket.h"
 
@@ -41,9 +43,10 @@ class Toy final : public Conversation {
 
 class ToyServer {
  public:
-  explicit ToyServer(const ClientLimits& limits) : network_({"127.0.0.1", port_->number()}, 5ms, limits) {
+  explicit ToyServer(const ClientLimits& limits, std::shared_ptr<const Tls> tls = nullptr)
+      : network_({"127.0.0.1", port_->number()}, 5ms, limits, std::move(tls)) {
     network_.accept([](Connection& each) { return std::make_unique<Toy>(each, Toy::Stage::greeting); },
-                    [this](Refusal) { ++refusals; });
+                    [this](Refusal) { ++refusals; }, [this](std::string_view) { ++tls_faults; });
     thread_ = std::jthread([this](const std::stop_token& stop) {
       while (!stop.stop_requested()) {
         network_.wait();
@@ -61,6 +64,7 @@ class ToyServer {
   }
 
   std::atomic<size_t> refusals = 0;
+  std::atomic<size_t> tls_faults = 0;
   std::atomic<size_t> bytes = 0;
   std::atomic<size_t> most_bytes = 0;
 
@@ -96,6 +100,20 @@ TEST_CASE("a caller that never speaks is refused, and its socket is closed even 
   const Socket mute = server.call();
   CHECK(last_words(mute) == explain(Refusal::too_slow));
   eventually("it holds nothing", [&] { return server.bytes == 0; });
+}
+
+TEST_CASE("a TLS handshake that stalls is ended in time, and one that is nonsense at once") {
+  const Keys keys = generate_keys({});
+  ToyServer server({.first_word = 1h, .rest_of_request = 100ms, .review_interval = 10ms},
+                   Tls::for_peer(keys.credentials, ""));
+  const Channel channel(Tls::for_client(keys.authority), "localhost");
+  const std::string hello(channel.unsent());
+  CHECK(last_words(server.call(hello.substr(0, hello.size() / 2))).empty());
+  CHECK(server.call(hello).receive(kMiB).starts_with(kTlsHandshake));
+  CHECK(server.refusals == 2);
+  last_words(server.call(kTlsHandshake + std::string(99, 'x')));
+  CHECK(server.tls_faults == 1);
+  eventually("they hold nothing", [&] { return server.bytes == 0; });
 }
 
 TEST_CASE("a client that never takes its replies is cut off") {
