@@ -23,7 +23,7 @@ struct Thinned : DiskRig {
   // By number, and whether it is erased.
   void change(const std::map<uint64_t, bool>& changes) {
     Batch batch;
-    for (const auto [number, erased] : changes) {
+    for (const auto& [number, erased] : changes) {
       const Record record = numbered(number, 1000 - ++version % 100);
       batch.push_back(erased ? Record(record.key(), RecordKind::dropped, {}) : record);
       model.erase(std::string(record.key()));

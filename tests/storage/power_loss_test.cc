@@ -171,6 +171,12 @@ class Life {
     failures_ += failure && !fault ? 1 : 0;
     if (plan_.fault != Fault::killing) CHECK_FALSE(exists(directory_ / "copy.mdb"));
     overcome(fault);
+    // The old file may still have the name on the disk, which shows only once the log that it needs is
+    // reused.
+    for (int round = 0; failure && plan_.fault == Fault::syncs && round < 3; ++round) {
+      overcome(rig_->write(3 * kWritesInBatch));
+      overcome(rig_->drain());
+    }
   }
 
   void check_text(const std::string& failure) const {
