@@ -138,6 +138,22 @@ TEST_CASE("a table or an index with other options stops a restore, unless the ta
   CHECK(peer.run({"get", "k"}).code == 1);
 }
 
+TEST_CASE("on a secured cluster, a token for reading can back up, and cannot restore") {
+  Cluster cluster(0);
+  cluster.secure();
+  cluster.reserve().start();
+  cluster.settle();
+  Peer& peer = cluster[0];
+  peer.must({"put", "k", "v"});
+  cluster.write("reader", peer.must({"token", "create", "reader", "--role", "read"}));
+
+  peer.must({"backup", "saved", "--token-file", "reader"});
+  CHECK(peer.run({"restore", "saved", "--table", "default", "--as", "copy", "--token-file", "reader"}).code ==
+        6);
+  peer.must({"restore", "saved", "--table", "default", "--as", "copy"});
+  CHECK(peer.must({"get", "k", "--table", "copy"}) == "v");
+}
+
 TEST_CASE("a value that has expired since the backup neither comes back nor replaces another") {
   Cluster cluster(1);
   Peer& peer = cluster[0];
