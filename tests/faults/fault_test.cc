@@ -66,7 +66,8 @@ TEST_CASE("every history is linearizable across network namespaces, with TLS and
           doctest::skip()) {
   if (const auto obstacle = isolate_process()) {
     fmt::print("Skipped, since network namespaces are not allowed here: {}\n", *obstacle);
-    std::exit(GYRE_SKIPPED);
+    std::fflush(stdout);
+    std::_Exit(GYRE_SKIPPED);
   }
   Cluster cluster(0);
   cluster.secure();

@@ -34,7 +34,7 @@ class RespDialect final : public Dialect {
   // A command whose requests have not all been answered.
   struct Owed {
     const redis::Command* command = nullptr;
-    redis::Protocol protocol{};
+    redis::Protocol protocol = redis::Protocol::resp2;
     redis::Form form{};
     uint32_t replies = 1;  // To the requests that have been made so far.
     std::unique_ptr<redis::Transaction> transaction;
