@@ -23,7 +23,7 @@ void run_table_list(const CommonOptions& options) {
 
 void run_index_create(const CommonOptions& options, const CreateIndex& create) {
   const Status agreed = result_of<Status>(Session(options).send(create));
-  const auto current = [&](const Status& status) -> const Status& {
+  const auto current = [&](const Status& status) {
     return agreed.state->supersedes(*status.state) ? agreed : status;
   };
   const auto index_in = [&](const Status& status) -> const Index& {
@@ -40,8 +40,7 @@ void run_index_create(const CommonOptions& options, const CreateIndex& create) {
             return "building the index, " +
                    format_progress(build_progress(current(status), index_in(current(status))));
           }};
-  const Status last = follow(Follower(options.addresses(), options.security), building);
-  const Status& ready = current(last);
+  const Status ready = current(follow(Follower(options.addresses(), options.security), building));
   print(options.json ? index_json(ready, find_table(ready, options.table), index_in(ready))
                      : fmt::format("The index {} is ready.\n", create.name));
 }

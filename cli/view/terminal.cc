@@ -35,7 +35,7 @@ void take_terminal() {
 }
 
 void give_back_terminal() {
-  [[maybe_unused]] const auto written = write(STDOUT_FILENO, kLeave.data(), kLeave.size());
+  [[maybe_unused]] const auto written = ::write(STDOUT_FILENO, kLeave.data(), kLeave.size());
   tcsetattr(STDOUT_FILENO, TCSAFLUSH, &shell_mode);
 }
 

@@ -91,8 +91,9 @@ TEST_CASE("tables keep their keys apart, and one that is dropped takes its keys 
   cluster[0].must({"table", "create", "list", "--ttl", "2h"});
   CHECK(cluster[0].run({"table", "create", "list", "--conflicts", "keep"}).code == 2);
   CHECK(cluster[0].must({"table", "list"}) ==
-        "NAME     SORT KEY  CONFLICTS  TTL  INDEXES\ndefault  -         latest     -    -\nlist     -        "
-        " latest     2h   -\n");
+        "NAME     PARTITION  SORT KEY  CONFLICTS  TTL  INDEXES\n"
+        "default  hash       -         latest     -    -\n"
+        "list     hash       -         latest     2h   -\n");
 
   cluster[1].must({"put", "k", "here", "--table", "list"});
   cluster[1].must({"put", "k", "there"});
