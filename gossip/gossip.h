@@ -34,6 +34,9 @@ struct Health {
   Instant asked_at{};  // and when that left.
   // Its time of day less our Instant, from an answer that came promptly.
   std::optional<Duration> clock_offset;
+
+  // The start of it that the address and the liveness are of.
+  uint32_t boot() const { return static_cast<uint32_t>(incarnation >> 32); }
 };
 
 class Gossip {

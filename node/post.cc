@@ -113,7 +113,9 @@ void Post::flush() {
 void Post::flush_lane(PeerId to, Lane lane) {
   Contact& contact = contacts_[to];
   const Health* member = gossip_.health(to);
-  const Address& address = member != nullptr ? member->address : contact.address;
+  // Peers that have all moved meet by their --join lists, before gossip can tell where they now are.
+  const Address& address =
+      member == nullptr || contact.boot > member->boot() ? contact.address : member->address;
   auto& [queue, queued_bytes] = contact.queued[static_cast<size_t>(lane)];
 
   for (auto next = queue.begin(); next != queue.end() && !address.empty();) {

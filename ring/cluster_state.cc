@@ -109,6 +109,7 @@ void ClusterState::settle_move() {
     if (member.role != Role::joining || !layout.ring.holds(member.id)) continue;
     member.role = Role::member;
     member.replaces = PeerId::none;
+    std::erase(founders, member.id);
   }
 }
 

@@ -150,6 +150,8 @@ struct ClusterState {
   Epoch epoch = 0;
   Settings settings;
   std::vector<Member> members;  // Sorted by id. Every holder of either ring is among them.
+  std::vector<PeerId>
+      founders;  // On the founder's --join list, and not yet in. Their joins are never staged.
   Layout layout;
   std::optional<Move> move;
   Directory directory;  // As the operator wants it. The next move carries it out.

@@ -94,9 +94,9 @@ Dealer::Suitability Dealer::suitability(const Bucket& bucket, Seat seat, PeerId 
   const bool adds_zone = std::ranges::none_of(*bucket.replicas, [&](PeerId other) {
     return other != leaver && ring_.holders[seat_of(other)].zone == holder.zone;
   });
-  const auto others = std::ranges::count_if(bucket.lot->tract.buckets, [&](const Peers& replicas) {
-    return &replicas != bucket.replicas && contains(replicas, holder.id);
-  });
+  const auto held = bucket.lot->buckets_held.find(holder.id);
+  const int others =
+      held == bucket.lot->buckets_held.end() ? 0 : held->second - (holder.id == leaver ? 1 : 0);
   return {bucket.lot->pin != nullptr && contains(bucket.lot->pin->peers, holder.id), adds_zone, -others};
 }
 
@@ -113,9 +113,12 @@ std::optional<Seat> Dealer::best_taker(const Bucket& bucket, PeerId leaver) cons
   return best ? std::optional(best->first) : std::nullopt;
 }
 
-void Dealer::charge(const Bucket& bucket, PeerId peer, double sign) {
+void Dealer::charge(const Bucket& bucket, PeerId peer, int sign) {
   load_[seat_of(peer)] += sign * bucket.bytes;
   copies_[seat_of(peer)] += sign;
+  if (std::map<PeerId, int>& held = bucket.lot->buckets_held;
+      bucket.lot->tract.buckets.size() > 1 && (held[peer] += sign) == 0)
+    held.erase(peer);
 }
 
 void Dealer::hand_over(const Bucket& bucket, PeerId giver, Seat taker) {
@@ -132,15 +135,28 @@ void Dealer::trim(const Bucket& bucket) {
   bucket.replicas->erase(worst);
 }
 
+// Quick, and true of most that cannot be improved.
+bool Dealer::is_well_placed(const Bucket& bucket) const {
+  const Lot& lot = *bucket.lot;
+  const auto pinned = [&](PeerId peer) { return contains(lot.pin->peers, peer); };
+  if (lot.pin != nullptr && lot.tract.buckets.size() == 1 && lot.pin->peers.size() == replicas_)
+    return std::ranges::all_of(*bucket.replicas, pinned);
+  std::set<std::string_view> zones;
+  for (const PeerId peer : *bucket.replicas) zones.insert(ring_.holders[seat_of(peer)].zone);
+  const int fewest = lot.buckets_held.size() < ring_.holders.size()
+                         ? 0
+                         : std::ranges::min(lot.buckets_held | std::views::values);
+  return lot.pin == nullptr && zones.size() == most_zones_ &&
+         std::ranges::all_of(*bucket.replicas, [&](PeerId peer) {
+           return lot.buckets_held.empty() || lot.buckets_held.at(peer) <= fewest + 1;
+         });
+}
+
 // Returns whether a copy went to a peer that suits it better.
 bool Dealer::improve(const Bucket& bucket) {
+  if (is_well_placed(bucket)) return false;
   Peers givers = *bucket.replicas;
   const auto own = [&](PeerId peer) { return suitability(bucket, seat_of(peer), peer); };
-  if (bucket.lot->pin == nullptr && bucket.lot->tract.buckets.size() == 1) {
-    std::set<std::string_view> zones;
-    for (const PeerId peer : givers) zones.insert(ring_.holders[seat_of(peer)].zone);
-    if (zones.size() == most_zones_) return false;
-  }
   std::ranges::sort(givers, {}, [&](PeerId peer) { return std::pair(own(peer), peer); });
   return std::ranges::any_of(givers, [&](PeerId giver) {
     const std::optional<Seat> taker = best_taker(bucket, giver);

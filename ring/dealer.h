@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <tuple>
@@ -23,6 +24,7 @@ class Dealer {
     Tract tract;
     uint64_t bytes = 0;
     const Pin* pin = nullptr;
+    std::map<PeerId, int> buckets_held;  // The Dealer keeps this, if the tract is spread.
   };
 
   // The absent keep their copies, and get more only if nobody else can.
@@ -35,21 +37,22 @@ class Dealer {
 
  private:
   struct Bucket {
-    const Lot* lot;
+    Lot* lot;
     Peers* replicas;
     double bytes;
   };
-  using Suitability = std::tuple<bool, bool, std::ptrdiff_t>;
+  using Suitability = std::tuple<bool, bool, int>;
 
   Seat seat_of(PeerId peer) const;
   double fullness(Seat seat) const { return load_[seat] / fair_[seat]; }
   // In place of `leaver`, or besides all the others.
   Suitability suitability(const Bucket& bucket, Seat seat, PeerId leaver = PeerId::none) const;
   std::optional<Seat> best_taker(const Bucket& bucket, PeerId leaver = PeerId::none) const;
-  void charge(const Bucket& bucket, PeerId peer, double sign);
+  void charge(const Bucket& bucket, PeerId peer, int sign);
   void hand_over(const Bucket& bucket, PeerId giver, Seat taker);
 
   void trim(const Bucket& bucket);
+  bool is_well_placed(const Bucket& bucket) const;
   bool improve(const Bucket& bucket);
   bool is_uneven(double slack) const;
   void even_out(std::span<const Bucket> buckets);

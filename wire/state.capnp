@@ -58,6 +58,7 @@ struct ClusterState {
   blueprint @19 :Blueprint;
   grants @20 :List(Grant);
   protocol @21 :UInt32;
+  founders @22 :List(UInt64);
 
   struct Blueprint { id @0 :UInt32; from @1 :UInt32; target @2 :Layout; }
 }

@@ -82,6 +82,7 @@ void put(schema::ClusterState::Builder to, const ClusterState& state) {
   put_each(to.initGrants(count(state.grants)), state.grants,
            [](auto each, const Grant& grant) { put(each, grant); });
   to.setProtocol(state.protocol);
+  set_each(to.initFounders(count(state.founders)), state.founders, raw<PeerId>);
 }
 
 void put(schema::Grant::Builder to, const Grant& grant) {
@@ -125,6 +126,7 @@ SharedState take(schema::ClusterState::Reader from) {
     state->blueprint = Blueprint{blueprint.getId(), blueprint.getFrom(), take(blueprint.getTarget(), *state)};
   state->grants = take_each(from.getGrants(), [](auto each) { return take(each); });
   state->protocol = from.getProtocol();
+  state->founders = take_each(from.getFounders(), peer_id);
   return state;
 }
 

@@ -15,6 +15,7 @@ namespace {
 constexpr Duration kCancelAfter = 2s;
 constexpr size_t kRingsKept = 8;
 constexpr Duration kTractsStandFor = 200ms;
+constexpr Duration kLongerForEachSpan = 100us;
 
 bool builds_global_index(const ClusterState& state) {
   return std::ranges::any_of(state.tables, [](const Table& table) {
@@ -53,7 +54,9 @@ bool Agenda::has_business() {
 
 bool Agenda::has_staged() {
   if (mode() != Mode::manual || context_.view.state().move) return false;
-  return !ring_wishes(context_).empty() || (is_untidy(Mode::automatic) && !is_untidy(Mode::manual));
+  const std::vector<Wish> wanted = ring_wishes(context_);
+  return (!wanted.empty() && wanted.front() != least_wish(context_)) ||
+         (is_untidy(Mode::automatic) && !is_untidy(Mode::manual));
 }
 
 std::optional<ClusterState> Agenda::next_state() {
@@ -139,7 +142,7 @@ bool Agenda::is_litter(const Member& member, const Ring& ring) const {
 // The last may keep the ring as it is, and change only the tracts.
 std::vector<Wish> Agenda::wishes(Mode mode) {
   const Wish same = Wish::of(context_.view.state().layout.ring);
-  const Wish least = least_wish(context_.view.state());
+  const Wish least = least_wish(context_);
   std::vector<Wish> wishes = mode == Mode::automatic ? ring_wishes(context_) : std::vector<Wish>();
   if (least != same ? wishes.empty() : is_untidy(mode)) wishes.push_back(least);
   return wishes;
@@ -150,7 +153,8 @@ bool Agenda::is_untidy(Mode mode) {
   if (state.layout.tracts.empty()) return state.directory != state.layout.directory;
   if (context_.now() >= untidy_until_) {
     untidy_.clear();
-    untidy_until_ = context_.now() + kTractsStandFor;
+    untidy_until_ = context_.now() + kTractsStandFor +
+                    kLongerForEachSpan * static_cast<int>(context_.view.placement().spans().size());
   }
   const auto [known, is_new] = untidy_.try_emplace(mode);
   if (is_new) known->second = layout_for(Wish::of(state.layout.ring), mode) != state.layout;

@@ -58,12 +58,17 @@ SharedState Seeker::found_cluster() {
     throw std::invalid_argument("a --router holds no data, so it needs --join, to find a cluster");
   if (config_.router || own == 0 || !std::ranges::all_of(answers_, agrees)) return nullptr;
 
+  std::vector<PeerId> founders;
+  for (const auto& answer : answers_) {
+    if (answer->peer != self && !answer->router) founders.push_back(answer->peer);
+  }
   const Ring empty{.tokens_per_weight = config_.tokens_per_weight};
   return std::make_shared<ClusterState>(ClusterState{
       .cluster = ClusterId{context_.random.next()},
       .epoch = 1,
       .settings = config_.settings,
       .members = {{self, config_.address, config_.weight.value_or(1), config_.zone, Role::member}},
+      .founders = std::move(founders),
       .layout = {.ring = plan_ring(empty, {{self, config_.weight.value_or(1), config_.zone}},
                                    config_.settings.replicas),
                  .since = 1},

@@ -67,7 +67,8 @@ Status describe_cluster(const Context& context, Agenda& agenda) {
         status.peers.emplace_back(PeerStatus{member.id, health.address, health.liveness, health.report});
     if (member.id == context.self()) peer.report.clock = context.host.wall_time();
     if (health.liveness != Liveness::dead) {
-      status.settled = status.settled && (manual || member.role != Role::joining) &&
+      status.settled = status.settled &&
+                       (member.role != Role::joining || (manual && !contains(state.founders, member.id))) &&
                        health.report.epoch >= context.view.placed_in() && !health.report.has_strays;
     } else if (member.role == Role::joining || member.role == Role::router ||
                (member.role == Role::member && evicts)) {

@@ -53,10 +53,17 @@ std::vector<Wish> ring_wishes(const Context& context) {
   return wishes;
 }
 
-Wish least_wish(const ClusterState& state) {
+Wish least_wish(const Context& context) {
+  const ClusterState& state = context.view.state();
   Wish wish = Wish::of(state.layout.ring);
   std::erase_if(wish.holders,
                 [&](const Holder& holder) { return state.find(holder.id)->role == Role::lost; });
+  int joiners = 0;
+  for (const Member& member : state.members) {
+    if (contains(state.founders, member.id) && may_join(context, member) && ++joiners <= kJoinersAtOnce)
+      wish.holders.push_back({member.id, member.weight, member.zone});
+  }
+  std::ranges::sort(wish.holders, {}, &Holder::id);
   return wish;
 }
 

@@ -20,8 +20,9 @@ struct Wish {
 // The most complete first: if one part of what is asked cannot be done now, the rest still can. None is the
 // ring as it is.
 std::vector<Wish> ring_wishes(const Context& context);
-// Only what cannot wait for an operator: to be rid of the lost. It may be the ring as it is.
-Wish least_wish(const ClusterState& state);
+// Only what cannot wait for an operator: to be rid of the lost, and to finish the founding. It may be the
+// ring as it is.
+Wish least_wish(const Context& context);
 
 // It has been dead for long enough to be evicted.
 bool is_overdue(const Context& context, PeerId peer);

@@ -1,3 +1,6 @@
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
 #include <map>
 
 #include <doctest/doctest.h>
@@ -13,6 +16,13 @@ namespace {
 
 std::string_view body_of(const std::string& frame) {
   return std::string_view(frame).substr(kFrameHeaderBytes);
+}
+
+// The fuzzers start from these, so they are written anew when a schema changes.
+void keep_as_seed(std::string_view target, size_t kind, const std::string& frame) {
+  if (const char* seeds = std::getenv("GYRE_WRITE_SEEDS"))
+    std::ofstream(std::filesystem::path(seeds) / target / fmt::format("kind-{}", kind), std::ios::binary)
+        << body_of(frame);
 }
 
 // The last frame that carried each kind of message, in a cluster that grows under load.
@@ -53,6 +63,7 @@ TEST_CASE("every kind of message survives a round trip, and damaged frames are r
     std::string again;
     encode_envelope(decode_envelope(body_of(frame)).value(), again);
     CHECK(again == frame);
+    keep_as_seed("envelope", kind, frame);
     CHECK_FALSE(decode_envelope(body_of(frame).substr(0, frame.size() - 12)));
     for (int trial = 0; trial < 300; ++trial) {
       std::string damaged(body_of(frame));
@@ -111,7 +122,32 @@ TEST_CASE("every kind of request survives a round trip") {
     std::string again;
     encode_request(request, again);
     CHECK(again == frame);
+    keep_as_seed("request", action.index(), frame);
   }
+}
+
+TEST_CASE("a status survives a round trip, with its tracts, its plan and its tokens") {
+  sim::Cluster cluster(1);
+  cluster.blueprint.tokens_per_weight = 2;
+  cluster.blueprint.settings.rebalance = Rebalance::manual;
+  cluster.form(2);
+  Reply reply;
+  for (const Action& action : std::vector<Action>{
+           CreateTable{.sort_key = SortKey::text, .partitioning = Partitioning::range, .split_at = {"m"}},
+           PinKeys{{"a"}, {cluster[0].id()}}, SpreadKeys{.partition = "z", .buckets = 2},
+           CreateToken{{"t", Clearance::admin, std::string(32, 'h')}}, Configure{.replicas = 1},
+           ShowPlan{}}) {
+    REQUIRE(
+        cluster.poll([&] { return cluster.state()->directory == cluster.state()->layout.directory; }, 10s));
+    reply = cluster.call(cluster[0], {action, "table"});
+    REQUIRE_MESSAGE(reply.outcome == Outcome::done, reply.error);
+  }
+  std::string frame;
+  encode_reply(reply, frame);
+  const ClusterState& state = *std::get<Status>(reply.result).state;
+  CHECK(state.blueprint);
+  CHECK(*std::get<Status>(decode_reply(body_of(frame)).value().result).state == state);
+  keep_as_seed("reply", reply.result.index(), frame);
 }
 
 TEST_CASE("a peer's private notes and drops cannot arrive over the wire") {

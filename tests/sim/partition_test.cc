@@ -367,6 +367,16 @@ TEST_CASE_FIXTURE(Manual, "under automatic rebalancing, cancel takes back a leav
   CHECK(has(refusal(shelf, Cancel{}), "--rebalance manual"));
 }
 
+TEST_CASE("peers that found a cluster together need no commit") {
+  Cluster cluster(1);
+  cluster.blueprint.settings.rebalance = Rebalance::manual;
+  cluster.form(4);
+  cluster.add(cluster.addresses());
+  come_to_rest(cluster);
+  CHECK(cluster.state()->layout.ring.holders.size() == 4);
+  CHECK(status(cluster, cluster[0]).staged);
+}
+
 TEST_CASE("a peer that restarts with another weight takes a share to match") {
   Cluster cluster(1);
   cluster.form(8);
