@@ -20,7 +20,7 @@ inline constexpr Duration kTickInterval = 20ms;
 struct PeerConfig {
   Address address;
   std::vector<Address> join;
-  std::optional<double> weight;  // If it is given, a member that has another asks for this one.
+  std::optional<double> weight;  // A member asks for it if it has changed since the last start.
   std::string zone;
   std::string replace;  // A dead member's address, or the start of its id.
   bool router = false;  // It joins as one, and holds no data.

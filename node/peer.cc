@@ -13,6 +13,7 @@ namespace {
 constexpr Duration kClientsCountAsWaitingFor = 100ms;
 constexpr Duration kLongestFarewell = 1s;
 constexpr Duration kListFilesEvery = 1s;
+constexpr std::string_view kWeightNote = "weight";
 
 }  // namespace
 
@@ -32,10 +33,10 @@ Peer::Peer(PeerConfig config, Host& host, Disk& disk, uint64_t seed)
     follow_state();
     repair_.returned(view_.self());
     announce_resumption(context_, config_);
-    ask_for_weight();
   } else if (config_.former) {
     learn(config_.former);
   }
+  ask_for_weight();
 }
 
 void Peer::require_protocol(const ClusterState& state) const {
@@ -46,13 +47,16 @@ void Peer::require_protocol(const ClusterState& state) const {
       newest, state.protocol > newest ? "Upgrade it" : "Upgrade by way of a release that has both"));
 }
 
+// Only a change of the option counts, or each start would undo what an operator has set since.
 void Peer::ask_for_weight() {
-  const Member* own = view_.state().find(view_.self());
-  if (own == nullptr || own->role > Role::member || own->weight == config_.weight.value_or(own->weight))
-    return;
-  submit({.action = Reweigh{own->id, *config_.weight}, .timeout = 1min}, [this](Reply&& reply) {
-    if (reply.outcome != Outcome::done)
-      context_.host.log(Severity::warning, "this peer could not change its weight: " + reply.error);
+  if (!config_.weight) return;
+  const std::string given = fmt::format("{}", *config_.weight);
+  if (store_.find_note(kWeightNote) == given) return;
+  const Member* own = view_.shared_state() ? view_.state().find(view_.self()) : nullptr;
+  if (own == nullptr || own->role > Role::member) return store_.write_note(kWeightNote, given);
+  submit({.action = Reweigh{own->id, *config_.weight}, .timeout = 1min}, [this, given](Reply&& reply) {
+    if (reply.outcome == Outcome::done) return store_.write_note(kWeightNote, given);
+    context_.host.log(Severity::warning, "this peer could not change its weight: " + reply.error);
   });
 }
 

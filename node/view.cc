@@ -43,6 +43,7 @@ void View::vouch() {
 void View::install(SharedState state) {
   Placement placement(*state);
   if (!placement_ || placement.spans() != placement_->spans()) identity_.placed_in = state->epoch;
+  if (placement_ && loses_siblings(placement)) identity_.tenure = state->epoch;
   identity_.state = std::move(state);
   placement_ = std::move(placement);
   if (const Member* own = identity_.state->find(self())) {
@@ -50,6 +51,15 @@ void View::install(SharedState state) {
         own->role == Role::leaving ? Identity::Standing::departing : Identity::Standing::admitted;
   }
   save();
+}
+
+bool View::loses_siblings(const Placement& next) const {
+  return std::ranges::any_of(placement_->spans(), [&](const Span& held) {
+    return held.held_by(self()) && table_of(held.range.begin).conflicts == Conflicts::keep &&
+           std::ranges::any_of(next.spans_in(held.range), [&](const Span& span) {
+             return (span.salts.bits & held.salts.bits) != 0 && !span.held_by(self());
+           });
+  });
 }
 
 void View::save() {

@@ -40,6 +40,8 @@ class View {
 
   // Rises whenever this peer sees the placement change.
   Epoch placed_in() const { return identity_.placed_in; }
+  // Rises whenever it may drop its copy of a key that has siblings.
+  Epoch tenure() const { return identity_.tenure; }
   bool has_table_of(std::string_view key) const { return state().find(table_at(key)) != nullptr; }
   const Table& table_of(std::string_view key) const { return *state().find(table_at(key)); }
   // Whether the record counts as absent, being a tombstone or Paxos state from before the horizon.
@@ -52,6 +54,7 @@ class View {
   bool saved() const { return store_.synced() >= saved_at_; }
 
  private:
+  bool loses_siblings(const Placement& next) const;
   void save();
 
   const Host& host_;

@@ -108,6 +108,8 @@ void ClusterState::settle_move() {
   for (Member& member : members) {
     if (member.role != Role::joining || !layout.ring.holds(member.id)) continue;
     member.role = Role::member;
+    if (member.replaces != PeerId::none && !layout.ring.holds(member.replaces))
+      directory.replace_peer(member.replaces, member.id);
     member.replaces = PeerId::none;
     std::erase(founders, member.id);
   }

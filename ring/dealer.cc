@@ -64,12 +64,12 @@ void Dealer::deal(std::span<Lot> lots, std::optional<uint64_t> slack) {
 
   std::vector<Bucket> buckets;
   for (Lot& lot : lots) {
-    for (Peers& replicas : lot.tract.buckets) {
+    for (size_t number = 0; Peers & replicas : lot.tract.buckets) {
+      const Salts salts = salts_of(number++, lot.tract.buckets.size());
       const auto is_gone = [&](PeerId peer) { return !ring_.holds(peer); };
       replicas.erase(std::ranges::remove_if(replicas, is_gone).begin(), replicas.end());
-      buckets.push_back(
-          {&lot, &replicas,
-           (static_cast<double>(lot.bytes) + least) / static_cast<double>(lot.tract.buckets.size())});
+      buckets.push_back({&lot, &replicas, std::popcount(salts.bits),
+                         (static_cast<double>(lot.bytes) + least) * salts.fraction()});
       for (const PeerId peer : replicas) charge(buckets.back(), peer, 1);
     }
   }
@@ -94,9 +94,9 @@ Dealer::Suitability Dealer::suitability(const Bucket& bucket, Seat seat, PeerId 
   const bool adds_zone = std::ranges::none_of(*bucket.replicas, [&](PeerId other) {
     return other != leaver && ring_.holders[seat_of(other)].zone == holder.zone;
   });
-  const auto held = bucket.lot->buckets_held.find(holder.id);
+  const auto held = bucket.lot->salts_held.find(holder.id);
   const int others =
-      held == bucket.lot->buckets_held.end() ? 0 : held->second - (holder.id == leaver ? 1 : 0);
+      held == bucket.lot->salts_held.end() ? 0 : held->second - (holder.id == leaver ? bucket.salts : 0);
   return {bucket.lot->pin != nullptr && contains(bucket.lot->pin->peers, holder.id), adds_zone, -others};
 }
 
@@ -116,8 +116,8 @@ std::optional<Seat> Dealer::best_taker(const Bucket& bucket, PeerId leaver) cons
 void Dealer::charge(const Bucket& bucket, PeerId peer, int sign) {
   load_[seat_of(peer)] += sign * bucket.bytes;
   copies_[seat_of(peer)] += sign;
-  if (std::map<PeerId, int>& held = bucket.lot->buckets_held;
-      bucket.lot->tract.buckets.size() > 1 && (held[peer] += sign) == 0)
+  if (std::map<PeerId, int>& held = bucket.lot->salts_held;
+      bucket.lot->tract.buckets.size() > 1 && (held[peer] += sign * bucket.salts) == 0)
     held.erase(peer);
 }
 
@@ -143,18 +143,18 @@ bool Dealer::is_well_placed(const Bucket& bucket) const {
     return std::ranges::all_of(*bucket.replicas, pinned);
   std::set<std::string_view> zones;
   for (const PeerId peer : *bucket.replicas) zones.insert(ring_.holders[seat_of(peer)].zone);
-  const int fewest = lot.buckets_held.size() < ring_.holders.size()
+  const int fewest = lot.salts_held.size() < ring_.holders.size()
                          ? 0
-                         : std::ranges::min(lot.buckets_held | std::views::values);
+                         : std::ranges::min(lot.salts_held | std::views::values);
   return lot.pin == nullptr && zones.size() == most_zones_ &&
          std::ranges::all_of(*bucket.replicas, [&](PeerId peer) {
-           return lot.buckets_held.empty() || lot.buckets_held.at(peer) <= fewest + 1;
+           return lot.salts_held.empty() || lot.salts_held.at(peer) <= fewest + bucket.salts;
          });
 }
 
 // Returns whether a copy went to a peer that suits it better.
 bool Dealer::improve(const Bucket& bucket) {
-  if (is_well_placed(bucket)) return false;
+  if (bucket.lot->stays || is_well_placed(bucket)) return false;
   Peers givers = *bucket.replicas;
   const auto own = [&](PeerId peer) { return suitability(bucket, seat_of(peer), peer); };
   std::ranges::sort(givers, {}, [&](PeerId peer) { return std::pair(own(peer), peer); });

@@ -1,8 +1,8 @@
 // Chooses the replicas of tracts, one table at a time.
 //
-// A peer suits a bucket better if the key is pinned to it, then if it adds a zone, and then if it has fewer
-// of the tract's other buckets. A copy always goes to a peer that suits it better. Among those that suit it
-// alike, copies move only to even out the table's bytes.
+// A peer suits a bucket better if the key is pinned to it, then if it adds a zone, and then if it has less of
+// the rest of the tract. A copy goes to a peer that suits it better. Among those that suit it alike, copies
+// move only to even out the table's bytes.
 #pragma once
 
 #include <cstdint>
@@ -24,7 +24,8 @@ class Dealer {
     Tract tract;
     uint64_t bytes = 0;
     const Pin* pin = nullptr;
-    std::map<PeerId, int> buckets_held;  // The Dealer keeps this, if the tract is spread.
+    bool stays = false;                // It gets what it lacks, and no better peers.
+    std::map<PeerId, int> salts_held;  // The Dealer keeps this, if the tract is spread.
   };
 
   // The absent keep their copies, and get more only if nobody else can.
@@ -39,6 +40,7 @@ class Dealer {
   struct Bucket {
     Lot* lot;
     Peers* replicas;
+    int salts;
     double bytes;
   };
   using Suitability = std::tuple<bool, bool, int>;

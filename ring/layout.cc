@@ -28,6 +28,13 @@ void Directory::pin(const KeyRange& range, Peers peers) {
   overwrite(pins, range, peers.empty() ? std::nullopt : std::optional(Pin{range, peers}));
 }
 
+void Directory::replace_peer(PeerId old, PeerId heir) {
+  for (Pin each : std::vector(pins)) {
+    std::ranges::replace(each.peers, old, heir);
+    pin(each.range, each.peers);
+  }
+}
+
 void Directory::spread(const KeyRange& range, uint32_t buckets) {
   overwrite(spreads, range, buckets == 1 ? std::nullopt : std::optional(Spread{range, buckets}));
 }

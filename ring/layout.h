@@ -39,6 +39,7 @@ struct Directory {
   // No peers, or one bucket, takes the exception away.
   void pin(const KeyRange& range, Peers peers);
   void spread(const KeyRange& range, uint32_t buckets);
+  void replace_peer(PeerId old, PeerId heir);
   size_t size() const { return pins.size() + spreads.size(); }
   bool operator==(const Directory&) const = default;
 };
@@ -49,6 +50,10 @@ struct Tract {
   KeyRange range;
   std::vector<Peers> buckets;  // One, unless it is spread.
 
+  bool has_part_on(PeerId peer) const {
+    return std::ranges::any_of(buckets,
+                               [&](const Peers& peers) { return std::ranges::count(peers, peer) != 0; });
+  }
   bool operator==(const Tract&) const = default;
 };
 

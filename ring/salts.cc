@@ -9,10 +9,10 @@ uint32_t salt_of(std::string_view stored) {
 }
 
 Salts salts_of(size_t bucket, size_t buckets) {
-  Salts salts{0};
-  for (uint32_t salt = 0; salt < kSalts; ++salt)
-    salts.bits |= uint64_t{bucket_of(salt, buckets) == bucket} << salt;
-  return salts;
+  const auto from = [&](size_t first) {
+    return first == buckets ? 0 : ~uint64_t{0} << (first * kSalts + buckets - 1) / buckets;
+  };
+  return {from(bucket) & ~from(bucket + 1)};
 }
 
 }  // namespace gyre

@@ -53,6 +53,9 @@ class Cutter {
       Lot lot{{range, buckets_at(range.begin, spread != nullptr ? spread->buckets : 1)},
               sizes_.bytes_in(range),
               pin};
+      const Tract* old = covering(state_.layout.tracts, range.begin);
+      lot.stays = tidying == Tidying::none && pin == nullptr && old != nullptr &&
+                  old->buckets.size() == lot.tract.buckets.size();
       if (tidying == Tidying::all && !fixed_.contains(range.begin) &&
           lots.back().bytes + lot.bytes < split_bytes_ / 2) {
         merge(lots.back(), std::move(lot));

@@ -275,7 +275,8 @@ struct Identity {
   Standing standing = Standing::newcomer;
   SharedState state;    // Null until it has found a cluster.
   Epoch placed_in = 0;  // In which it last saw the placement change.
-  // Where its log ended at the first start that no other members have yet vouched for.
+  Epoch tenure = 0;     // In which it last lost keys of a table that keeps conflicts.
+                        // Where its log ended at the first start that no other members have yet vouched for.
   std::optional<LogPosition> unvouched_since;
 };
 

@@ -100,7 +100,7 @@ struct Probe {
 
 # Stored, like Vote
 
-struct Identity { id @0 :UInt64; boot @1 :UInt32; standing @2 :UInt8; state @3 :ClusterState; placedIn @4 :UInt32; unvouchedSince @5 :Int64 = -1; }
+struct Identity { id @0 :UInt64; boot @1 :UInt32; standing @2 :UInt8; state @3 :ClusterState; placedIn @4 :UInt32; unvouchedSince @5 :Int64 = -1; tenure @6 :UInt32; }
 
 struct Proposal {
   struct Batch { proposer @0 :UInt64; id @1 :UInt64; epoch @2 :UInt32; effects @3 :List(Effect); }

@@ -398,6 +398,7 @@ std::string encode_note(const Identity& identity) {
     to.setStanding(raw(identity.standing));
     if (identity.state) put(to.initState(), *identity.state);
     to.setPlacedIn(identity.placed_in);
+    to.setTenure(identity.tenure);
     if (identity.unvouched_since) to.setUnvouchedSince(static_cast<int64_t>(*identity.unvouched_since));
   });
 }
@@ -414,6 +415,7 @@ std::optional<Identity> decode_identity(std::string_view note) {
         up_to(Identity::Standing::departing, from.getStanding()),
         from.hasState() ? take(from.getState()) : nullptr,
         from.getPlacedIn(),
+        from.getTenure(),
         from.getUnvouchedSince() < 0 ? std::nullopt : std::optional<LogPosition>(from.getUnvouchedSince())};
   });
 }

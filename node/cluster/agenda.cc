@@ -1,6 +1,7 @@
 #include "node/cluster/agenda.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "base/text.h"
@@ -84,7 +85,15 @@ std::optional<Layout> Agenda::staged() {
 
 bool Agenda::is_still_wanted(const Layout& target) {
   const std::optional<Layout> now = staged();
-  return Wish::of(target.ring) == Wish::of((now ? *now : context_.view.state().layout).ring);
+  const Layout& layout = context_.view.state().layout;
+  const auto gives_to_the_dead = [&](const Tract& tract) {
+    const Tract* old = covering(layout.tracts, tract.range.begin);
+    return std::ranges::any_of(tract.buckets | std::views::join, [&](PeerId peer) {
+      return context_.gossip.dead(peer) && old != nullptr && !old->has_part_on(peer);
+    });
+  };
+  return Wish::of(target.ring) == Wish::of((now ? *now : layout).ring) &&
+         ((now && now->tracts == target.tracts) || std::ranges::none_of(target.tracts, gives_to_the_dead));
 }
 
 bool Agenda::synced(PeerId peer) const {

@@ -32,7 +32,7 @@ class Agenda {
 
   // Under manual rebalancing, what the cluster would do otherwise.
   std::optional<Layout> staged();
-  // Whether it is for all that is asked for now, and no more.
+  // Whether it is for all that is asked for now and no more, and counts on no peer that has died since.
   bool is_still_wanted(const Layout& target);
 
   // The living peers that it waits for: to sync, to hand over before they leave, or to measure their tracts.

@@ -28,9 +28,7 @@ std::optional<Measures> Gauge::tick() {
 
   for (size_t held = 0; next_ < layout.tracts.size(); ++next_) {
     const Tract& tract = layout.tracts[next_];
-    if (std::ranges::none_of(tract.buckets,
-                             [&](const Peers& peers) { return contains(peers, context_.self()); }))
-      continue;
+    if (!tract.has_part_on(context_.self())) continue;
     if (++held > kTractsEachTick) return std::nullopt;
     // With these, neither this nor a sync reads a record to get the tract's digest.
     context_.store.keep_border(tract.range.begin);

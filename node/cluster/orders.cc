@@ -61,6 +61,11 @@ void Orders::advance() {
 std::optional<Reply> Orders::pursue(Order& order) {
   if (!order.first) order.first = context_.view.shared_state();
   const bool late = context_.now() >= order.deadline;
+  if (std::holds_alternative<ShowPlan>(order.request.action) && awaits_sizes(order)) {
+    if (!late) return std::nullopt;
+    return reply_to_write(
+        not_applied("the peers are still measuring their data, or handing it over. Try again."));
+  }
   if (order.request.writes()) {
     if (agreement_.busy() && !late) return std::nullopt;
     auto edited = edit(order);
@@ -79,6 +84,17 @@ std::optional<Reply> Orders::pursue(Order& order) {
     }
   }
   return Reply{.result = describe_cluster(context_, agenda_)};
+}
+
+// A plan that was made without them would be a poor one, and would misstate what it moves.
+bool Orders::awaits_sizes(Order& order) const {
+  const std::vector<PeerId> awaited = agenda_.awaited();
+  if (context_.view.state().move || awaited.empty()) return false;
+  if (context_.now() >= order.survey_ends) {
+    order.survey_ends = context_.now() + kSurvey;
+    for (const PeerId peer : awaited) context_.gossip.ask(peer);
+  }
+  return true;
 }
 
 Reply Orders::give_up(const Order& order, const std::string& why) {

@@ -35,6 +35,7 @@ class Orders {
   };
 
   bool surveyed(Order& order) const;
+  bool awaits_sizes(Order& order) const;
   std::optional<Reply> pursue(Order& order);
   // The state as the order wants it, or why that cannot be.
   std::variant<ClusterState, std::string> edit(const Order& order) const;

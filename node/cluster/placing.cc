@@ -38,6 +38,9 @@ std::optional<std::string> pin_keys(ClusterState& state, const std::string& tabl
   if (found == nullptr) return no_such_table(table);
   for (const PeerId peer : pin.peers) {
     if (auto fault = fault_in_holder(state, peer)) return fault;
+    if (!state.layout.ring.holds(peer))
+      return state.find(peer)->address +
+             " has not finished joining. See `gyre status`, and pin the key afterwards";
   }
   for (const std::string& key : pin.keys)
     state.directory.pin(records_of(*found, key), {pin.peers.begin(), pin.peers.end()});
@@ -66,13 +69,6 @@ std::optional<std::string> spread_keys(ClusterState& state, const std::string& t
                                           : keys_between(found->id, spread.from, spread.to),
                          spread.buckets);
   return fault_in_size(state.directory);
-}
-
-void inherit_pins(ClusterState& state, const Member& heir) {
-  for (Pin& pin : state.directory.pins) {
-    std::ranges::replace(pin.peers, heir.replaces, heir.id);
-    std::ranges::sort(pin.peers);
-  }
 }
 
 std::optional<std::string> pin_trouble(const Context& context) {

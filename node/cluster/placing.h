@@ -14,8 +14,6 @@ std::optional<std::string> pin_keys(ClusterState& state, const std::string& tabl
 std::optional<std::string> spread_keys(ClusterState& state, const std::string& table,
                                        const SpreadKeys& spread);
 
-// A peer that takes another's place takes its pins too.
-void inherit_pins(ClusterState& state, const Member& heir);
 // A sentence on the pins that name a peer that is dead or gone, if any do.
 std::optional<std::string> pin_trouble(const Context& context);
 

@@ -57,8 +57,8 @@ std::optional<std::string> show_plan(ClusterState& state, const ClusterState& fi
 std::optional<std::string> commit_plan(ClusterState& state, const ClusterState& first, const Commit& commit,
                                        Agenda& agenda) {
   const Epoch plan = commit.plan == 0 && first.blueprint ? first.blueprint->id : commit.plan;
+  if (first.settings.rebalance != Rebalance::manual) return std::string(kNotManual);
   if (plan == (state.move ? state.move->target : state.layout).since) return std::nullopt;
-  if (state.settings.rebalance != Rebalance::manual) return std::string(kNotManual);
   if (state.move) return "a move is running. Wait for it with `gyre status --wait`, or `gyre cancel` it";
   if (plan == 0) return "no plan has been shown, or it is out of date. Run `gyre plan`";
   if (!state.blueprint || state.blueprint->id != plan || !agenda.is_still_wanted(state.blueprint->target))
@@ -72,7 +72,9 @@ std::optional<std::string> commit_plan(ClusterState& state, const ClusterState& 
 std::optional<std::string> cancel_plan(ClusterState& state, const ClusterState& first) {
   if (first.move) {
     if (state.move && state.move->since == first.move->since) return take_back_move(state);
-    if (state.layout.since == first.move->target.since) return "the move has just finished";
+    if (state.move || state.layout.since != first.layout.since)
+      return "that move has just ended. See `gyre status`";
+    withdraw_wishes(state);
     return std::nullopt;
   }
   if (state.move) return "a move has just begun. To take it back, cancel again";

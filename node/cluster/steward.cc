@@ -5,7 +5,6 @@
 
 #include "node/cluster/advice.h"
 #include "node/cluster/index_agenda.h"
-#include "node/cluster/placing.h"
 
 namespace gyre {
 namespace {
@@ -69,10 +68,7 @@ void Steward::tick() {
 
 void Steward::admit() {
   ClusterState next = context_.view.state();
-  for (auto& [id, member] : std::exchange(applicants_, {})) {
-    inherit_pins(next, member);
-    next.members.push_back(std::move(member));
-  }
+  for (auto& [id, member] : std::exchange(applicants_, {})) next.members.push_back(std::move(member));
   std::ranges::sort(next.members, {}, &Member::id);
   agreement_.propose(std::move(next));
 }

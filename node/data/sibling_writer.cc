@@ -34,7 +34,7 @@ void SiblingWriter::add(const std::shared_ptr<Change>& change, const Record& fou
       change->replaced.value_or(deletes ? before.known : VersionVector()), {}, context_.view.epoch()};
   if (!deletes) {
     const uint64_t actor =
-        holds ? static_cast<uint64_t>(context_.self()) + context_.view.placed_in() : context_.random.next();
+        holds ? static_cast<uint64_t>(context_.self()) + context_.view.tenure() : context_.random.next();
     write.values[{actor, context_.post.next_id()}] = {change->draft.value, change->draft.expires};
   }
   if (!has_room(key, before, write)) {

@@ -2,7 +2,7 @@
 //
 // Whoever learns of a write takes it to mean that all earlier writes of its actor are known too. So a replica
 // first syncs the write into its own copy, which has those, and then spreads that whole copy. Its actor
-// changes with the placement, as it may drop its copy then. A peer with no copy uses a new actor each time.
+// changes whenever it may have dropped its copy. A peer with no copy uses a new actor each time.
 #pragma once
 
 #include <cstddef>

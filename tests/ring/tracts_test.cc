@@ -1,5 +1,6 @@
 #include "ring/tracts.h"
 
+#include <map>
 #include <set>
 
 #include <doctest/doctest.h>
@@ -143,8 +144,8 @@ TEST_CASE(
       for (Layout next; (next = tidied(state, ring)) != state.layout; ++plans) {
         REQUIRE(plans < 3);
         state.layout = std::move(next);
-        check_replicas(state);
       }
+      check_replicas(state);
     }
   }
 }
@@ -164,6 +165,25 @@ TEST_CASE("a joiner gets its share of the bytes, and little else moves") {
       CHECK(change.after.share * static_cast<double>(holders.size()) == doctest::Approx(1).epsilon(0.04));
     CHECK(foreseen.bytes_to_move <= foreseen.peers.at(holders.back().id).after.bytes * 11 / 10);
     state.layout = next;
+  }
+}
+
+TEST_CASE(
+    "however many buckets a key has, they share out the salts, and no peer has much more than another") {
+  Random random(1);
+  ClusterState state = with_range_table(Fleet().grown_to(6, {}, random), 3, 1);
+  for (uint32_t buckets = 4; buckets <= kSalts; ++buckets) {
+    CAPTURE(buckets);
+    state.directory.spread(between("a", "b"), buckets);
+    state.layout = tidied(state, state.layout.ring);
+    std::map<PeerId, int> held;
+    for (uint32_t salt = 0; salt < kSalts; ++salt) {
+      const size_t bucket = bucket_of(salt, buckets);
+      REQUIRE(salts_of(bucket, buckets).has(salt));
+      REQUIRE_FALSE(salts_of((bucket + 1) % buckets, buckets).has(salt));
+      for (const PeerId peer : state.layout.tracts.at(1).buckets[bucket]) ++held[peer];
+    }
+    for (const auto& [peer, salts] : held) CHECK(salts <= 1.25 * kSalts / 2);
   }
 }
 

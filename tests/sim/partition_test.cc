@@ -232,6 +232,26 @@ TEST_CASE("the newest records of a time series that is spread go to all peers, h
   CHECK(std::ranges::is_sorted(entries, {}, &Entry::key));
 }
 
+TEST_CASE("the context of a key with siblings does not grow as the ranges of other tables split and move") {
+  Cluster cluster(1);
+  cluster.blueprint.settings.range_bytes = 2000;
+  cluster.form(4);
+  REQUIRE(cluster.call(cluster[0], {CreateTable{Conflicts::keep}, "carts"}).outcome == Outcome::done);
+  Shelf shelf(cluster, kRanged);
+  std::string context;
+  std::set<size_t> sizes;
+  for (int round = 0; round < 4; ++round) {
+    REQUIRE(
+        cluster.call(cluster[0], {Put{.key = "cart", .value = "v", .context = context}, "carts"}).outcome ==
+        Outcome::done);
+    context = std::get<Entry>(cluster.call(cluster[0], {Get{"cart"}, "carts"}).result).context;
+    sizes.insert(context.size());
+    shelf.store_each(100, [&](int number) { return Request{Put{numbered(100 * round + number), "value"}}; });
+    come_to_rest(cluster);
+  }
+  CHECK(sizes.size() == 1);
+}
+
 TEST_CASE("what cannot be spread is refused, with what to do instead") {
   Cluster cluster(1);
   cluster.form(3);
@@ -316,6 +336,7 @@ TEST_CASE_FIXTURE(Manual,
   const Blueprint first = plan();
   cluster.add(cluster.addresses());
   cluster.scheduler.run_for(1s);
+  CHECK(has(refusal(shelf, PinKeys{{"tenant"}, {cluster[4].id()}}), "has not finished joining"));
   CHECK(has(refusal(shelf, Commit{}), "out of date"));
   const Blueprint second = plan();
   CHECK(has(refusal(shelf, Commit{first.id}), "out of date"));
@@ -377,7 +398,7 @@ TEST_CASE("peers that found a cluster together need no commit") {
   CHECK(status(cluster, cluster[0]).staged);
 }
 
-TEST_CASE("a peer that restarts with another weight takes a share to match") {
+TEST_CASE("a peer that restarts with another weight takes a share to match, but only once") {
   Cluster cluster(1);
   cluster.form(8);
   cluster[0].kill();
@@ -385,6 +406,11 @@ TEST_CASE("a peer that restarts with another weight takes a share to match") {
   cluster[0].start();
   come_to_rest(cluster);
   CHECK(shares(cluster.state()->layout.ring).at(cluster[0].id()) == doctest::Approx(2.0 / 9).epsilon(0.02));
+
+  REQUIRE(cluster.call(cluster[1], {Reweigh{cluster[0].id(), 1.5}}).outcome == Outcome::done);
+  come_to_rest(cluster);
+  while_down(cluster, cluster[0], [] {});
+  CHECK(cluster.state()->find(cluster[0].id())->weight == 1.5);
 }
 
 }  // namespace
