@@ -77,6 +77,10 @@ KeyRange intersection(const KeyRange& a, const KeyRange& b);
 std::string prefix_end(std::string_view prefix);
 inline KeyRange starting_with(std::string_view prefix) { return {std::string(prefix), prefix_end(prefix)}; }
 
+// Those of one partition key.
+inline KeyRange records_of(TableId table, std::string_view key) {
+  return starting_with(stored_key(table, key));
+}
 KeyRange whole_table(TableId table);
 // In a range table: the keys from one on and before another, where those are given.
 KeyRange keys_between(TableId table, const std::optional<std::string>& from,

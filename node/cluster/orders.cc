@@ -137,7 +137,7 @@ std::variant<ClusterState, std::string> Orders::edit(const Order& order) const {
           [&](const CreateIndex& create) { return create_index(state, request.table, create); },
           [&](const DropTable&) { return drop_doomed(); },
           [&](const DropIndex&) { return drop_doomed(); },
-          [&](const PinKeys& pin) { return pin_keys(state, request.table, pin); },
+          [&](const PinKeys& pin) { return pin_keys(state, request.table, pin, context_.gossip); },
           [&](const SpreadKeys& spread) { return spread_keys(state, request.table, spread); },
           [&](const CreateToken& create) { return create_token(state, create); },
           [&](const RevokeToken& revoke) { return revoke_token(state, revoke); },

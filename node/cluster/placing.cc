@@ -21,10 +21,6 @@ std::optional<std::string> fault_in_size(const Directory& directory) {
   return fmt::format("a cluster has at most {} pins and spreads", kMaxDirectives);
 }
 
-KeyRange records_of(const Table& table, std::string_view key) {
-  return starting_with(stored_key(table.id, key));
-}
-
 }  // namespace
 
 std::optional<std::string> reweigh(ClusterState& state, const Reweigh& change) {
@@ -33,7 +29,8 @@ std::optional<std::string> reweigh(ClusterState& state, const Reweigh& change) {
   return std::nullopt;
 }
 
-std::optional<std::string> pin_keys(ClusterState& state, const std::string& table, const PinKeys& pin) {
+std::optional<std::string> pin_keys(ClusterState& state, const std::string& table, const PinKeys& pin,
+                                    const Gossip& gossip) {
   const Table* found = state.table_named(table);
   if (found == nullptr) return no_such_table(table);
   for (const PeerId peer : pin.peers) {
@@ -41,9 +38,10 @@ std::optional<std::string> pin_keys(ClusterState& state, const std::string& tabl
     if (!state.layout.ring.holds(peer))
       return state.find(peer)->address +
              " has not finished joining. See `gyre status`, and pin the key afterwards";
+    if (gossip.dead(peer)) return state.find(peer)->address + " is dead, and can take no copies";
   }
   for (const std::string& key : pin.keys)
-    state.directory.pin(records_of(*found, key), {pin.peers.begin(), pin.peers.end()});
+    state.directory.pin(records_of(found->id, key), {pin.peers.begin(), pin.peers.end()});
   return fault_in_size(state.directory);
 }
 
@@ -65,7 +63,7 @@ std::optional<std::string> spread_keys(ClusterState& state, const std::string& t
         "with --partition range",
         table);
   }
-  state.directory.spread(spread.partition ? records_of(*found, *spread.partition)
+  state.directory.spread(spread.partition ? records_of(found->id, *spread.partition)
                                           : keys_between(found->id, spread.from, spread.to),
                          spread.buckets);
   return fault_in_size(state.directory);

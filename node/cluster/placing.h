@@ -10,7 +10,8 @@
 namespace gyre {
 
 std::optional<std::string> reweigh(ClusterState& state, const Reweigh& change);
-std::optional<std::string> pin_keys(ClusterState& state, const std::string& table, const PinKeys& pin);
+std::optional<std::string> pin_keys(ClusterState& state, const std::string& table, const PinKeys& pin,
+                                    const Gossip& gossip);
 std::optional<std::string> spread_keys(ClusterState& state, const std::string& table,
                                        const SpreadKeys& spread);
 

@@ -43,8 +43,7 @@ double fullest_over_mean(Cluster& cluster, const KeyRange& range) {
 
 std::set<PeerId> holders_of(Shelf& shelf, const std::string& key) {
   std::set<PeerId> holders;
-  for (const auto& [peer, count] :
-       records_in(shelf.cluster, starting_with(stored_key(shelf.table().id, key))))
+  for (const auto& [peer, count] : records_in(shelf.cluster, records_of(shelf.table().id, key)))
     holders.insert(peer);
   return holders;
 }
@@ -173,6 +172,7 @@ TEST_CASE(
     machine_of(cluster, chosen[0]).kill();
     cluster.scheduler.run_for(3s);
     CHECK(has(notes(cluster, *cluster.running().front()), "'big' of the table 'shelf' is pinned to sim:"));
+    CHECK(has(refusal(shelf, PinKeys{{"bigger"}, {chosen[0]}}), "is dead"));
     cluster.scheduler.run_for(5s);
     come_to_rest(cluster);
     CHECK(has(notes(cluster, *cluster.running().front()), "which is gone"));
@@ -202,7 +202,7 @@ TEST_CASE("a spread key is even over the peers, reads as before, and can be spre
   cluster.form(6);
   Shelf shelf(cluster, kSorted);
   store_comments(shelf, "star", 1200);
-  const KeyRange records = starting_with(stored_key(shelf.table().id, "star"));
+  const KeyRange records = records_of(shelf.table().id, "star");
   for (const uint32_t buckets : {6, 4, 16, 1}) {
     CAPTURE(buckets);
     order(shelf, SpreadKeys{.partition = "star", .buckets = buckets});
