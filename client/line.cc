@@ -11,7 +11,6 @@ namespace gyre::client {
 namespace {
 
 constexpr size_t kWriteBytes = 256 * kKiB;
-constexpr size_t kMaxWelcomeBytes = 512;
 
 void trim(std::string& buffer) {
   if (buffer.empty() && buffer.capacity() > 4 * kWriteBytes) buffer.shrink_to_fit();
@@ -76,20 +75,9 @@ std::optional<Line::Fault> Line::hear(std::string_view bytes, Instant now,
 }
 
 std::optional<Line::Fault> Line::take_welcome(std::string_view& input) {
-  if (!kProtocolName.starts_with(input.substr(0, kProtocolName.size())))
-    return Fault{"what listens there is not a Gyre peer"};
-  const size_t newline = input.find('\n');
-  if (newline == std::string_view::npos && input.size() < kMaxWelcomeBytes) return std::nullopt;
-  const std::string_view line = input.substr(0, std::min(newline, kMaxWelcomeBytes));
-  const std::optional<Greeting> answer = parse_greeting(line);
-  if (!answer || !is_welcome(*answer)) {
-    const bool explained = answer && answer->words.find(": ") != std::string_view::npos;
-    return Fault{"it refused: " + printable(explained ? line.substr(line.find(": ") + 2) : line),
-                 explained && answer->words.starts_with("denied")};
-  }
-  input.remove_prefix(newline + 1);
-  state_ = State::open;
-  return std::nullopt;
+  GreetingAnswer answer = take_answer(input);
+  if (answer.welcome) state_ = State::open;
+  return std::move(answer.rebuff);
 }
 
 std::optional<Line::Fault> Line::take_replies(std::string_view& input,

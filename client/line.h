@@ -13,6 +13,7 @@
 #include <absl/functional/function_ref.h>
 
 #include "client/call.h"
+#include "wire/framing.h"
 
 namespace gyre::client {
 
@@ -25,10 +26,7 @@ class Line {
     bool may_arrive = false;
   };
 
-  struct Fault {
-    std::string cause;
-    bool denied = false;  // For want of credentials or trust, which no other peer of the cluster would mend.
-  };
+  using Fault = Rebuff;
 
   void dialled(Instant now);
   void connected(std::string_view token);

@@ -116,7 +116,8 @@ std::string Channel::diagnosis() const {
 }
 
 size_t Channel::seal(std::string_view plain) {
-  if (!established_ || said_end_ || plain.empty() || unsent().size() >= kKeptOutboxBytes) return 0;
+  if (SSL_in_init(connection_) != 0 || said_end_ || plain.empty() || unsent().size() >= kKeptOutboxBytes)
+    return 0;
   const size_t size = std::min(plain.size(), kSealedAtOnce);
   outbox_.reserve(outbox_.size() + size + kKiB);
   size_t taken = 0;

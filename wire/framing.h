@@ -20,6 +20,7 @@
 #include <fmt/core.h>
 
 #include "base/bytes.h"
+#include "base/text.h"
 #include "wire/versions.h"
 
 namespace gyre {
@@ -58,9 +59,33 @@ inline std::optional<uint32_t> newest_in_common(Versions one, Versions other) {
   return newest >= std::max(one.oldest, other.oldest) ? std::optional(newest) : std::nullopt;
 }
 
-// Whether this answer lets a caller with those versions go on.
-inline bool is_welcome(const Greeting& answer, Versions own = {}) {
-  return answer.words == "ok" && newest_in_common(answer.versions, own);
+struct Rebuff {
+  std::string cause;    // Printable.
+  bool denied = false;  // For want of credentials, which no other peer of the cluster would mend.
+};
+
+struct GreetingAnswer {
+  bool welcome = false;
+  std::optional<Rebuff> rebuff;  // With neither, more must arrive.
+};
+
+// Removes a welcome from the front of `input`, for a caller that has those versions.
+inline GreetingAnswer take_answer(std::string_view& input, Versions own = {}) {
+  constexpr size_t kMaxAnswerBytes = 512;
+  if (!kProtocolName.starts_with(input.substr(0, kProtocolName.size())))
+    return {.rebuff = Rebuff{"what listens there is not a Gyre peer"}};
+  const size_t newline = input.substr(0, kMaxAnswerBytes).find('\n');
+  if (newline == std::string_view::npos && input.size() < kMaxAnswerBytes) return {};
+  const std::string_view line = input.substr(0, std::min(newline, kMaxAnswerBytes));
+  const Greeting answer = parse_greeting(line).value_or(Greeting{});
+  if (answer.words == "ok" && newline == line.size() && newest_in_common(answer.versions, own)) {
+    input.remove_prefix(newline + 1);
+    return {.welcome = true};
+  }
+  const size_t colon = line.find(": ");
+  return {.rebuff = Rebuff{
+              "it refused: " + printable(colon == std::string_view::npos ? line : line.substr(colon + 2)),
+              answer.words.starts_with("denied")}};
 }
 
 // An empty frame, in place of a reply: the peer is stopping, and has not begun any request that it has not

@@ -17,24 +17,27 @@ constexpr auto kRoleNames = std::to_array<const char*>({"read", "write", "admin"
 
 const char* role_name(Clearance role) { return kRoleNames.at(static_cast<size_t>(role)); }
 
-// Each peer checks tokens by its own copy of the cluster state. A refusal shows a peer to know of a
-// revocation, if it was this command's own token that was revoked.
+// Each peer checks tokens by its own copy of the cluster state, and reports how new that is. If this command
+// has revoked its own token it gets no more reports, and each peer must be heard to refuse it.
 void await_every_peer(const CommonOptions& options, const Status& agreed) {
-  const Duration patience = options.timeout.value_or(kDefaultTimeout);
-  const Instant deadline = steady_now() + patience;
-  Client client(options.addresses(), Routing::given, options.security);
-  std::vector<Address> behind;
-  for (; steady_now() < deadline; std::this_thread::sleep_for(10ms)) {
-    const Reply reply = client.send({.action = Inspect{}, .timeout = patience});
-    if (reply.outcome == Outcome::not_allowed) return;
+  const Instant deadline = steady_now() + options.timeout.value_or(kDefaultTimeout);
+  const auto inspect = [&](const std::vector<Address>& peers) {
+    return Client(peers, Routing::given, options.security)
+        .send({.action = Inspect{}, .timeout = std::max<Duration>(deadline - steady_now(), 1ms)});
+  };
+  std::vector<Address> behind(agreed.peers.size());
+  std::ranges::transform(agreed.peers, behind.begin(), &PeerStatus::address);
+  do {
+    const Reply reply = inspect(options.addresses());
     const auto* status = std::get_if<Status>(&reply.result);
-    behind.clear();
     for (const PeerStatus& peer : (status != nullptr ? *status : agreed).peers) {
-      if (peer.liveness != Liveness::dead && peer.report.epoch < agreed.state->epoch)
-        behind.push_back(peer.address);
+      if (peer.liveness == Liveness::dead || peer.report.epoch >= agreed.state->epoch ||
+          (reply.outcome == Outcome::not_allowed && inspect({peer.address}).outcome == Outcome::not_allowed))
+        std::erase(behind, peer.address);
     }
     if (behind.empty()) return;
-  }
+    std::this_thread::sleep_for(10ms);
+  } while (steady_now() < deadline);
   remark(fmt::format("gyre: done, but {} may not know of it yet", fmt::join(behind, ", ")));
 }
 

@@ -10,11 +10,12 @@ namespace {
 
 constexpr size_t kTokenHashBytes = 32;
 
-bool may_be_forgotten(const Grant& grant) {
-  return grant.revoked && grant.name != "first" && !grant.name.starts_with("first-");
-}
+// So that a first token can be recorded, and so revoked, when there is no room for others.
+constexpr size_t kRoomForFirstGrants = 16;
 
-bool administers(const Grant& grant) { return !grant.revoked && grant.clearance == Clearance::admin; }
+bool is_first(const Grant& grant) { return grant.name == "first" || grant.name.starts_with("first-"); }
+
+bool may_be_forgotten(const Grant& grant) { return grant.revoked && !is_first(grant); }
 
 auto in_force_as(std::string_view name) {
   return [name](const Grant& grant) { return !grant.revoked && grant.name == name; };
@@ -44,7 +45,7 @@ std::optional<std::string> create_token(ClusterState& state, const CreateToken& 
   }
   if (std::ranges::any_of(state.grants, in_force_as(grant.name)))
     return fmt::format("the token '{}' exists. Revoke it, or choose another name", grant.name);
-  if (state.grants.size() >= kMaxGrants) {
+  if (state.grants.size() >= kMaxGrants + (is_first(grant) ? kRoomForFirstGrants : 0)) {
     const auto oldest = std::ranges::find_if(state.grants, may_be_forgotten);
     if (oldest == state.grants.end()) return fmt::format("a cluster has at most {} tokens", kMaxGrants);
     state.grants.erase(oldest);

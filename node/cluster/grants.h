@@ -16,6 +16,8 @@ namespace gyre {
 
 inline constexpr size_t kMaxGrants = 256;
 
+inline bool administers(const Grant& grant) { return !grant.revoked && grant.clearance == Clearance::admin; }
+
 // Revoked or not.
 const Grant* find_grant(const ClusterState& state, std::string_view hash);
 // For a credentials file's token: named `first`, or `first-2` and so on if that is taken.

@@ -15,10 +15,11 @@ namespace gyre {
 inline constexpr size_t kLargeReplyBytes = 64 * kKiB;
 
 // Why a peer gives up on a client. What it was sending is not applied, but for the start of an HTTP load.
-enum class Refusal : uint8_t { too_slow, no_memory, too_many_clients };
+enum class Refusal : uint8_t { too_slow, no_memory, too_many_clients, no_token };
 
 constexpr std::string_view explain(Refusal refusal) {
   if (refusal == Refusal::too_slow) return "the rest of the request did not arrive in time";
+  if (refusal == Refusal::no_token) return "no good token was shown in time";
   if (refusal == Refusal::no_memory)
     return "this peer has no more memory for its clients' requests. Try again, or try another peer";
   return "this peer has as many clients as it can take. Close some, or try another peer";
@@ -46,6 +47,8 @@ class Conversation {
   virtual size_t held_bytes() const { return 0; }
   // Whether `hear` has used a part of a request, and the rest is still to come.
   virtual bool mid_request() const { return false; }
+  // Whether it needs a token and has yet to show a good one, and so may not keep its seat for long.
+  virtual bool anonymous() const { return false; }
   // Its last words, as a reply in its protocol. Asked for only when it owes no replies, perhaps before it
   // has heard anything.
   virtual std::string refusal(Refusal) const { return {}; }

@@ -10,10 +10,29 @@ namespace gyre {
 namespace {
 
 constexpr Duration kEnrolmentInterval = 250ms;
+constexpr size_t kMaxHeldBytes = 32 * kMiB;
 
 Denial too_early() {
   return {Denial::Kind::too_early,
-          "this peer has not joined its cluster yet, and so cannot tell whether the token is good"};
+          "this peer has not heard from its cluster yet, and so cannot tell whether the token is good"};
+}
+
+// A majority has answered, or all that are not dead, and none of them has a newer state.
+bool has_caught_up(const Context& context) {
+  if (!context.view.shared_state()) return false;
+  const std::vector<PeerId> voters = context.view.state().voters();
+  size_t heard = 0;
+  size_t dead = 0;
+  for (const PeerId voter : voters) {
+    const Health& health = *context.gossip.health(voter);
+    if (health.report.epoch > context.view.epoch()) return false;
+    if (voter == context.self() || health.answered != 0) {
+      ++heard;
+    } else if (health.liveness == Liveness::dead) {
+      ++dead;
+    }
+  }
+  return heard >= majority_of(voters.size()) || heard + dead == voters.size();
 }
 
 Reply reply_for(Denial denial) {
@@ -43,8 +62,51 @@ void Gate::tick() {
   if (!must_enrol(context.view.state()) || !peer_.ready()) return;
   enrolling_ = true;
   next_enrolment_ = context.now() + kEnrolmentInterval;
-  peer_.submit({CreateToken{first_grant(context.view.state(), *first_token_hash_)}},
-               [this](Reply&&) { enrolling_ = false; });
+  peer_.submit(
+      {CreateToken{first_grant(context.view.state(), *first_token_hash_)}}, [this, &context](Reply&& reply) {
+        enrolling_ = false;
+        if (reply.outcome != Outcome::bad_request) return;
+        next_enrolment_ = context.now() + 1min;
+        context.host.log(Severity::warning, "cannot record its credentials' first token: " + reply.error);
+      });
+}
+
+void Gate::advance() {
+  if (informed_) return;
+  const Context& context = peer_.context();
+  informed_ = has_caught_up(context);
+  std::erase_if(held_, [&](Held& held) {
+    const Duration left = held.deadline - context.now();
+    if (!informed_ && left > 0s) return false;
+    held_bytes_ -= held.request.bytes();
+    held.request.timeout = std::max<Duration>(left, 1ms);
+    informed_ ? held.pass->submit(std::move(held.request), std::move(held.reply_to)) : give_up(held);
+    return true;
+  });
+  if (!informed_ || must_enrol(context.view.state()) ||
+      std::ranges::any_of(context.view.state().grants, administers))
+    return;
+  context.host.log(Severity::warning,
+                   "has no admin token. `gyre keygen NEW --from FILE` adds one to its credentials");
+}
+
+// Only the peer knows why it has not joined, and says so in failing an Inspect.
+void Gate::give_up(Held& held) {
+  if (held.pass->denial()) return held.reply_to(reply_for(too_early()));
+  peer_.submit({.action = Inspect{}, .timeout = 1ms}, [reply_to = std::move(held.reply_to)](Reply&& reply) {
+    reply_to(reply.outcome == Outcome::done ? reply_for(too_early()) : std::move(reply));
+  });
+}
+
+std::optional<Denial> Pass::exchange(std::string_view token) {
+  std::string before = hash_;
+  present(token);
+  std::optional<Denial> denied = denial();
+  if (denied) {
+    hash_ = std::move(before);
+    looked_up_in_.reset();
+  }
+  return denied;
 }
 
 void Pass::present(std::string_view token) {
@@ -65,7 +127,8 @@ std::optional<Denial> Pass::denial(Clearance needed) {
   const ClusterState* state = gate_.peer_.context().view.shared_state().get();
   const auto now = state != nullptr ? std::pair(state->cluster, state->epoch) : std::pair<ClusterId, Epoch>();
   if (std::exchange(looked_up_in_, now) != now) clearance_ = look_up(state);
-  if (!clearance_ && state == nullptr) return too_early();
+  was_good_ = was_good_ || clearance_.has_value();
+  if (!clearance_ && provisional()) return too_early();
   if (!clearance_)
     return Denial{Denial::Kind::stranger, "the token is not one of this cluster's, or has been revoked"};
   if (*clearance_ >= needed) return std::nullopt;
@@ -84,27 +147,19 @@ void Pass::screen_grants(Reply& reply) {
   status->state = std::move(state);
 }
 
-// The request would wait for the cluster, which may turn out to have revoked the first token. So an Inspect
-// waits in its place, which brings the reason if the peer does not join in time.
-void Pass::await_cluster(const Request& request, std::function<void(Reply&&)> reply_to) {
-  const bool inspects = std::holds_alternative<Inspect>(request.action);
-  gate_.peer_.submit(
-      {.action = Inspect{}, .timeout = request.timeout},
-      [this, inspects, reply_to = std::move(reply_to)](Reply&& reply) {
-        if (reply.outcome != Outcome::done) return reply_to(std::move(reply));
-        if (auto denied = denial()) return reply_to(reply_for(std::move(*denied)));
-        if (!inspects)
-          return reply_to(Reply::failure(Outcome::unavailable, "this peer has only just joined. Try again"));
-        screen_grants(reply);
-        reply_to(std::move(reply));
-      });
-}
-
 void Pass::submit(Request request, std::function<void(Reply&&)> reply_to) {
   Peer& peer = gate_.peer_;
   if (needs_token()) {
-    if (auto denied = denial(clearance_for(request))) return reply_to(reply_for(std::move(*denied)));
-    if (!peer.context().view.shared_state()) return await_cluster(request, std::move(reply_to));
+    std::optional<Denial> denied = denial(clearance_for(request));
+    if (denied && denied->kind != Denial::Kind::too_early) return reply_to(reply_for(std::move(*denied)));
+    if (provisional()) {
+      if (gate_.held_bytes_ >= kMaxHeldBytes) return reply_to(reply_for(too_early()));
+      if (auto fault = request.fault())
+        return reply_to(Reply::failure(Outcome::bad_request, std::move(*fault)));
+      gate_.held_bytes_ += request.bytes();
+      const Instant deadline = peer.context().now() + request.timeout;
+      return gate_.held_.push_back({this, std::move(request), std::move(reply_to), deadline});
+    }
   }
   if (request.key() != nullptr) return peer.submit(std::move(request), std::move(reply_to));
   peer.submit(std::move(request), [this, reply_to = std::move(reply_to)](Reply&& reply) {

@@ -31,7 +31,9 @@ void NativeDialect::format(Reply&& reply, std::string& out) { encode_reply(reply
 
 std::string NativeDialect::refusal(Refusal why) const {
   std::string bytes;
-  encode_reply(Reply::failure(Outcome::unavailable, std::string(explain(why))), bytes);
+  encode_reply(Reply::failure(why == Refusal::no_token ? Outcome::not_allowed : Outcome::unavailable,
+                              std::string(explain(why))),
+               bytes);
   return bytes;
 }
 

@@ -17,11 +17,11 @@ constexpr size_t kMaxReservedBytes = 8 * kMaxValueBytes;
 
 }  // namespace
 
-Session::Session(Connection& connection, const Gate& gate, std::unique_ptr<Dialect> dialect,
-                 std::string_view token)
+Session::Session(Connection& connection, Gate& gate, std::unique_ptr<Dialect> dialect, std::string_view token)
     : connection_(connection), peer_(gate.peer()), pass_(gate), dialect_(std::move(dialect)) {
   static std::atomic<uint64_t> connections = 0;
   pass_.present(token);
+  pass_.denial();  // So that a client with a good token may be idle from the start.
   dialect_->begin(
       {++connections, [this] { return peer_.context().clock.now(); }, gate.locked() ? &pass_ : nullptr});
 }

@@ -20,14 +20,14 @@ namespace gyre {
 
 class Session final : public Conversation {
  public:
-  Session(Connection& connection, const Gate& gate, std::unique_ptr<Dialect> dialect,
-          std::string_view token = "");
+  Session(Connection& connection, Gate& gate, std::unique_ptr<Dialect> dialect, std::string_view token = "");
 
   size_t hear(std::string_view input) override;
   bool listening() const override;
   bool owes_replies() const override { return !slots_.empty() || (!closed_ && dialect_->mid_command()); }
   void closed() override;
   void wind_down() override;
+  bool anonymous() const override { return pass_.anonymous(); }
   size_t held_bytes() const override;
   bool mid_request() const override { return dialect_->mid_request(); }
   std::string refusal(Refusal why) const override { return dialect_->refusal(why); }

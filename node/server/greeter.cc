@@ -59,7 +59,7 @@ std::string Greeter::refusal(Refusal refusal) const { return fmt::format("-ERR {
 void Greeter::greet_binary(char first) {
   if (first != kTlsHandshake || gate_.locked()) return refuse("");
   constexpr std::string_view kWhy = "TLS was asked for, and this peer has no credentials";
-  links_.complain(connection_.caller(), kWhy);
+  links_.complain(Source::connection, connection_.caller(), kWhy);
   refuse_native("denied", kWhy);
 }
 
@@ -81,7 +81,7 @@ void Greeter::greet_native(std::string_view line) {
   const std::string_view kind = greeting->words.substr(0, greeting->words.find(' '));
   const std::string_view rest = greeting->words.substr(std::min(kind.size() + 1, greeting->words.size()));
   const auto turn_away = [&](std::string_view verdict, const std::string& why) {
-    links_.complain(connection_.caller(), fmt::format("{}: {}", verdict, why));
+    links_.complain(Source::connection, connection_.caller(), fmt::format("{}: {}", verdict, why));
     refuse_native(verdict, why);
   };
 

@@ -10,7 +10,7 @@ namespace gyre {
 
 class Greeter final : public Conversation {
  public:
-  Greeter(Connection& connection, const Gate& gate, Links& links)
+  Greeter(Connection& connection, Gate& gate, Links& links)
       : connection_(connection), gate_(gate), links_(links) {}
 
   size_t hear(std::string_view input) override;
@@ -27,7 +27,7 @@ class Greeter final : public Conversation {
   void refuse(std::string_view last_words);
 
   Connection& connection_;
-  const Gate& gate_;
+  Gate& gate_;
   Links& links_;
   bool stopping_ = false;
 };

@@ -4,7 +4,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include "base/text.h"
 #include "wire/framing.h"
 #include "wire/peer_codec.h"
 
@@ -13,7 +12,6 @@ namespace {
 
 constexpr auto kLaneNames = std::to_array<std::string_view>({"control", "data", "bulk"});
 constexpr size_t kMaxUnsentBytes = 64 * kMiB;
-constexpr size_t kMaxWelcomeBytes = 512;
 constexpr Duration kRedialAfter = 20ms;
 
 }  // namespace
@@ -69,19 +67,12 @@ class Links::Link final : public Conversation {
   }
 
   bool take_welcome(std::string_view& input) {
-    const size_t newline = input.find('\n');
-    if (newline == std::string_view::npos && input.size() < kMaxWelcomeBytes) return false;
-    const std::string_view line = input.substr(0, std::min(newline, kMaxWelcomeBytes));
-    const std::optional<Greeting> answer = parse_greeting(line);
-    welcomed_ = answer && is_welcome(*answer, links_.versions_);
-    if (welcomed_) {
-      input.remove_prefix(line.size() + 1);
-    } else {
-      links_.complain(address_, answer ? printable(answer->words)
-                                       : "it is not a Gyre peer, and said: " + printable(line));
+    const GreetingAnswer answer = take_answer(input, links_.versions_);
+    if (answer.rebuff) {
+      links_.complain(Source::link, address_, answer.rebuff->cause);
       give_up();
     }
-    return welcomed_;
+    return welcomed_ = answer.welcome;
   }
 
   void give_up() {
@@ -97,9 +88,8 @@ class Links::Link final : public Conversation {
   bool stranger_;
 };
 
-void Links::complain(std::string_view other, std::string_view why) {
-  log_.write(Source::connection, Severity::warning, fmt::format("cannot talk to {}: {}", other, why),
-             network_.now());
+void Links::complain(Source source, std::string_view other, std::string_view why) {
+  log_.write(source, Severity::warning, fmt::format("cannot talk to {}: {}", other, why), network_.now());
 }
 
 void Links::send(const Address& to, Lane lane, std::string_view frame) {

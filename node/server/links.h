@@ -20,7 +20,7 @@ class Links {
 
   Versions versions() const { return versions_; }
   // Logs why some other program cannot be talked to.
-  void complain(std::string_view other, std::string_view why);
+  void complain(Source source, std::string_view other, std::string_view why);
 
   // Drops the frame if the link is down or far behind.
   void send(const Address& to, Lane lane, std::string_view frame);

@@ -19,15 +19,16 @@ using LogSink = std::function<void(Severity, std::string_view line)>;
 
 LogSink standard_error(LogFormat format);
 
-// What strangers can cause has an allowance of its own, so that they cannot crowd out the cluster's news.
-enum class Source : uint8_t { cluster, connection };
+// What strangers can cause has an allowance of its own, so that they cannot crowd out the cluster's news, or
+// the faults of the links that this peer has dialled.
+enum class Source : uint8_t { cluster, connection, link };
 
 class Log {
  public:
   static constexpr Duration kPeriod = 1min;
-  static constexpr auto kLinesInPeriod = std::to_array<size_t>({200, 10});  // By source.
+  static constexpr auto kLinesInPeriod = std::to_array<size_t>({200, 10, 50});  // By source.
   // A peer may well die twice in a minute. A caller that is refused will be refused again.
-  static constexpr auto kRepeatsInPeriod = std::to_array<size_t>({10, 1});
+  static constexpr auto kRepeatsInPeriod = std::to_array<size_t>({10, 1, 1});
 
   explicit Log(LogSink sink) : sink_(std::move(sink)) {}
 
@@ -37,7 +38,7 @@ class Log {
 
  private:
   LogSink sink_;
-  std::array<std::multiset<std::string, std::less<>>, 2> written_;  // In this period, by source.
+  std::array<std::multiset<std::string, std::less<>>, 3> written_;  // In this period, by source.
   size_t left_out_ = 0;
   Instant period_ends_{};
 };

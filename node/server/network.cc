@@ -195,7 +195,7 @@ Network::Network(const HostAndPort& where, Duration tick_interval, const ClientL
 Network::~Network() = default;
 
 void Network::accept(Begin begin, std::function<void(Refusal)> on_refusal,
-                     std::function<void(std::string_view line)> on_tls_fault) {
+                     std::function<void(std::string_view line, bool dialled)> on_tls_fault) {
   loop_->sockets.on_tls_fault = std::move(on_tls_fault);
   loop_->sockets.on_refusal = std::move(on_refusal);
   loop_->greet = std::move(begin);

@@ -30,7 +30,7 @@ class Network {
 
   // Callers are held to the limits unless they prove to be peers.
   void accept(Begin begin, std::function<void(Refusal)> on_refusal,
-              std::function<void(std::string_view line)> on_tls_fault = {});
+              std::function<void(std::string_view line, bool dialled)> on_tls_fault = {});
   // Output may be given straight away. If the call fails, the conversation is told that it has closed.
   Connection& dial(const Address& address, const Begin& begin);
   // From any thread. The task runs within `wait`.

@@ -120,7 +120,9 @@ class Server final : private Host {
     network_.accept(
         [this](Connection& connection) { return std::make_unique<Greeter>(connection, *gate_, *links_); },
         [this](Refusal why) { note(why); },
-        [this](std::string_view line) { log_.write(Source::connection, Severity::warning, line, now()); });
+        [this](std::string_view line, bool dialled) {
+          log_.write(dialled ? Source::link : Source::connection, Severity::warning, line, now());
+        });
     if (config_.join.empty()) config_.former = directory_.former().state;
   }
 
@@ -218,6 +220,7 @@ class Server final : private Host {
   // A peer that needs no other can answer page after page with no event between, so the rounds are counted.
   void work(Peer& peer) {
     for (int round = 1;; ++round) {
+      gate_->advance();
       peer.flush();
       network_.send();
       if (round == kMaxRoundsInTurn) return wake();
@@ -226,7 +229,7 @@ class Server final : private Host {
   }
 
   void note(Refusal why) {
-    if (why == Refusal::too_slow) return;
+    if (why == Refusal::too_slow || why == Refusal::no_token) return;
     log_.write(Source::connection, Severity::warning,
                why == Refusal::no_memory
                    ? "is refusing the clients that hold most memory, as their buffers are full"

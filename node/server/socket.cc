@@ -109,7 +109,7 @@ bool Socket::decrypt(size_t bytes) {
   std::string& plain = sockets_.opened;
   plain.clear();
   if (const auto fault = channel_->open({input_.data() + filled_, bytes}, plain)) {
-    sockets_.on_tls_fault(fmt::format("cannot talk to {}: {}", caller(), *fault));
+    sockets_.on_tls_fault(fmt::format("cannot talk to {}: {}", caller(), *fault), !dialled_.empty());
     write_once();
     close();
     return false;
@@ -326,7 +326,12 @@ void Socket::review() {
   if (awaiting_room_ && unsent_bytes() > 0) write_some();
   if (state_ != State::open) return;
   if (vigil_.quiet()) trim();
-  if (vigil_.review(awaited(), sockets_.limits)) refuse(Refusal::too_slow);
+  anonymous_for_ += conversation_->anonymous() ? sockets_.limits.review_interval : 0s;
+  if (vigil_.review(awaited(), sockets_.limits)) {
+    refuse(Refusal::too_slow);
+  } else if (anonymous_for_ >= sockets_.limits.first_word && conversation_->anonymous() && !hanging_up_) {
+    refuse(Refusal::no_token);
+  }
   account();
 }
 

@@ -32,7 +32,7 @@ struct Sockets {
 
   std::shared_ptr<const Tls> tls;  // Null for a peer with no credentials.
   std::string opened;              // What the last read meant, on its way to a socket's input.
-  std::function<void(std::string_view line)> on_tls_fault;
+  std::function<void(std::string_view line, bool dialled)> on_tls_fault;
   bool winding_down = false;
 
   ClientLimits limits;
@@ -137,6 +137,7 @@ class Socket final : public Connection, public std::enable_shared_from_this<Sock
   size_t output_peak_ = 0;  // How much of its capacity has been touched, and so takes memory.
 
   Vigil vigil_;
+  Duration anonymous_for_{};
   size_t accounted_bytes_ = 0;
   bool found_crowded_ = false;
   bool on_probation_ = false;

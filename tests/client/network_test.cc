@@ -13,7 +13,8 @@
 namespace gyre::test {
 namespace {
 
-// Answers a line with its length, and `big` with 16 MiB. After `peer`, it is a link.
+// Answers a line with its length, and `big` with 16 MiB. After `peer`, it is a link. From `guest` until
+// `token`, it is anonymous.
 class Toy final : public Conversation {
  public:
   enum class Stage : uint8_t { greeting, client, link };
@@ -29,16 +30,19 @@ class Toy final : public Conversation {
             std::make_unique<Toy>(connection_, line == "peer" ? Stage::link : Stage::client));
         break;
       }
+      if (line == "guest" || line == "token") anonymous_ = line == "guest";
       connection_.output() += line == "big" ? std::string(16 * kMiB, 'b') : fmt::format("{};", line.size());
     }
     return used;
   }
+  bool anonymous() const override { return anonymous_; }
   bool is_link() const override { return stage_ == Stage::link; }
   std::string refusal(Refusal why) const override { return std::string(explain(why)); }
 
  private:
   Connection& connection_;
   Stage stage_;
+  bool anonymous_ = false;
 };
 
 class ToyServer {
@@ -46,7 +50,7 @@ class ToyServer {
   explicit ToyServer(const ClientLimits& limits, std::shared_ptr<const Tls> tls = nullptr)
       : network_({"127.0.0.1", port_->number()}, 5ms, limits, std::move(tls)) {
     network_.accept([](Connection& each) { return std::make_unique<Toy>(each, Toy::Stage::greeting); },
-                    [this](Refusal) { ++refusals; }, [this](std::string_view) { ++tls_faults; });
+                    [this](Refusal) { ++refusals; }, [this](std::string_view, bool) { ++tls_faults; });
     thread_ = std::jthread([this](const std::stop_token& stop) {
       while (!stop.stop_requested()) {
         network_.wait();
@@ -100,6 +104,14 @@ TEST_CASE("a caller that never speaks is refused, and its socket is closed even 
   const Socket mute = server.call();
   CHECK(last_words(mute) == explain(Refusal::too_slow));
   eventually("it holds nothing", [&] { return server.bytes == 0; });
+}
+
+TEST_CASE("a caller that speaks but shows no token loses its seat, and one that has shown one keeps it") {
+  ToyServer server({.first_word = 1s, .review_interval = 10ms});
+  const Socket known = server.call();
+  check_answers(known, "guest\ntoken\n", "5;5;");
+  CHECK(last_words(server.call("guest\n")) == "5;" + std::string(explain(Refusal::no_token)));
+  check_answers(known, "a\n", "1;");
 }
 
 TEST_CASE("a TLS handshake that stalls is ended in time, and one that is nonsense at once") {

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <csignal>
+#include <thread>
 
 #include "node/cluster/grants.h"
 #include "security/token.h"
@@ -156,9 +158,57 @@ TEST_CASE("a new token works at once through any peer, and revoking it ends open
   const Reply got = client.get("k", {.timeout = 1min});
   CHECK((entry_in(got) != nullptr && entry_in(got)->value == large));
 
+  CHECK(redis.say("AUTH wrong").starts_with("-NOAUTH"));
+  CHECK(redis.say("MULTI") == "+OK\r\n");
+
   cluster[0].must({"token", "revoke", "app"});
+  CHECK(redis.say("EXEC").starts_with("-NOAUTH"));
   CHECK(client.get("k").outcome == Outcome::not_allowed);
   CHECK(redis.say("GET k").starts_with("-NOAUTH"));
+  CHECK(redis.say("AUTH " + cluster.security.token) == "+OK\r\n");
+}
+
+TEST_CASE("revoking one's own token waits for every peer, and names one that does not answer") {
+  SecuredCluster cluster(3);
+  const auto revoke_own = [&](const std::string& name, const std::string& timeout) {
+    return cluster[0].run({"token", "revoke", name, "--token-file", name, "--timeout", timeout});
+  };
+  const std::string token = cluster.create_token("one", "admin");
+  cluster.write("one", token);
+  cluster.write("two", cluster.create_token("two", "admin"));
+  CHECK(revoke_own("one", "1m").err == "");
+  for (const Peer* peer : cluster.running())
+    CHECK(cluster.client(*peer, token).get("k").outcome == Outcome::not_allowed);
+
+  cluster[2].job().child.signal(SIGSTOP);
+  const Ran revoked = revoke_own("two", "1s");
+  // On a slow machine the cluster may not agree in time, or may find the peer dead first.
+  if (revoked.code == 0 && !mentions(cluster[0].log(), "is dead"))
+    CHECK_MENTIONS(revoked.err, cluster[2].address());
+}
+
+TEST_CASE("a peer that was down while tokens changed goes by the new ones from its first request") {
+  SecuredCluster cluster(3);
+  const std::string old = cluster.create_token("old", "admin");
+  cluster[2].kill();
+  cluster[0].await_death_of(cluster[2]);
+  cluster[0].must({"token", "revoke", "old"});
+  const std::string fresh = cluster.create_token("fresh", "read");
+
+  // The others are slow to tell it, so that the requests come first.
+  for (const size_t other : {0, 1}) cluster[other].job().child.signal(SIGSTOP);
+  cluster[2].start();
+  await_log(cluster[2], "resumed");
+  std::jthread wake([&] {
+    std::this_thread::sleep_for(200ms);
+    for (const size_t other : {0, 1}) cluster[other].job().child.signal(SIGCONT);
+  });
+  cluster.client(cluster[2], old)
+      .send({.action = CreateToken{{"heir", Clearance::admin, hash_token("heir")}}, .timeout = 1min});
+  wake.join();
+  cluster.settle();
+  CHECK_FALSE(mentions(cluster[0].must({"token", "list"}), "heir"));
+  CHECK(cluster.client(cluster[2], fresh).send({Inspect{}}).outcome == Outcome::done);
 }
 
 TEST_CASE("the first token serves a cluster that was plain and one with no majority, and stays revoked") {
@@ -185,7 +235,7 @@ TEST_CASE("the first token serves a cluster that was plain and one with no major
   CHECK(cluster[1].run({"get", "k"}).code == 6);
 }
 
-TEST_CASE("a peer that has not joined tells the first token why, and holds no request until it has") {
+TEST_CASE("a peer that has not joined tells the first token why, and serves nobody") {
   SecuredCluster cluster(0);
   const Peer& absent = cluster.reserve();
   Peer& seeker = cluster.reserve();
@@ -195,7 +245,9 @@ TEST_CASE("a peer that has not joined tells the first token why, and holds no re
   CHECK(put.code == 3);
   eventually("it says why",
              [&] { return mentions(seeker.run({"status", "--timeout", "100ms"}).err, absent.address()); });
-  CHECK(cluster.client(seeker, make_token()).get("k").outcome == Outcome::unavailable);
+  CHECK(cluster.client(seeker, make_token()).get("k", {.timeout = 100ms}).outcome == Outcome::unavailable);
+  CHECK(http_status(seeker, cluster.security, "GET /metrics",
+                    "Authorization: Bearer " + cluster.security.token + "\r\n") == "503");
   CHECK(cluster.client(seeker, "").get("k").outcome == Outcome::not_allowed);
 }
 
@@ -221,6 +273,7 @@ TEST_CASE("tokens are bounded, their edits can be repeated, and a revoked first 
         state, {{std::to_string(made), Clearance::read, hash_token(fmt::format("live {}", made))}}));
   CHECK_MENTIONS(create_token(state, {{"more", Clearance::read, hash_token("more")}}).value_or(""),
                  "at most");
+  CHECK_FALSE(create_token(state, {first_grant(state, hash_token("new"))}));
 }
 
 }  // namespace

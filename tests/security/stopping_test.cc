@@ -91,6 +91,8 @@ TEST_CASE(
   eventually("it is not ready",
              [&] { return mentions(call("GET /readyz HTTP/1.0\r\n\r\n").receive(999), " 503 "); });
   CHECK(call("PING\r\n").receive(999).starts_with("-TRYAGAIN"));
+  CHECK_MENTIONS(call(kUpload).receive(999), "503 Service Unavailable");
+  CHECK_MENTIONS(call("GET /healthz HTTP/1.0\r\n\r\n").receive(999), "200 OK");
   upload.send("v");
   const std::string response = upload.receive(999);
   CHECK((response.starts_with("HTTP/1.1 2") && mentions(response, "Connection: close")));

@@ -38,6 +38,7 @@ size_t Door::hear(std::string_view input) {
       // Some clients end a body with a line break that is no part of it.
       input.remove_prefix(std::min(input.find_first_not_of("\r\n"), input.size()));
       if (input.empty()) break;
+      has_begun_ = true;
       call_.emplace(connection_, *backend_);
       if (winding_down_) call_->responder.make_last();
     }
@@ -65,6 +66,8 @@ void Door::begin() {
   const Target target = split_target(head.target);
   route_ = find_route(*call_, target.path);
   if (route_ == nullptr) return;
+  if (came_too_late_ && route_->handler != get_health)
+    throw Problem(503, "this peer is stopping. Try another");
   if (!route_->open) {
     const std::optional<std::string_view> host = target.authority ? target.authority : head.host;
     // Under TLS a browser has checked the name against the certificate, so it cannot be a stranger's.
@@ -87,6 +90,7 @@ void Door::begin() {
 void Door::require_token(const Head& head) {
   if (!backend_->needs_token()) return;
   const std::optional<Denial> denial = backend_->admit(token_in(head));
+  admitted_ = admitted_ || !denial;
   if (!denial) return;
   if (denial->kind == Denial::Kind::too_early) throw Problem(503, denial->why);
   throw Problem(401, denial->why + ". Send `Authorization: Bearer TOKEN`, or give a token as the password");
@@ -116,8 +120,10 @@ void Door::finish() {
 }
 
 // An idle connection is left open: its client may be sending a request just now, and can then be told.
+// New ones get no work done, or clients that reconnect could keep the peer from ever stopping.
 void Door::wind_down() {
   winding_down_ = true;
+  came_too_late_ = !has_begun_;
   if (call_) call_->responder.make_last();
 }
 
@@ -131,6 +137,7 @@ size_t Door::held_bytes() const {
 }
 
 std::string Door::refusal(Refusal refusal) const {
+  if (refusal == Refusal::no_token) return last_response({401, std::string(explain(refusal))});
   return last_response({refusal == Refusal::too_slow ? 408U : 503U, std::string(explain(refusal))});
 }
 

@@ -24,6 +24,7 @@ class Door final : public Conversation {
   bool owes_replies() const override;
   void closed() override { ended_ = true; }
   void wind_down() override;
+  bool anonymous() const override { return backend_->needs_token() && !admitted_; }
 
   size_t held_bytes() const override;
   bool mid_request() const override { return call_ && !call_->reader.done(); }
@@ -48,7 +49,10 @@ class Door final : public Conversation {
   const Route* route_ = nullptr;
   std::unique_ptr<Exchange> exchange_;
   uint64_t body_bytes_ = 0;
+  bool admitted_ = false;
+  bool has_begun_ = false;
   bool winding_down_ = false;
+  bool came_too_late_ = false;
   bool ended_ = false;
 };
 

@@ -44,8 +44,7 @@ bool authenticate(Pass* pass, std::optional<std::string_view> token, Writer to) 
     if (token) to.error(kNoPassword);
     return !token;
   }
-  if (token) pass->present(*token);
-  const std::optional<Denial> denial = pass->denial();
+  const std::optional<Denial> denial = token ? pass->exchange(*token) : pass->denial();
   if (denial) deny(*denial, to);
   return !denial;
 }

@@ -59,6 +59,7 @@ Dialect::Parsed RespDialect::interpret(std::span<std::string> words) {
   const Arguments arguments = words.subspan(1);
   if (const auto denial = setting_.pass != nullptr ? setting_.pass->denial() : std::nullopt;
       denial && !redis::needs_no_token(*command)) {
+    if (command->name == "exec" || command->name == "discard") transaction_.reset();
     if (transaction_) transaction_->refuse(denial->why);
     Remark remark;
     redis::deny(*denial, {remark.bytes});
@@ -221,6 +222,7 @@ size_t RespDialect::held_bytes() const {
 std::string RespDialect::refusal(Refusal why) const {
   // Clients know this one by its words.
   if (why == Refusal::too_many_clients) return error_remark("max number of clients reached").bytes;
+  if (why == Refusal::no_token) return error_remark(explain(why), "NOAUTH").bytes;
   return error_remark(explain(why), why == Refusal::no_memory ? "TRYAGAIN" : "ERR").bytes;
 }
 
