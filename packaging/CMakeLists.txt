@@ -1,27 +1,18 @@
 # What `cmake --install` installs, and the two Debian packages that CPack makes of it. Building the target `gyre`
-# is enough for both.
+# is enough for both. What is generated at install time stays out of the build tree, since root may be installing.
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 set(staged ${CMAKE_CURRENT_BINARY_DIR})
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program)
 install(TARGETS gyre)
-install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY OUTPUT_FILE \"${staged}/gyre.1.gz\"
-  COMMAND \"${CMAKE_CURRENT_SOURCE_DIR}/manual\" \"$<TARGET_FILE:gyre>\" COMMAND gzip -9n)")
-install(FILES ${staged}/gyre.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+configure_file(program.cmake.in program.cmake @ONLY)
+install(CODE "set(built_program \"$<TARGET_FILE:gyre>\")")
+install(SCRIPT ${staged}/program.cmake)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/configs/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC RENAME copyright)
-
-function(install_unit name config)
-  configure_file(gyre.service.in ${name}.service @ONLY)
-  install(FILES ${staged}/${name}.service DESTINATION lib/systemd/system)
-endfunction()
-install_unit(gyre gyre)
-install_unit(gyre@ %i)
 install(FILES sysusers.conf DESTINATION lib/sysusers.d RENAME gyre.conf)
-# Only in the package, since an install must stay within its prefix.
-install(FILES gyre.toml DESTINATION /etc/gyre EXCLUDE_FROM_ALL)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME library)
 set(public_headers client/client.h client/async_client.h)
@@ -34,7 +25,6 @@ set_property(TARGET gyre_base PROPERTY INTERFACE_INCLUDE_DIRECTORIES
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 configure_file(headers.cmake.in headers.cmake @ONLY)
 install(SCRIPT ${staged}/headers.cmake)
-install(DIRECTORY ${staged}/headers/gyre TYPE INCLUDE)
 
 set(config_directory ${CMAKE_INSTALL_LIBDIR}/cmake/gyre)
 write_basic_package_version_file(gyre-config-version.cmake COMPATIBILITY SameMinorVersion)
@@ -48,6 +38,10 @@ set(CPACK_PACKAGE_CONTACT "The Gyre authors" CACHE STRING "The packages' maintai
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "replicated store for keys and JSON documents, with no leader")
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
   OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+# With DESTDIR, the install scripts see the real prefix, which the units name.
+set(CPACK_SET_DESTDIR ON)
+set(CPACK_INSTALL_PREFIX /usr)
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_SOURCE_DIR}/settings.cmake)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
