@@ -1,8 +1,11 @@
-// A backup scans each table with a quorum, and so holds every write that was acknowledged before it began.
-// It is no snapshot: of the writes that come later, it holds some.
+// A backup holds every write that a quorum acknowledged before it began. One that was acknowledged at
+// --consistency one may have a single copy, or only a hint. So a backup waits for hints and reads every
+// replica, and says so where it cannot. It is no snapshot: of the writes that come later, it holds some.
+#include <algorithm>
 #include <chrono>
 #include <filesystem>
 #include <stdexcept>
+#include <thread>
 #include <utility>
 
 #include <fmt/core.h>
@@ -19,6 +22,8 @@
 namespace gyre::cli {
 namespace backup {
 namespace {
+
+constexpr Duration kWaitForHints = 5s;
 
 // An empty directory, which no other backup can take. Unless it is finished, it is emptied again.
 class Destination {
@@ -86,22 +91,49 @@ class Saver {
   uint64_t records_ = 0;
 };
 
+bool has_dead_member(const Status& status) { return status.reports().size() < status.peers.size(); }
+
+bool has_writes_to_deliver(const Status& status) {
+  return std::ranges::any_of(status.reports(),
+                             [](const Report* report) { return report->hints > 0 || report->has_strays; });
+}
+
+Status await_deliveries(PatientClient& cluster) {
+  const Instant deadline = steady_now() + kWaitForHints;
+  while (true) {
+    Status status = cluster.current_status();
+    if (!has_writes_to_deliver(status) || has_dead_member(status) || steady_now() >= deadline) return status;
+    std::this_thread::sleep_for(kPollInterval);
+  }
+}
+
+// Why a write with one copy may have been missed, if it may.
+std::optional<std::string_view> doubt_about(const Status& at_first, const PatientClient& cluster) {
+  if (has_dead_member(at_first)) return "A member is dead";
+  if (has_writes_to_deliver(at_first))
+    return "A peer had writes that it had yet to pass on to their replicas";
+  if (!cluster.asks_every_replica()) return "A replica did not answer";
+  return std::nullopt;
+}
+
 Manifest back_up(const CommonOptions& options, const BackupOptions& how) {
   Manifest manifest{.began = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now())};
   PatientClient cluster(options);
-  const Status status = cluster.current_status();
+  const Status status = await_deliveries(cluster);
+  if (!has_dead_member(status)) cluster.ask_every_replica();
   manifest.cluster = to_string(status.state->cluster);
   const std::vector<Table> tables =
       how.table ? std::vector{find_table(status, *how.table)} : users_tables(*status.state);
 
   Destination destination(how.directory);
-  Saver saver(cluster);
-  for (const Table& table : tables) {
+  for (Saver saver(cluster); const Table& table : tables) {
     const std::string file = record_file_name(manifest.tables.size() + 1, table.name);
     if (const std::optional<Fingerprint> saved = saver.save(table, destination.add(file)))
       manifest.tables.push_back({schema_of(table, status), file, *saved});
   }
   destination.finish(manifest);
+  if (const auto doubt = doubt_about(status, cluster))
+    remark(fmt::format("{}, so the backup may lack writes that were made at --consistency one.", *doubt));
   return manifest;
 }
 

@@ -82,7 +82,8 @@ void Loader::put(const SharedTask& task, const SavedRecord::Value& value, std::s
   });
 }
 
-// A key that has some of the backup's siblings, and no others, is one that a restore left half done.
+// A key that has some of the backup's siblings, and no others, may be one that a restore left half done. But
+// a client that resolved the conflict leaves the same, so only this run's own keys are mended unasked.
 void Loader::plan_siblings(const SharedTask& task, const Entry& found) {
   const std::vector<SavedRecord::Value>& saved = task->record.values;
   std::vector<SavedRecord::Value> lacking = saved;
@@ -96,11 +97,15 @@ void Loader::plan_siblings(const SharedTask& task, const Entry& found) {
       (std::ranges::count(saved, sibling) > 0 ? has_doubles : has_others) = true;
     }
   }
-  if (has_others ? existing_ == Existing::overwrite : has_doubles) {
+  task->was_absent = task->was_absent || found.siblings.empty();
+  if (existing_ == Existing::keep && !task->was_absent) {
+    ++omissions_.kept;
+    if (!has_others && !lacking.empty()) ++omissions_.short_of_siblings;
+  } else if (has_others ? existing_ == Existing::overwrite : has_doubles) {
     planned_.push_back({task, saved, found.context});
   } else if (!has_others && !lacking.empty()) {
     planned_.push_back({task, std::move(lacking)});
-  } else if (has_others || (existing_ == Existing::keep && !task->repeated)) {
+  } else if (has_others) {
     ++omissions_.kept;
   }
 }

@@ -22,6 +22,7 @@ struct Omissions {
   uint64_t kept = 0;     // The table had the key already.
   uint64_t refused = 0;  // Past a limit, as a key is that gathered siblings on both sides of a partition.
   std::string first_refusal;
+  uint64_t short_of_siblings = 0;  // Of those kept: they have some of the backup's siblings, and no others.
 };
 
 class Loader {
@@ -38,7 +39,8 @@ class Loader {
   struct Task {
     SavedRecord record;
     bool repeated = false;
-    bool settled = false;  // One of this try's replies has decided what becomes of it.
+    bool was_absent = false;  // This run has seen the key without a value.
+    bool settled = false;     // One of this try's replies has decided what becomes of it.
   };
   using SharedTask = std::shared_ptr<Task>;
   // The puts that follow the reading of a key.

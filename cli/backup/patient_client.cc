@@ -35,11 +35,14 @@ void Patience::bear(const Reply& failure) {
 PatientClient::PatientClient(const CommonOptions& options)
     : options_(with_all_members(options)), client_(options_.addresses(), Routing::given, options_.security) {}
 
+Reply PatientClient::send_once(const std::string& table, const Action& action, Consistency consistency) {
+  return client_.send({action, table, consistency, std::min(Patience(options_).limit(), kDefaultTimeout)});
+}
+
 Reply PatientClient::send(const std::string& table, const Action& action) {
   Patience patience(options_);
   for (std::optional<Progress> trouble;; client_.move_on()) {
-    Reply reply =
-        client_.send({action, table, Consistency::quorum, std::min(patience.limit(), kDefaultTimeout)});
+    Reply reply = send_once(table, action, Consistency::quorum);
     if (!may_pass(reply.outcome)) return reply;
     if (!trouble) trouble.emplace();
     trouble->show("waiting for the cluster", {reply.error});
@@ -47,9 +50,17 @@ Reply PatientClient::send(const std::string& table, const Action& action) {
   }
 }
 
+Reply PatientClient::next_page(const std::string& table, const Scan& scan) {
+  if (asks_every_replica_) {
+    if (Reply reply = send_once(table, scan, Consistency::all); !may_pass(reply.outcome)) return reply;
+    asks_every_replica_ = false;
+  }
+  return send(table, scan);
+}
+
 void PatientClient::scan(const std::string& table, Scan scan, const std::function<bool(const Page&)>& visit) {
   while (true) {
-    const Reply reply = send(table, scan);
+    const Reply reply = next_page(table, scan);
     const auto& page = result_of<Page>(reply);
     if (!visit(page) || page.cursor.empty()) return;
     scan.cursor = page.cursor;

@@ -42,12 +42,19 @@ class PatientClient {
   Reply send(const std::string& table, const Action& action);
   // Until `visit` returns false. Unlike `send`, it throws for a refusal too.
   void scan(const std::string& table, Scan scan, const std::function<bool(const Page&)>& visit);
+  // Has scans ask every replica, until one of them fails to answer. From then on a quorum will do.
+  void ask_every_replica() { asks_every_replica_ = true; }
+  bool asks_every_replica() const { return asks_every_replica_; }
   // It has every table that has acknowledged a write, which a peer that lags might not know of.
   Status current_status();
 
  private:
+  Reply send_once(const std::string& table, const Action& action, Consistency consistency);
+  Reply next_page(const std::string& table, const Scan& scan);
+
   CommonOptions options_;
   Client client_;
+  bool asks_every_replica_ = false;
 };
 
 }  // namespace gyre::cli::backup

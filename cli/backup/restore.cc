@@ -161,9 +161,10 @@ void report_restored(const Manifest& manifest, const Omissions& omissions, bool 
   for (const SavedTable& table : manifest.tables) pins += table.schema.pins.size();
   if (json) {
     return print(fmt::format(
-        R"({{"tables":{},"restored":{},"expired":{},"kept":{},"refused":{},"unpinned":{}}})"
+        R"({{"tables":{},"restored":{},"expired":{},"kept":{},"short":{},"refused":{},"unpinned":{}}})"
         "\n",
-        manifest.tables.size(), written, omissions.expired, omissions.kept, omissions.refused, pins));
+        manifest.tables.size(), written, omissions.expired, omissions.kept, omissions.short_of_siblings,
+        omissions.refused, pins));
   }
   std::string text = fmt::format("Restored {} into {}.\n", counted(written, "record", "records"),
                                  counted(manifest.tables.size(), "table", "tables"));
@@ -171,6 +172,13 @@ void report_restored(const Manifest& manifest, const Omissions& omissions, bool 
     text += counted(omissions.expired, "record has", "records have") + " expired since the backup.\n";
   if (omissions.kept > 0)
     text += counted(omissions.kept, "record was", "records were") + " there already, and not changed.\n";
+  if (omissions.short_of_siblings > 0) {
+    text += fmt::format(
+        "{} only some of the backup's siblings, as a resolved conflict or an interrupted restore leaves "
+        "them. "
+        "--overwrite mends that, but replaces every other key of the backup too.\n",
+        counted(omissions.short_of_siblings, "of them has", "of them have"));
+  }
   if (pins > 0) {
     text += fmt::format("{} pinned. Pins name peers, so they are not restored: {} lists them.\n",
                         counted(pins, "key was", "keys were"), kManifestName);

@@ -29,9 +29,9 @@ void add_backup_commands(Grammar& gyre) {
   auto& how = gyre.keep<BackupOptions>();
   add_backup_command(gyre, "backup", "Save all tables into a new or empty directory", how, run_backup)
       .footer(
-          "It holds every write acknowledged before it began, with the tables' options,\nindexes and "
-          "spreads. "
-          "It holds no tokens and no settings of the cluster.");
+          "It holds every write acknowledged before it began, and warns if it may lack some\nmade at "
+          "--consistency one. "
+          "It has the tables' options, indexes and spreads, but\nno tokens and no settings of the cluster.");
 
   CLI::App& restore =
       add_backup_command(gyre, "restore", "Check a backup, and fill the cluster from it", how, run_restore);

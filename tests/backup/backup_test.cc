@@ -2,6 +2,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "cli/backup/manifest.h"
 #include "client/clock.h"
 #include "tests/backup/samples.h"
 
@@ -76,13 +77,13 @@ TEST_CASE("a restore changes what is there only when it is asked to") {
   Peer& peer = cluster[0];
   peer.must({"table", "create", "carts", "--conflicts", "keep"});
   for (const char* key : {"changed", "lost"}) ask(peer, {Put{key, "old"}});
-  for (const char* key : {"changed", "half", "doubled"}) put_siblings(peer, key, {"a", "b"});
+  for (const char* key : {"changed", "half", "doubled", "lost"}) put_siblings(peer, key, {"a", "b"});
   const std::string directory = take_backup(cluster);
 
   ask(peer, {Put{"changed", "new"}});
   ask(peer, {Put{"added", "new"}});
   ask(peer, {Delete{"lost"}});
-  for (const char* key : {"changed", "half"}) ask(peer, {Delete{key}, "carts"});
+  for (const char* key : {"changed", "half", "lost"}) ask(peer, {Delete{key}, "carts"});
   put_siblings(peer, "changed", {"c"});
   put_siblings(peer, "half", {"b"});
   put_siblings(peer, "doubled", {"a"});
@@ -94,16 +95,21 @@ TEST_CASE("a restore changes what is there only when it is asked to") {
   CHECK(peer.run({"restore", directory, "--overwrite", "--keep-existing"}).code == 2);
   CHECK(contents_of(peer) == before);
 
-  CHECK(field(peer.must({"restore", directory, "--keep-existing", "--json"}), "/kept") == "2");
+  const std::string kept = peer.must({"restore", directory, "--keep-existing", "--json"});
+  CHECK(field(kept, "/kept") == "4");
+  CHECK(field(kept, "/short") == "1");
   CHECK(peer.must({"get", "changed"}) == "new");
   CHECK(peer.must({"get", "lost"}) == "old");
   CHECK(siblings_of(peer, "changed") == Words{"c"});
-  for (const char* key : {"half", "doubled"}) CHECK(siblings_of(peer, key) == Words{"a", "b"});
+  CHECK(siblings_of(peer, "half") == Words{"b"});
+  CHECK(siblings_of(peer, "doubled") == Words{"a", "a", "b"});
+  CHECK(siblings_of(peer, "lost") == Words{"a", "b"});
+  CHECK_MENTIONS(peer.must({"restore", directory, "--keep-existing"}), "1 of them has only some");
 
   peer.must({"restore", directory, "--overwrite"});
   CHECK(peer.must({"get", "changed"}) == "old");
   CHECK(peer.must({"get", "added"}) == "new");
-  for (const char* key : {"changed", "half"}) CHECK(siblings_of(peer, key) == Words{"a", "b"});
+  for (const char* key : {"changed", "half", "doubled"}) CHECK(siblings_of(peer, key) == Words{"a", "b"});
 }
 
 TEST_CASE("a table or an index with other options stops a restore, unless the table gets another name") {
@@ -168,6 +174,51 @@ TEST_CASE("a value that has expired since the backup neither comes back nor repl
   peer.must({"put", "brief", "new"});
   CHECK(field(peer.must({"restore", directory, "--overwrite", "--json"}), "/expired") == "1");
   CHECK(peer.must({"get", "brief"}) == "new");
+}
+
+TEST_CASE("a key with more siblings than a write may leave is restored up to the limit, and reported") {
+  Cluster cluster(1);
+  Peer& peer = cluster[0];
+  peer.must({"table", "create", "carts", "--conflicts", "keep"});
+  const fs::path directory = take_backup(cluster);
+
+  Entry crowded{.key = "crowded", .sibling_expiries = std::vector(kMaxSiblings + 1, kNeverExpires)};
+  while (crowded.siblings.size() <= kMaxSiblings)
+    crowded.siblings.push_back(std::to_string(crowded.siblings.size()));
+  cli::backup::Manifest manifest = cli::backup::read_manifest(directory);
+  cli::backup::SavedTable& carts = manifest.tables.at(1);
+  fs::remove(directory / carts.file);
+  cli::backup::RecordWriter file(directory / carts.file);
+  file.add(crowded);
+  file.add({.key = "plain", .siblings = {"a"}, .sibling_expiries = {kNeverExpires}});
+  carts.fingerprint = file.finish();
+  cli::backup::write_manifest(directory, manifest);
+
+  const Ran restored = peer.run({"restore", directory});
+  CHECK(restored.code == 7);
+  CHECK_MENTIONS(restored.err, "1 record was not wholly restored, first the key 'crowded'");
+  CHECK(siblings_of(peer, "crowded").size() == kMaxSiblings);
+  CHECK(siblings_of(peer, "plain") == Words{"a"});
+}
+
+TEST_CASE("a backup holds a write that was acknowledged with one copy, and warns when it cannot be sure") {
+  constexpr std::string_view kWarning = "may lack writes that were made at --consistency one";
+  Cluster cluster(3, {"--evict-after", "1h"});
+  cluster[2].kill();
+  const Ran doubtful = cluster[0].run({"backup", "doubtful"});
+  CHECK(doubtful.code == 0);
+  CHECK_MENTIONS(doubtful.err, kWarning);
+
+  cluster[1].kill();
+  cluster[0].must({"put", "k", "v", "--consistency", "one"});
+  for (const size_t index : {1, 2}) cluster[index].start();
+  eventually("a backup is sure", [&] {
+    fs::remove_all(cluster.path() / "sure");
+    const Ran ran = cluster[1].run({"backup", "sure", "--json"});
+    const bool sure = ran.code == 0 && !mentions(ran.err, kWarning);
+    if (sure) CHECK(field(ran.out, "/records") == "1");
+    return sure;
+  });
 }
 
 TEST_CASE("a backup that cannot be made leaves its directory as it was") {
