@@ -4,10 +4,24 @@
 #include <vector>
 
 namespace gyre {
+namespace {
+
+// Nothing depends on the copy yet, so damage to it says nothing against the store.
+auto as_scratch(const auto& work) {
+  try {
+    return work();
+  } catch (const DamageError& error) {
+    throw StorageError(error.what());
+  }
+}
+
+}  // namespace
 
 MapCopy::MapCopy(const Path& path, size_t map_bytes) {
-  MapFile::create(path, map_bytes);
-  file_.emplace(path, map_bytes);
+  as_scratch([&] {
+    MapFile::create(path, map_bytes);
+    file_.emplace(path, map_bytes);
+  });
 }
 
 bool MapCopy::extend(const MapFile& original, size_t bytes) {
@@ -20,20 +34,23 @@ bool MapCopy::extend(const MapFile& original, size_t bytes) {
   };
   const std::string beyond_all_tables(sizeof(TableId), '\xff');
   TrieReader(reading, original.trie).scan({next_, beyond_all_tables}, take, Direction::forward);
-  file_->write(records, original.marks(reading));
+  const LogMarks marks = original.marks(reading);
+  as_scratch([&] { file_->write(records, marks); });
   if (read < bytes) return true;
 
   next_ = position_after(records.back().key());
   const auto entries = [](const MapFile& file, const lmdb::Transaction& transaction) {
     return static_cast<double>(transaction.count(file.trie.root) + transaction.count(file.trie.branches));
   };
-  progress_ = entries(*file_, {file_->database, lmdb::Transaction::Mode::read}) / entries(original, reading);
+  const double copied =
+      as_scratch([&] { return entries(*file_, {file_->database, lmdb::Transaction::Mode::read}); });
+  progress_ = copied / entries(original, reading);
   return false;
 }
 
 void MapCopy::follow(std::span<const Record> records, LogMarks marks) {
   const auto end = std::ranges::lower_bound(records, std::string_view(next_), {}, &Record::key);
-  if (end != records.begin()) file_->write({records.begin(), end}, marks);
+  if (end != records.begin()) as_scratch([&] { file_->write({records.begin(), end}, marks); });
 }
 
 }  // namespace gyre

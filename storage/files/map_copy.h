@@ -12,6 +12,7 @@
 
 namespace gyre {
 
+// Only damage to the original is thrown as a DamageError.
 class MapCopy {
  public:
   MapCopy(const Path& path, size_t map_bytes);

@@ -1,6 +1,7 @@
 #include <map>
 
 #include <doctest/doctest.h>
+#include <unistd.h>
 
 #include "base/random.h"
 #include "tests/storage/disk_rig.h"
@@ -101,6 +102,19 @@ TEST_CASE("a compaction does not copy a damaged record") {
   for (size_t at = 0; (at = bytes.find(body, at)) != std::string::npos; ++at)
     flip_byte(data, at + body.size() - 1);
   CHECK_THROWS_AS(rig.compact_some(rig.failure), DamageError);
+}
+
+TEST_CASE("damage to the copy fails the compaction, and nothing else") {
+  Thinned rig;
+  REQUIRE_FALSE(rig.compact_some(rig.failure));
+  const Path copy = rig.directory() / "copy.mdb";
+  const auto meta_bytes = static_cast<size_t>(2 * sysconf(_SC_PAGESIZE));
+  overwrite(copy, meta_bytes, std::string(file_size(copy) - meta_bytes, '\0'));
+  CHECK(rig.compact_some(rig.failure));
+  CHECK(rig.failure.value_or("").find("copy.mdb") != std::string::npos);
+  CHECK_FALSE(rig.has_copy());
+  while (!rig.compact_some(rig.failure)) REQUIRE(rig.matches_model());
+  CHECK_FALSE(rig.failure);
 }
 
 }  // namespace
