@@ -12,7 +12,8 @@ namespace {
 
 using Mode = lmdb::Transaction::Mode;
 
-constexpr uint32_t kMapFormat = 1;
+// It covers what the records mean too: the summaries, and the notes of the local table.
+constexpr uint32_t kMapFormat = 2;
 
 constexpr unsigned kTrees = 3;
 constexpr ptrdiff_t kLookAhead = 8;  // The records lie all over the heap.

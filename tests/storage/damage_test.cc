@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 #include <unistd.h>
 
+#include "storage/files/map_file.h"
 #include "tests/storage/disk_rig.h"
 #include "tests/storage/store_rig.h"
 #include "tests/storage/volatile_disk.h"
@@ -157,6 +158,22 @@ TEST_CASE("a checkpoint reports damage in a leaf that it has no need to touch, a
   CHECK(rig.disk().find("key 000"));
   CHECK_THROWS_AS(rig.checkpoint({records[0]}), DamageError);
   CHECK(read_file(data) == damaged);
+}
+
+TEST_CASE("a map of an older format is no damage: it is refused by name, and left as it is") {
+  DiskRig rig;
+  rig.checkpoint({numbered(1)});
+  rig.close();
+  const Path data = rig.directory() / "data.mdb";
+  {
+    const MapFile file(data, rig.options.map_bytes);
+    lmdb::Transaction transaction(file.database, lmdb::Transaction::Mode::write);
+    transaction.put(file.meta, "format", std::string_view("\0\0\0\1", 4));
+    transaction.commit();
+  }
+  const std::string before = read_file(data);
+  CHECK(rig.obstacle().find("data.mdb: has format 1, but this Gyre reads format") != std::string::npos);
+  CHECK(read_file(data) == before);
 }
 
 }  // namespace
