@@ -11,4 +11,8 @@ RecordView verified(RecordView record) {
       fmt::format("the stored record '{}' is damaged: its checksum does not match", printable(name)));
 }
 
+void throw_mismatch() {
+  throw DamageError("the stored records are damaged: they do not match their digests");
+}
+
 }  // namespace gyre

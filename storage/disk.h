@@ -29,6 +29,8 @@ class DamageError : public StorageError {
 
 // Throws DamageError unless the record is intact.
 RecordView verified(RecordView record);
+// For records that are each intact, and together not what was written.
+[[noreturn]] void throw_mismatch();
 
 // The sum of the sizes of all records that were ever logged before some point.
 using LogPosition = uint64_t;

@@ -20,7 +20,7 @@ constexpr size_t kHighestPile = 128;
 constexpr size_t kFiledEachBusyTick = 128;
 constexpr size_t kFiledEachQuietTick = 16384;
 constexpr size_t kPiecesCutEachTick = 8;
-constexpr Duration kKeepUnusedSalts = 5min;
+constexpr Duration kKeepUnused = 5min;  // Digests by salt, and borders.
 constexpr std::string_view kIndexesNote = "indexes";
 constexpr Token kNotes = 0;  // In the local table.
 
@@ -72,9 +72,10 @@ void Store::tick(Instant now) {
     const std::optional<Piece> large = summaries_.next_large();
     if (large) cut_front_off(large->range);
   }
-  if (now >= next_salt_review_) {
-    next_salt_review_ = now + kKeepUnusedSalts;
+  if (now >= next_review_) {
+    next_review_ = now + kKeepUnused;
     summaries_.forget_unused_salts();
+    summaries_.release_unused_borders();
   }
 
   if (!quiet_since_) quiet_since_ = now;

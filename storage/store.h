@@ -95,7 +95,7 @@ class Store {
   std::vector<KeyRange> split(const KeyRange& range, size_t parts);
 
   // Makes a piece begin there, if that is within a large leaf, so that a digest between such borders reads
-  // nothing. It is nearly free when there is nothing to do.
+  // nothing. That lasts for some minutes, and it is nearly free to ask again.
   void keep_border(std::string_view position);
   // The key of a record near the middle by bytes, and never the first. Nothing with under two records.
   std::optional<std::string> median(const KeyRange& range);
@@ -176,7 +176,7 @@ class Store {
   WriteBuffer buffer_;
   Summaries summaries_;
   StoredSummaries stored_;
-  Instant next_salt_review_{};
+  Instant next_review_{};
   Ceiling ceiling_;
   LeafId filing_ = 0;
   std::vector<HeldIndex> indexes_;

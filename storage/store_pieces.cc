@@ -11,10 +11,6 @@ namespace {
 
 constexpr size_t kPiecesSaltedAtOnce = 16;  // Of the usual size.
 
-[[noreturn]] void throw_mismatch() {
-  throw DamageError("the stored records are damaged: they do not match their digests");
-}
-
 // The shortest position that parts two keys.
 std::string_view border_between(std::string_view low, std::string_view high) {
   return high.substr(0, static_cast<size_t>(std::ranges::mismatch(low, high).in2 - high.begin()) + 1);

@@ -15,17 +15,25 @@ std::string summary_key(std::string_view begin) {
   return key.append(begin);
 }
 
+uint64_t summary_field(RecordView stored, size_t index) {
+  return load_big<uint64_t>(&stored.value().at(index * sizeof(uint64_t)));
+}
+
+Summary summary_in(RecordView stored) {
+  const auto field = [&](size_t index) { return summary_field(stored, index); };
+  return {{field(0), field(1), field(2), field(3)}, wall_time_of(field(4))};
+}
+
 }  // namespace
 
 StoredSummaries::StoredSummaries(Disk& disk, Summaries& summaries) : disk_(disk), summaries_(summaries) {
   const auto load = [&](RecordView stored) {
-    const std::string_view value = verified(stored).value();
-    const auto field = [&](size_t index) { return load_big<uint64_t>(&value.at(index * sizeof(uint64_t))); };
+    const Summary summary = summary_in(verified(stored));
+    const LogPosition checkpointed = summary_field(stored, 5);
     const std::string_view begin = sort_part(stored.key());
-    const Summary summary{{field(0), field(1), field(2), field(3)}, wall_time_of(field(4))};
     summaries_.restore(begin, summary);
-    checkpointed_.emplace_hint(checkpointed_.end(), begin, field(5));
-    if (summary.digest.entries == 0) emptied_.emplace(field(5), leaf_at(begin));
+    checkpointed_.emplace_hint(checkpointed_.end(), begin, checkpointed);
+    if (summary.digest.entries == 0) emptied_.emplace(checkpointed, leaf_at(begin));
     highest_ = std::max(highest_, stored.stamp());
     return true;
   };
@@ -41,31 +49,48 @@ LogPosition StoredSummaries::checkpointed(std::string_view key) const {
 uint64_t StoredSummaries::put(const Piece& piece, LogPosition now, const Stamp& highest) {
   highest_ = highest;
   const auto& [begin, end] = piece.range;
-  const auto stored_around = [&](std::string_view position) {
-    const auto stored = stretch_at(checkpointed_, position);
-    return stored != checkpointed_.end() ? KeyRange{stored->first, end_of_stretch(checkpointed_, stored)}
-                                         : leaf_range(leaf_at(position));
-  };
   const KeyRange leaf = leaf_range(leaf_at(begin));
   uint64_t read = 0;
-  if (begin != leaf.begin && !checkpointed_.contains(begin))
-    read += restate({stored_around(begin).begin, begin});
-  if (end != leaf.end && !checkpointed_.contains(end)) read += restate({end, stored_around(end).end});
+  if (begin != leaf.begin) read += cut_at(begin);
+  if (end != leaf.end) read += cut_at(end);
   erase(checkpointed_.upper_bound(begin), checkpointed_.lower_bound(end));
   write(begin, piece.summary, now);
   return read;
 }
 
-// The range lies within one stored piece, and this checkpoint has taken none of it so far.
-uint64_t StoredSummaries::restate(const KeyRange& range) {
-  Summary summary;
+// This checkpoint has taken none of the stored piece so far. Its parts' summaries come from the map, so they
+// must add up to its own, or they would hide a record that the map has lost.
+uint64_t StoredSummaries::cut_at(std::string_view border) {
+  if (checkpointed_.contains(border)) return 0;
+  const auto stored = stretch_at(checkpointed_, border);
+  const KeyRange whole = stored != checkpointed_.end()
+                             ? KeyRange{stored->first, end_of_stretch(checkpointed_, stored)}
+                             : leaf_range(leaf_at(border));
+  Summary front;
+  Summary back;
   const auto add = [&](RecordView record) {
-    summary.add(verified(record));
+    (record.key() < border ? front : back).add(verified(record));
     return true;
   };
-  disk_.scan(range, add, Direction::forward);
-  write(range.begin, summary, checkpointed(range.begin));
-  return summary.digest.bytes;
+  disk_.scan(whole, add, Direction::forward);
+  Digest found = front.digest;
+  found += back.digest;
+  if (found != digest_from(whole.begin)) throw_mismatch();
+
+  const LogPosition through = checkpointed(border);
+  write(whole.begin, front, through);
+  write(border, back, through);
+  return found.bytes;
+}
+
+Digest StoredSummaries::digest_from(std::string_view begin) const {
+  if (!checkpointed_.contains(begin)) return {};
+  if (const auto changed = changes_.find(begin); changed != changes_.end())
+    return summary_in(changed->second.view()).digest;
+  const std::string key = summary_key(begin);
+  const std::optional<std::string_view> body = disk_.find(key);
+  if (!body) throw_mismatch();
+  return summary_in(verified({key, *body})).digest;
 }
 
 void StoredSummaries::write(std::string_view begin, const Summary& summary, LogPosition checkpointed) {

@@ -45,7 +45,8 @@ class StoredSummaries {
  private:
   using Map = absl::btree_map<std::string, LogPosition, std::less<>>;
 
-  uint64_t restate(const KeyRange& range);
+  uint64_t cut_at(std::string_view border);
+  Digest digest_from(std::string_view begin) const;
   void write(std::string_view begin, const Summary& summary, LogPosition checkpointed);
   void erase(Map::iterator first, Map::iterator end);
 

@@ -111,7 +111,7 @@ void Summaries::cut(const Piece& front, std::unique_ptr<DigestsBySalt> by_salt) 
 
 bool Summaries::keep(std::string_view border) {
   const auto held = pieces_.find(border);
-  if (held != pieces_.end()) held->second.kept = true;
+  if (held != pieces_.end()) held->second.kept_until = releases_ + 2;
   return held != pieces_.end();
 }
 
@@ -125,7 +125,7 @@ Piece Summaries::join_around(std::string_view position) {
 // Returns the piece that has its records now.
 Summaries::Map::iterator Summaries::join_to_previous(Map::iterator piece) {
   Held& back = piece->second;
-  if (back.kept || piece->first == leaf_start(leaf_at(piece->first))) return piece;
+  if (releases_ < back.kept_until || piece->first == leaf_start(leaf_at(piece->first))) return piece;
   Held& front = std::prev(piece)->second;
   Digest both = front.summary.digest;
   both += back.summary.digest;

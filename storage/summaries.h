@@ -74,6 +74,8 @@ class Summaries {
   void cut(const Piece& front, std::unique_ptr<DigestsBySalt> by_salt);
   // If a piece begins there, it will not be joined to the one before. Returns whether one does.
   bool keep(std::string_view border);
+  // Those that were not kept since the last call.
+  void release_unused_borders() { ++releases_; }
   // Joins the piece to either neighbour that is small together with it, and returns the result.
   Piece join_around(std::string_view position);
 
@@ -89,7 +91,7 @@ class Summaries {
     Summary summary;
     std::unique_ptr<DigestsBySalt> by_salt;
     bool salts_used = false;
-    bool kept = false;
+    uint32_t kept_until = 0;  // A count of `releases_`.
   };
   using Map = absl::btree_map<std::string, Held, std::less<>>;
 
@@ -107,6 +109,7 @@ class Summaries {
   std::map<TableId, Digest> tables_;
   Digest total_;
   size_t expiring_pieces_ = 0;
+  uint32_t releases_ = 0;
   bool follows_salts_ = false;
 };
 

@@ -11,6 +11,8 @@ namespace gyre {
 
 class PieceWalk {
  public:
+  using HasWork = std::function<bool(TableId, const Summary&)>;
+
   explicit PieceWalk(Store& store) : store_(store) {}
 
   void begin() {
@@ -19,21 +21,41 @@ class PieceWalk {
   }
   bool done() const { return ahead_.empty() && unread_.empty(); }
 
-  // Visits at most about so many bytes of one piece. If that was the last of it, returns it as it was found.
-  std::optional<Piece> step(size_t bytes, const std::function<bool(TableId, const Summary&)>& has_work,
-                            const std::function<void(RecordView)>& visit) {
-    if (unread_.empty()) {
-      piece_ = store_.summaries().first(ahead_, [&](std::string_view begin, const Summary& summary) {
-        return has_work(table_at(begin), summary);
-      });
-      if (piece_) unread_ = intersection(piece_->range, ahead_);
-      ahead_.begin = piece_ ? piece_->range.end : ahead_.end;
-    }
-    if (piece_) store_.scan_some(unread_, bytes, visit);
-    return unread_.empty() ? piece_ : std::nullopt;
+  struct Step {
+    size_t bytes = 0;               // What it cost.
+    std::optional<Piece> finished;  // As it was found.
+  };
+
+  // Looks for a piece with work, and visits some of it. Either costs at most about so many bytes.
+  Step step(size_t bytes, const HasWork& has_work, const std::function<void(RecordView)>& visit) {
+    Step step{unread_.empty() ? seek(bytes, has_work) : 0};
+    if (!piece_) return step;
+    store_.scan_some(unread_, bytes, [&](RecordView record) {
+      step.bytes += record.size();
+      visit(record);
+    });
+    if (unread_.empty()) step.finished = piece_;
+    return step;
   }
 
  private:
+  static constexpr size_t kBytesForEachSummary = 64;
+
+  size_t seek(size_t bytes, const HasWork& has_work) {
+    size_t spent = 0;
+    bool found = false;
+    const std::optional<Piece> last =
+        store_.summaries().first(ahead_, [&](std::string_view begin, const Summary& summary) {
+          spent += kBytesForEachSummary;
+          found = has_work(table_at(begin), summary);
+          return found || spent >= bytes;
+        });
+    piece_ = found ? last : std::nullopt;
+    if (piece_) unread_ = intersection(piece_->range, ahead_);
+    ahead_.begin = last ? last->range.end : ahead_.end;
+    return spent;
+  }
+
   Store& store_;
   KeyRange ahead_;
   std::optional<Piece> piece_;

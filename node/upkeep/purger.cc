@@ -44,8 +44,7 @@ void Purger::conclude_some() {
     return summary.digest.remains() > 0 && context_.view.state().find(table) != nullptr;
   };
   for (size_t bytes = 0; !walk_.done() && bytes < kBytesSearchedEachTick && concluding_ < kProposalsAtOnce;) {
-    walk_.step(kBytesSearchedAtOnce, has_remains, [&](RecordView record) {
-      bytes += record.size();
+    const PieceWalk::Step step = walk_.step(kBytesSearchedAtOnce, has_remains, [&](RecordView record) {
       if (record.kind() != RecordKind::proposal || !context_.view.has_table_of(record.key()) ||
           !is_half_done(record))
         return;
@@ -57,6 +56,7 @@ void Purger::conclude_some() {
         failed_ = failed_ || reply.outcome == Outcome::unavailable;
       });
     });
+    bytes += step.bytes;
   }
 }
 

@@ -59,10 +59,9 @@ void Sweeper::sweep_some() {
   Store& store = context_.store;
   const LogPosition before = store.written();
   for (size_t bytes = 0; !walk_.done() && bytes < kBytesSweptEachTick && expiring_ < kExpiriesAtOnce;) {
-    const std::optional<Piece> left = walk_.step(kBytesSweptAtOnce, test, [&](RecordView record) {
-      bytes += record.size();
-      sweep(record);
-    });
+    const auto [cost, left] =
+        walk_.step(kBytesSweptAtOnce, test, [this](RecordView record) { sweep(record); });
+    bytes += cost;
     if (left && left->summary.first_expiry <= pass_time_) store.review_expiry(left->range.begin);
   }
   if (store.written() != before) written_ = store.written();

@@ -8,6 +8,7 @@
 #include <doctest/doctest.h>
 
 #include "base/random.h"
+#include "node/upkeep/piece_walk.h"
 #include "tests/sim/memory_disk.h"
 
 namespace gyre {
@@ -257,6 +258,48 @@ TEST_CASE("pieces are joined as they shrink, and an emptied table leaves nothing
   CHECK(rig.store->summaries().tables().empty());
 }
 
+TEST_CASE("a border is kept only for as long as it is asked for") {
+  Rig rig({.slice_records = 50, .piece_bytes = kKiB});
+  for (uint64_t n = 0; n < 500; ++n) rig.store->write(user(n, 1));
+  rig.sync();
+  rig.drain();
+  const std::string wanted(user(100, 1).key());
+  const std::string former(user(300, 1).key());
+  rig.store->keep_border(former);
+  for (const Instant now : {Instant(5h), Instant(6h)}) {
+    rig.store->keep_border(wanted);
+    rig.store->tick(now);
+  }
+  for (uint64_t n = 0; n < 500; ++n) {
+    if (n % 100 != 0) rig.store->drop(user(n, 1).view());
+  }
+  rig.sync();
+  rig.drain();
+  CHECK(rig.store->summaries().at(wanted).range.begin == wanted);
+  CHECK(rig.store->summaries().at(former).range.begin == wanted);
+}
+
+TEST_CASE("a walk tries only a few pieces at each step, and misses none") {
+  Rig rig({.piece_bytes = kKiB});
+  for (uint64_t n = 0; n < 2000; ++n) rig.store->write(value(std::to_string(n), 1));
+  rig.sync();
+  rig.drain();
+  uint64_t entries = 0;
+  PieceWalk walk(*rig.store);
+  for (walk.begin(); !walk.done();) {
+    size_t tried = 0;
+    const auto has_work = [&](TableId, const Summary& summary) {
+      ++tried;
+      entries += summary.digest.entries;
+      return false;
+    };
+    const PieceWalk::Step step = walk.step(kKiB, has_work, [](RecordView) {});
+    REQUIRE(tried <= 16);
+    REQUIRE(step.bytes >= tried);
+  }
+  CHECK(entries == 2000);
+}
+
 TEST_CASE("a replay does not bring back a version that lost to one since dropped") {
   Rig rig({.slice_records = 1});
   const Record winner = value("k", 2);
@@ -454,6 +497,20 @@ TEST_CASE("a record that has gone missing from the map is noticed at the next st
   rig.drain();
   rig.platter.map.erase(std::string(record.key()));
   CHECK_THROWS_AS(rig.open(), DamageError);
+}
+
+TEST_CASE("a checkpoint that cuts a stored piece does not hide a record that is missing from it") {
+  Rig rig({.piece_bytes = kKiB});
+  for (uint64_t n = 0; n < 500; ++n) rig.store->write(user(n, 1));
+  rig.sync();
+  rig.drain();
+  const KeyRange piece = rig.store->summaries().at(user(250, 1).key()).range;
+  const auto first = rig.platter.map.lower_bound(piece.begin);
+  rig.store->keep_border(std::next(first)->first);
+  rig.store->drop(first->second.view());
+  rig.sync();
+  rig.platter.map.erase(std::prev(rig.platter.map.lower_bound(piece.end)));
+  CHECK_THROWS_AS(rig.drain(), DamageError);
 }
 
 TEST_CASE("a damaged record is an error, never an absent key") {
