@@ -39,7 +39,8 @@ void present_index(Call& call, Reply& reply) {
 void present_nothing(Call& call, Reply&) { call.responder.send({.status = 204}); }
 
 Partitioning partitioning_in(const Parameters& given) {
-  return given.choice<Partitioning>("partition", {{"hash", Partitioning::hash}, {"range", Partitioning::range}});
+  return given.choice<Partitioning>("partition",
+                                    {{"hash", Partitioning::hash}, {"range", Partitioning::range}});
 }
 
 std::unique_ptr<Exchange> inspect(Call& call, Presenter present) {
@@ -60,7 +61,8 @@ std::unique_ptr<Exchange> get_ring(Call& call) {
 }
 
 std::unique_ptr<Exchange> get_hot(Call& call) {
-  return inspect(call, [](Call& call, Reply& reply) { call.responder.send_json(hot_json(status_in(reply))); });
+  return inspect(call,
+                 [](Call& call, Reply& reply) { call.responder.send_json(hot_json(status_in(reply))); });
 }
 
 std::unique_ptr<Exchange> list_tables(Call& call) {
@@ -99,7 +101,9 @@ std::unique_ptr<Exchange> get_index(Call& call) { return inspect(call, present_i
 std::unique_ptr<Exchange> create_index(Call& call) {
   const std::optional<std::string> field = call.parameters.text("field");
   if (!field) throw Problem(400, "an index needs the parameter 'field'");
-  return ask(call, call.request(CreateIndex{call.name, *field, call.parameters.flag("global"), partitioning_in(call.parameters)}),
+  return ask(call,
+             call.request(CreateIndex{call.name, *field, call.parameters.flag("global"),
+                                      partitioning_in(call.parameters)}),
              present_index);
 }
 

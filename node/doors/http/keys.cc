@@ -86,7 +86,8 @@ void present_sum(Call& call, Reply& reply) {
 
 void present_location(Call& call, Reply& reply) {
   const auto& status = std::get<Status>(reply.result);
-  call.responder.send_json(location_json(status, Atlas(status).locate(call.table, call.name, call.parameters.text("sort"))));
+  call.responder.send_json(
+      location_json(status, Atlas(status).locate(call.table, call.name, call.parameters.text("sort"))));
 }
 
 }  // namespace
@@ -122,7 +123,8 @@ std::unique_ptr<Exchange> increment_key(Call& call) {
 
 std::unique_ptr<Exchange> locate_key(Call& call) {
   find_key(call);
-  if (const auto fault = Request{.action = Get{call.name}, .sort = call.parameters.text("sort")}.fault()) throw Problem(400, *fault);
+  if (const auto fault = Request{.action = Get{call.name}, .sort = call.parameters.text("sort")}.fault())
+    throw Problem(400, *fault);
   return ask(call, call.request(Inspect{}), present_location);
 }
 
