@@ -46,7 +46,7 @@ endfunction()
 
 if(NOT GYRE_SANITIZE)
   gyre_mutant(without_first_round 1 node/data/coordinator.cc "Stamp newest = operation.newest" "Stamp newest{}")
-  gyre_mutant(without_write_back 453 node/data/coordinator.cc "operation.round.enough(operation.holders)" "true")
+  gyre_mutant(without_write_back 117 node/data/coordinator.cc "operation.round.enough(operation.holders)" "true")
   gyre_mutant(without_second_look 1 node/query/scanner.cc "walk.consistency == Consistency::one" "true")
   gyre_mutant(without_epoch_check 92 node/data/replica.cc "ticket.epoch == context_.view.epoch()" "true")
   gyre_mutant(without_last_batches 1 node/atomic/transactor.cc "own->id == batch.id" "false")

@@ -126,10 +126,11 @@ class Storm {
   }
 
   void strike() {
-    static constexpr std::array kFaults{
-        &Storm::crash,      &Storm::crash,     &Storm::crash_all, &Storm::pause,       &Storm::cut_links,
-        &Storm::cut_links,  &Storm::split,     &Storm::deafen,    &Storm::bad_weather, &Storm::bad_weather,
-        &Storm::jump_clock, &Storm::slow_disk, &Storm::fill_disk, &Storm::wipe};
+    static constexpr std::array kFaults{&Storm::crash,          &Storm::crash,      &Storm::crash_all,
+                                        &Storm::pause,          &Storm::cut_links,  &Storm::cut_links,
+                                        &Storm::split,          &Storm::deafen,     &Storm::bad_weather,
+                                        &Storm::bad_weather,    &Storm::jump_clock, &Storm::slow_disk,
+                                        &Storm::slow_all_disks, &Storm::fill_disk,  &Storm::wipe};
     ++verdict_.faults;
     (this->*random_.pick(kFaults))(victim());
   }
@@ -218,6 +219,11 @@ class Storm {
     tell("slow the disk of", machine);
     machine.longest_sync = random_.between(10ms, 400ms);
     for_a_while([&machine] { machine.longest_sync = 2ms; });
+  }
+
+  // A write is then on just one of its replicas for long enough to be read there.
+  void slow_all_disks(Machine&) {
+    for (Machine* machine : cluster_.running()) slow_disk(*machine);
   }
 
   void fill_disk(Machine& machine) {
