@@ -21,16 +21,21 @@ std::string staged_words(std::string_view change) {
   return fmt::format("Staged {}. Rebalancing is manual, so nothing has moved yet.", change);
 }
 
-// Throws a Failure if one of them is to stay after all.
-bool are_gone(const Status& status, const std::vector<PeerId>& going) {
-  bool gone = true;
-  for (const PeerId peer : going) {
-    const Member* member = status.state->find(peer);
-    if (member != nullptr && member->role == Role::member)
-      throw Failure(Outcome::failed, fmt::format("the change was cancelled, and {} stays", member->address));
-    gone = gone && member == nullptr;
-  }
-  return gone;
+// Throws a Failure if it is to stay after all.
+bool is_gone(const Status& status, PeerId peer) {
+  const Member* member = status.state->find(peer);
+  if (member != nullptr && member->role == Role::member)
+    throw Failure(Outcome::failed, fmt::format("the change was cancelled, and {} stays", member->address));
+  return member == nullptr;
+}
+
+using Test = std::function<bool(const Status&)>;
+
+// A change can come to be staged later, too: if rebalancing turns manual, or its move is given up.
+Status until_staged_or_done(const CommonOptions& options, const Status& agreed, const Test& staged,
+                            const Test& done, const std::vector<PeerId>& going = {}) {
+  if (staged(agreed)) return agreed;
+  return see_through(options, agreed, [&](const Status& now) { return done(now) || staged(now); }, going);
 }
 
 }  // namespace
@@ -71,17 +76,20 @@ void run_weight(const CommonOptions& options, const std::string& name, double we
     const auto holder = std::ranges::find(layout.ring.holders, peer.id, &Holder::id);
     return holder == layout.ring.holders.end() || holder->weight == weight;
   };
-  const ClusterState& state = *agreed.state;
-  if (state.settings.rebalance == Rebalance::manual &&
-      !has_it(state.move ? state.move->target : state.layout))
-    return conclude(options, agreed,
-                    staged_words(fmt::format("a weight of {} for {}", weight, peer.address)));
-  const Status status = see_through(options, agreed, [&](const Status& now) {
+  const auto staged = [&](const Status& now) {
+    const ClusterState& state = *now.state;
+    return state.settings.rebalance == Rebalance::manual &&
+           !has_it(state.move ? state.move->target : state.layout);
+  };
+  const auto done = [&](const Status& now) {
     if (const Member* member = now.state->find(peer.id); member == nullptr || member->weight != weight)
       throw Failure(Outcome::failed, "the change was cancelled or overruled before it was done");
     return has_it(now.state->layout);
-  });
-  conclude(options, status, fmt::format("{} has a weight of {}.", peer.address, weight));
+  };
+  const Status status = until_staged_or_done(options, agreed, staged, done);
+  conclude(options, status,
+           staged(status) ? staged_words(fmt::format("a weight of {} for {}", weight, peer.address))
+                          : fmt::format("{} has a weight of {}.", peer.address, weight));
 }
 
 void run_leave(const CommonOptions& options) {
@@ -89,18 +97,19 @@ void run_leave(const CommonOptions& options) {
   Session session(pinned);
   const Status agreed = result_of<Status>(session.send(Leave{}));
   session.remember(agreed);
-  if (awaits_commit(*agreed.state, agreed.self))
-    return conclude(options, agreed, staged_words("the leave of " + pinned.nodes.front()));
+  const auto staged = [&](const Status& now) { return awaits_commit(*now.state, agreed.self); };
   const auto has_exited = [&](const Status& now) {
-    if (!are_gone(now, {agreed.self})) return false;
+    if (!is_gone(now, agreed.self)) return false;
     Client client(pinned.nodes, Routing::given, options.security);
     const Reply poll = client.send(kPoll);
     // A supervisor may have started it again at once, under a new id.
     const auto* status = std::get_if<Status>(&poll.result);
     return !client.peer() || (status != nullptr && status->self != agreed.self);
   };
-  conclude(options, see_through(options, agreed, has_exited, {agreed.self}),
-           fmt::format("{} has handed over its data and exited.", pinned.nodes.front()));
+  const Status status = until_staged_or_done(options, agreed, staged, has_exited, {agreed.self});
+  conclude(options, status,
+           staged(status) ? staged_words("the leave of " + pinned.nodes.front())
+                          : fmt::format("{} has handed over its data and exited.", pinned.nodes.front()));
 }
 
 void run_remove(const CommonOptions& options, const std::vector<std::string>& names, bool force) {
@@ -108,20 +117,25 @@ void run_remove(const CommonOptions& options, const std::vector<std::string>& na
   const Status before = session.inspect();
   const Remove remove{members_named(before, names), force};
   const Status agreed = result_of<Status>(session.send(remove));
+  const auto all_staged = [&](const Status& now) {
+    return std::ranges::all_of(remove.peers, [&](PeerId peer) { return awaits_commit(*now.state, peer); });
+  };
+  const auto none_under_way = [&](const Status& now) {
+    return std::ranges::all_of(
+        remove.peers, [&](PeerId peer) { return is_gone(now, peer) || awaits_commit(*now.state, peer); });
+  };
+  const Status status = until_staged_or_done(options, agreed, all_staged, none_under_way, remove.peers);
   std::vector<PeerId> staged;
-  std::vector<PeerId> going;
-  for (const PeerId peer : remove.peers)
-    (awaits_commit(*agreed.state, peer) ? staged : going).push_back(peer);
+  std::vector<PeerId> gone;
+  for (const PeerId peer : remove.peers) (awaits_commit(*status.state, peer) ? staged : gone).push_back(peer);
 
   std::vector<std::string> words;
-  if (!going.empty()) words.push_back(fmt::format("Removed {}.", listed(addresses_of(going, before))));
+  if (!gone.empty()) words.push_back(fmt::format("Removed {}.", listed(addresses_of(gone, before))));
   if (agreed.state->cluster != before.state->cluster)
     words.emplace_back("No majority was left, so the survivors go on under a new cluster id.");
   if (!staged.empty())
     words.push_back(staged_words("the removal of " + listed(addresses_of(staged, before))));
-  const auto done = [&](const Status& status) { return are_gone(status, going); };
-  conclude(options, going.empty() ? agreed : see_through(options, agreed, done, going),
-           fmt::to_string(fmt::join(words, " ")));
+  conclude(options, status, fmt::to_string(fmt::join(words, " ")));
 }
 
 }  // namespace gyre::cli

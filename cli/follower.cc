@@ -78,10 +78,8 @@ Status follow(Follower follower, const Wait& wait) {
 Status see_through(const CommonOptions& options, const Status& agreed,
                    const std::function<bool(const Status&)>& done, const std::vector<PeerId>& going) {
   const auto until = [&](const Status& status) {
-    const auto is_member = [&](PeerId peer) { return status.state->find(peer) != nullptr; };
     // A peer that lags may not have heard of a joiner at all, and so seem to have seen it go.
-    return !agreed.state->supersedes(*status.state) && !status.state->move && done(status) &&
-           status.settled && std::ranges::none_of(going, is_member);
+    return !agreed.state->supersedes(*status.state) && !status.state->move && done(status) && status.settled;
   };
   return follow(Follower(addresses_to_ask(agreed, going), options.security, going),
                 {.until = until, .timeout = options.timeout, .giving_up = Outcome::unknown});

@@ -41,8 +41,8 @@ struct Wait {
 // Shows progress meanwhile. Throws a Failure if it gives up, or is not allowed to look.
 Status follow(Follower follower, const Wait& wait);
 
-// Follows the cluster from the state in which it `agreed` to a change, until it has settled without the peers
-// that are `going`, and the change is `done`. That is asked only while no move runs.
+// Follows the cluster from the state in which it `agreed` to a change, until it has settled and the change is
+// `done`. That is asked only while no move runs. Peers that are `going` are not relied on for news.
 Status see_through(const CommonOptions& options, const Status& agreed,
                    const std::function<bool(const Status&)>& done, const std::vector<PeerId>& going = {});
 // Prints what has become of a change, and then the status.

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <functional>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 #include "cli/commands.h"
@@ -37,6 +37,31 @@ void direct(const CommonOptions& options, Session& session, Action action, const
   print(options.json ? ring_json(status, options.table) : legible(farewell) + '\n');
 }
 
+std::string keys_in_words(const std::vector<std::string>& keys) {
+  return keys.size() == 1 ? fmt::format("'{}'", printable(keys[0])) : counted(keys.size(), "key", "keys");
+}
+
+// A key counts as pinned until its data has moved back.
+std::string unpinned_words(const ClusterState& before, const std::string& table_name,
+                           const std::vector<std::string>& keys) {
+  const Table* table = before.table_named(table_name);
+  const auto is_in = [&](const Directory& directory, const std::string& key) {
+    return table != nullptr && !within(directory.pins, records_of(table->id, key)).empty();
+  };
+  std::vector<std::string> pinned;
+  std::vector<std::string> others;
+  for (const std::string& key : keys)
+    (is_in(before.directory, key) || is_in(before.layout.directory, key) ? pinned : others).push_back(key);
+
+  std::vector<std::string> words;
+  if (!pinned.empty()) words.push_back(fmt::format("Unpinned {}.", keys_in_words(pinned)));
+  if (!others.empty()) {
+    words.push_back(fmt::format("{} {} not pinned in the table '{}'.", keys_in_words(others),
+                                others.size() == 1 ? "is" : "are", table_name));
+  }
+  return fmt::to_string(fmt::join(words, " "));
+}
+
 }  // namespace
 
 void run_ring(const CommonOptions& options, bool one_table) {
@@ -64,23 +89,21 @@ void run_pin(const CommonOptions& options, const std::vector<std::string>& keys,
   const Status before = session.inspect();
   const std::vector<PeerId> peers = members_named(before, peer_names);
   const Wish wish = [&](Directory& directory, TableId table) {
-    for (const std::string& key : keys)
-      directory.pin(starting_with(stored_key(table, key)), {peers.begin(), peers.end()});
+    for (const std::string& key : keys) directory.pin(records_of(table, key), {peers.begin(), peers.end()});
   };
-  const std::string what =
-      keys.size() == 1 ? fmt::format("'{}'", printable(keys[0])) : counted(keys.size(), "key", "keys");
   const bool too_few = peers.size() < before.state->layout.ring.replicas;
   direct(options, session, PinKeys{keys, peers}, wish,
-         peers.empty() ? fmt::format("Unpinned {}.", what)
-                       : fmt::format("Pinned {} to {}.{}", what, listed(addresses_of(peers, before)),
-                                     too_few ? " Other peers keep the remaining copies." : ""));
+         peers.empty()
+             ? unpinned_words(*before.state, options.table, keys)
+             : fmt::format("Pinned {} to {}.{}", keys_in_words(keys), listed(addresses_of(peers, before)),
+                           too_few ? " Other peers keep the remaining copies." : ""));
 }
 
 void run_spread(const CommonOptions& options, const SpreadKeys& spread) {
   const Wish wish = [&](Directory& directory, TableId table) {
-    directory.spread(spread.partition ? starting_with(stored_key(table, *spread.partition))
-                                      : keys_between(table, spread.from, spread.to),
-                     spread.buckets);
+    directory.spread(
+        spread.partition ? records_of(table, *spread.partition) : keys_between(table, spread.from, spread.to),
+        spread.buckets);
   };
   const std::string what = spread.partition ? fmt::format("'{}'", printable(*spread.partition)) : "the range";
   Session session(options);

@@ -116,9 +116,9 @@ std::string outlook_report(const Status& status) {
   if (!outlook.plan && !outlook.running) return "Nothing is staged.\n" + notes_report(status);
 
   const std::vector<PeerRow> peers = peer_rows(status);
-  std::string text = outlook.plan ? fmt::format("Plan {}:\n", *outlook.plan)
-                                  : fmt::format("A move is running, and {} done:\n",
-                                                format_progress(move_progress(peers)));
+  std::string text =
+      outlook.plan ? fmt::format("Plan {}:\n", *outlook.plan)
+                   : fmt::format("A move is running, and {} done:\n", format_progress(move_progress(peers)));
   for (const std::string& change : outlook.changes) text += fmt::format("  {}\n", legible(change));
   std::vector<Row> rows = {{"ID", "ADDRESS", "SHARE", "AFTER", "BYTES", "AFTER"}};
   for (const PeerRow& peer : peers) {
@@ -130,8 +130,9 @@ std::string outlook_report(const Status& status) {
   text += fmt::format("\n{}\nAbout {} to move{}. ", tabulate("<<>>>>", rows),
                       format_bytes(outlook.forecast.bytes_to_move),
                       outlook.measured ? "" : ", besides ranges that are not yet measured");
-  text += outlook.plan ? fmt::format("`gyre commit {}` carries it out, and `gyre cancel` drops it.\n", *outlook.plan)
-                       : "`gyre cancel` takes it back.\n";
+  text += outlook.plan
+              ? fmt::format("`gyre commit {}` carries it out, and `gyre cancel` drops it.\n", *outlook.plan)
+              : "`gyre cancel` takes it back.\n";
   return text + notes_report(status);
 }
 

@@ -1,5 +1,5 @@
 // Rebalancing under an operator's control.
-#include <fmt/core.h>
+#include <algorithm>
 
 #include "cli/commands.h"
 #include "cli/failure.h"
@@ -8,6 +8,7 @@
 #include "cli/output.h"
 #include "cli/reports.h"
 #include "present/json.h"
+#include "present/overview.h"
 
 namespace gyre::cli {
 
@@ -23,22 +24,22 @@ void run_commit(const CommonOptions& options, const Commit& commit) {
   for (const Holder& holder : agreed.state->layout.ring.holders) {
     if (move && !move->target.ring.holds(holder.id)) going.push_back(holder.id);
   }
+  bool arrived = !move;  // Once it has, later moves do not count against it.
   const auto done = [&](const Status& status) {
-    if (move && status.state->layout.since < move->target.since)
-      throw Failure(Outcome::failed, "the move was taken back before it was done. See `gyre status`");
-    return true;
+    arrived = arrived || is_carried_out(*agreed.state, *status.state);
+    if (!arrived) {
+      throw Failure(Outcome::failed,
+                    "the layout is not as planned: the move was taken back, or another has "
+                    "followed it. See `gyre status`");
+    }
+    return std::ranges::none_of(going, [&](PeerId peer) { return status.state->find(peer) != nullptr; });
   };
   conclude(options, see_through(options, agreed, done, going), "The plan is carried out.");
 }
 
 void run_cancel(const CommonOptions& options) {
-  Session session(options);
-  const Status before = session.inspect();
-  const Status after = result_of<Status>(session.send(Cancel{}));
-  const ClusterState& was = *before.state;
-  std::string words = was.move        ? "Took back the move."
-                      : was.blueprint ? fmt::format("Dropped plan {}.", was.blueprint->id)
-                                      : "Withdrew the staged changes.";
+  const Status after = result_of<Status>(Session(options).send(Cancel{}));
+  std::string words = "Cancelled the changes that were not yet done.";
   if (after.staged) {
     words +=
         " Joins, evictions and splits cannot be withdrawn, and stay staged. To send a joiner away, "

@@ -31,15 +31,17 @@ std::string visits_of(const Plan& plan) {
     visits.push_back(label_of(region_of(plan, visit)) + (visit.pinned ? ", pinned" : "") +
                      (visit.buckets > 1 ? fmt::format(", in {} buckets", visit.buckets) : ""));
   }
-  if (plan.visits.size() > kMostShown) visits.push_back(fmt::format("and {} more", plan.visits.size() - kMostShown));
+  if (plan.visits.size() > kMostShown)
+    visits.push_back(fmt::format("and {} more", plan.visits.size() - kMostShown));
   return fmt::format("{}: {}", plan.visits.size(), fmt::join(visits, "; "));
 }
 
 std::string way_of(const Plan& plan) {
   switch (plan.access) {
     case Plan::Access::table:
-      return !plan.visits.empty() && is_ordered(table_at(plan.visits[0].begin)) ? "a scan of the table's ranges"
-                                                                                : "a parallel scan of the table";
+      return !plan.visits.empty() && is_ordered(table_at(plan.visits[0].begin))
+                 ? "a scan of the table's ranges"
+                 : "a parallel scan of the table";
     case Plan::Access::key:
       return "a scan of one key, on its replicas";
     case Plan::Access::local_index:
@@ -102,7 +104,8 @@ std::string tables_report(std::span<const Table> tables) {
     std::ranges::transform(table.indexes, indexes.begin(), &Index::name);
     std::string partition(partitioning_of(table.id));
     if (!table.split_at.empty()) partition += ", split at " + counted(table.split_at.size(), "key", "keys");
-    rows.push_back({table.name, partition, table.sort_key == SortKey::none ? "-" : std::string(name_of(table.sort_key)),
+    rows.push_back({table.name, partition,
+                    table.sort_key == SortKey::none ? "-" : std::string(name_of(table.sort_key)),
                     std::string(name_of(table.conflicts)), table.ttl ? format_duration(*table.ttl) : "-",
                     indexes.empty() ? "-" : fmt::to_string(fmt::join(indexes, ", "))});
   }
@@ -114,7 +117,8 @@ std::string indexes_report(const Status& status, const Table& table, const std::
   for (size_t place = 0; const Index& index : table.indexes) {
     const Coverage coverage = totals ? coverage_of(*totals, place++) : Coverage();
     const auto figure = [&](uint64_t count) { return totals ? format_count(count) : "?"; };
-    rows.push_back({index.name, printable(index.field), index.global ? fmt::format("global, {}", partitioning_of(index.id)) : "local",
+    rows.push_back({index.name, printable(index.field),
+                    index.global ? fmt::format("global, {}", partitioning_of(index.id)) : "local",
                     index.ready ? "ready" : "building, " + format_progress(build_progress(status, index)),
                     figure(coverage.records), figure(coverage.lacking), figure(coverage.not_json)});
   }
@@ -137,11 +141,11 @@ std::string groups_report(std::span<const Figures> groups, bool grouped) {
 
 std::string plan_report(const Plan& plan, std::span<const Hop> path, uint64_t results) {
   const std::vector<Address> peers = peers_asked(path);
-  std::vector<Row> rows = {{"plan", way_of(plan) + (plan.sorts ? ", then a sort" : "")},
-                         {"examined", counted(plan.examined, "record or entry", "records and entries") +
-                                          ", over all replicas"},
-                         {"results", format_count(results)},
-                         {"peers asked", fmt::format("{}: {}", peers.size(), fmt::join(peers, " "))}};
+  std::vector<Row> rows = {
+      {"plan", way_of(plan) + (plan.sorts ? ", then a sort" : "")},
+      {"examined", counted(plan.examined, "record or entry", "records and entries") + ", over all replicas"},
+      {"results", format_count(results)},
+      {"peers asked", fmt::format("{}: {}", peers.size(), fmt::join(peers, " "))}};
   if (!plan.visits.empty()) rows.push_back({"ranges", visits_of(plan)});
   return tabulate("<<", rows);
 }

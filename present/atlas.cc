@@ -63,7 +63,8 @@ HotSpots Atlas::hot_spots() const {
       if (named.size() == kMostHotSpots) break;
       if (!whole_table(table_at(spot.position)).contains(spot.position)) continue;
       const KeyRange range = range_at(spot.position);
-      const double share = spot.requests() / static_cast<double>(std::max({heat.requests, spot.requests(), 1U}));
+      const double share =
+          spot.requests() / static_cast<double>(std::max({heat.requests, spot.requests(), 1U}));
       named.push_back({region_of(state_, range), spot.reads, spot.writes, share, keepers_of({range})});
     }
     return named;

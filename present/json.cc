@@ -133,8 +133,9 @@ std::string json_line(const Json& object) {
 }
 
 void set_bytes(Json& object, const std::string& name, std::string_view bytes) {
-  spell_named(name, bytes,
-              [&](std::string_view spelt_name, std::string_view text) { object[std::string(spelt_name)] = text; });
+  spell_named(name, bytes, [&](std::string_view spelt_name, std::string_view text) {
+    object[std::string(spelt_name)] = text;
+  });
 }
 
 std::optional<JsonFault> find_json_fault(std::string_view text) {
@@ -161,7 +162,8 @@ std::string ring_json(const Status& status, const std::optional<std::string>& ta
   Json object = cluster_json(status);
   object["arcs"] = Json::array();
   for (const Span& span : atlas.arcs(table)) {
-    Json arc = {{"first", format_token(first_token(span.range))}, {"last", format_token(last_token(span.range))}};
+    Json arc = {{"first", format_token(first_token(span.range))},
+                {"last", format_token(last_token(span.range))}};
     set_keepers(arc, {span.current.peers, span.next.peers}, status);
     object["arcs"].push_back(std::move(arc));
   }
@@ -214,7 +216,9 @@ std::string settings_json(const Settings& settings) {
 }
 
 std::string table_json(const Table& table) {
-  Json object = {{"name", table.name}, {"conflicts", name_of(table.conflicts)}, {"partition", partitioning_of(table.id)}};
+  Json object = {{"name", table.name},
+                 {"conflicts", name_of(table.conflicts)},
+                 {"partition", partitioning_of(table.id)}};
   // One list has one encoding.
   const bool as_text = std::ranges::all_of(table.split_at, is_utf8);
   for (const std::string& key : table.split_at)

@@ -29,7 +29,8 @@ void tell_of_ring(Sentences& changes, const Status& status, const Ring& target) 
     }
   }
   if (ring.replicas != target.replicas)
-    changes.push_back(fmt::format("The replicas of each key go from {} to {}.", ring.replicas, target.replicas));
+    changes.push_back(
+        fmt::format("The replicas of each key go from {} to {}.", ring.replicas, target.replicas));
 }
 
 // Of pins or spreads. One that is only replaced by another is not also said to end.
@@ -40,7 +41,8 @@ void tell_of_directives(Sentences& changes, const ClusterState& state, const std
     if (state.find(table_at(range.begin)) == nullptr) return;
     const Region region = region_of(state, range);
     changes.push_back(fmt::format("In {}, the {} {} is {}.", region.table,
-                                  region.kind == Region::Kind::key ? "key" : "range", label_of(region), what));
+                                  region.kind == Region::Kind::key ? "key" : "range", label_of(region),
+                                  what));
   };
   for (const T& each : before) {
     if (within(after, each.range).empty()) tell(each.range, ends);
@@ -74,7 +76,8 @@ void tell_of_ranges(Sentences& changes, const ClusterState& state, const Layout&
     if (const auto merges = borders_lacking(before, target.tracts))
       parts.push_back(counted(merges, "merge", "merges"));
     if (const auto moved = std::ranges::count_if(after, moves))
-      parts.push_back(fmt::format("new replicas for {} of {}", moved, counted(after.size(), "range", "ranges")));
+      parts.push_back(
+          fmt::format("new replicas for {} of {}", moved, counted(after.size(), "range", "ranges")));
     if (!parts.empty())
       changes.push_back(fmt::format("In {}: {}.", owner_of(region_of(state, whole)), listed(parts)));
   }
@@ -84,10 +87,13 @@ void tell_of_ranges(Sentences& changes, const ClusterState& state, const Layout&
 
 Outlook outlook_of(const Status& status) {
   const ClusterState& state = *status.state;
-  const Layout& target = state.move ? state.move->target : state.blueprint ? state.blueprint->target : state.layout;
+  const Layout& target = state.move        ? state.move->target
+                         : state.blueprint ? state.blueprint->target
+                                           : state.layout;
   const Sizes sizes = status.sizes();
-  Outlook outlook{
-      .running = state.move.has_value(), .forecast = forecast(state, target, sizes), .measured = sizes.complete};
+  Outlook outlook{.running = state.move.has_value(),
+                  .forecast = forecast(state, target, sizes),
+                  .measured = sizes.complete};
   if (!state.move && state.blueprint) outlook.plan = state.blueprint->id;
 
   tell_of_ring(outlook.changes, status, target.ring);

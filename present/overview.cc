@@ -67,6 +67,19 @@ bool awaits_commit(const ClusterState& state, PeerId peer) {
   return member->role == (will_hold ? Role::leaving : Role::joining);
 }
 
+bool is_carried_out(const ClusterState& before, const ClusterState& now) {
+  const auto shared_tracts = [&](const Layout& layout) {
+    std::vector<Tract> tracts = layout.tracts;
+    std::erase_if(tracts, [&](const Tract& tract) {
+      const TableId table = table_at(tract.range.begin);
+      return before.find(table) == nullptr || now.find(table) == nullptr;
+    });
+    return tracts;
+  };
+  const Layout& target = before.move->target;
+  return now.layout.ring == target.ring && shared_tracts(now.layout) == shared_tracts(target);
+}
+
 std::vector<Address> addresses_of(std::span<const PeerId> peers, const Status& status) {
   std::vector<Address> addresses;
   for (const PeerId id : peers) {
@@ -79,7 +92,8 @@ std::vector<Address> addresses_of(std::span<const PeerId> peers, const Status& s
 std::vector<PeerId> members_named(const Status& status, std::span<const std::string> names) {
   std::vector<PeerId> peers;
   for (const std::string& name : names) {
-    if (const PeerId peer = find_member(*status.state, name).id; !contains(peers, peer)) peers.push_back(peer);
+    if (const PeerId peer = find_member(*status.state, name).id; !contains(peers, peer))
+      peers.push_back(peer);
   }
   return peers;
 }
@@ -127,7 +141,8 @@ std::span<const std::string> values_of(const Entry& entry) {
 void add_plan(Plan& whole, const Plan& page) {
   Plan before = std::exchange(whole, page);
   for (const Plan::Visit& visit : page.visits) {
-    if (std::ranges::count(before.visits, visit.begin, &Plan::Visit::begin) == 0) before.visits.push_back(visit);
+    if (std::ranges::count(before.visits, visit.begin, &Plan::Visit::begin) == 0)
+      before.visits.push_back(visit);
   }
   whole.visits = std::move(before.visits);
   whole.examined += before.examined;

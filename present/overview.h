@@ -33,6 +33,8 @@ double move_progress(std::span<const PeerRow> rows);
 
 // Whether it is asked to join or leave, and no move that does so will begin until an operator commits one.
 bool awaits_commit(const ClusterState& state, PeerId peer);
+// Whether the layout is `now` the one that the move in `before` led to, but for tables made or dropped since.
+bool is_carried_out(const ClusterState& before, const ClusterState& now);
 
 // One that is no longer a member is named by its id.
 std::vector<Address> addresses_of(std::span<const PeerId> peers, const Status& status);

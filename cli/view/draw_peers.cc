@@ -136,7 +136,8 @@ void draw_hot(Canvas& canvas, Box box, const HotSpots& hot) {
     const Style style = y == box.top ? kQuiet : kPlain;
     const int room = box.columns - columns_of(end);
     const int after = canvas.write(box.left, y, name, style);
-    if (after > box.left + room) canvas.write(box.left + room - 1, y, "…" + repeat(" ", after - box.left - room));
+    if (after > box.left + room)
+      canvas.write(box.left + room - 1, y, "…" + repeat(" ", after - box.left - room));
     canvas.write_before(box.right(), y, end, style);
   };
   int y = box.top;

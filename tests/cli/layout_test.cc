@@ -36,6 +36,27 @@ struct Ranged : Sample {
   }
 };
 
+TEST_CASE("a move is carried out if the layout is its target, whatever tables have come and gone") {
+  Ranged sample;
+  Layout target = sample.state.layout;
+  SUBCASE("a move of a range") { target.tracts[0].buckets = {sample.three_from(1)}; }
+  SUBCASE("a move of the ring") { target.ring.nodes.pop_back(); }
+  target.since = 2;
+  sample.state.move = Move{3, target};
+
+  const auto later = [&](const Layout& layout) {
+    ClusterState now = sample.state;
+    now.move.reset();
+    now.layout = layout;
+    now.layout.since = 9;
+    now.tables.back() = {ordered_id(4), "newer"};
+    now.layout.tracts.back().range = whole_table(ordered_id(4));
+    return now;
+  };
+  CHECK(is_carried_out(sample.state, later(target)));
+  CHECK_FALSE(is_carried_out(sample.state, later(sample.state.layout)));
+}
+
 TEST_CASE("a range's borders are told as the keys and values that users gave") {
   const Ranged sample;
   const auto [start, end] = whole_table(kReadings);

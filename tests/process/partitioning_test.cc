@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 
 #include <boost/algorithm/string/replace.hpp>
 #include <fnmatch.h>
@@ -96,6 +97,44 @@ TEST_CASE("under manual rebalancing nothing moves until a plan is committed, and
   cluster.check_whole();
 }
 
+TEST_CASE("weight, leave and remove stop waiting once their change is cancelled, or comes to be staged") {
+  Filled cluster(5);
+  const Peer& peer = cluster[0];
+  peer.must({"settings", "--transfer-rate", "1KB"});
+  const auto status = [&] { return peer.must({"status", "--json"}); };
+
+  // All three wait behind a slow move.
+  const auto ask = [&] {
+    cluster.start({"weight", peer.address(), "2", "--node", peer.address()});
+    eventually("the move runs", [&] { return !field(status(), "/move").empty(); });
+    const std::array jobs{&cluster.start({"weight", cluster[1].address(), "1.5", "--node", peer.address()}),
+                          &cluster.start({"leave", "--node", cluster[2].address()}),
+                          &cluster.start({"remove", cluster[3].address(), "--node", peer.address()})};
+    eventually("all three are agreed", [&] {
+      const Seen seen = peer.status();
+      return mentions(status(), R"("weight":1.5)") && seen.find(cluster[2].address())->role == "leaving" &&
+             seen.find(cluster[3].address())->role == "leaving";
+    });
+    return jobs;
+  };
+
+  const auto cancelled = ask();
+  CHECK_MENTIONS(peer.must({"cancel"}), "Cancelled");
+  for (Job* job : cancelled) {
+    const Ran ran = job->finish();
+    CHECK(ran.code == 7);
+    CHECK_MENTIONS(ran.err, "the change was cancelled");
+  }
+
+  const auto staged = ask();
+  peer.must({"settings", "--rebalance", "manual", "--transfer-rate", "100MB"});
+  for (Job* job : staged) {
+    const Ran ran = job->finish();
+    CHECK(ran.code == 0);
+    CHECK_MENTIONS(ran.out, "Rebalancing is manual, so nothing has moved yet.");
+  }
+}
+
 TEST_CASE("a weight takes effect by itself, and a pin outlives its peer") {
   Filled cluster(4);
   const Peer& peer = cluster[0];
@@ -116,7 +155,10 @@ TEST_CASE("a weight takes effect by itself, and a pin outlives its peer") {
   CHECK_MENTIONS(peer.must({"remove", cluster[3].address()}), "which is gone");
   CHECK_FALSE(field(peer.must({"locate", "[a,b]", "--json"}), "/replicas/2").empty());
   CHECK(peer.must({"get", "[a,b]", "--consistency", "all"}) == "one key");
-  peer.must({"unpin", "[a,b]"});
+  peer.must({"table", "create", "other"});
+  CHECK(peer.must({"unpin", "[a,b]", "--table", "other"}) == "'[a,b]' is not pinned in the table 'other'.\n");
+  CHECK(peer.must({"unpin", "[a,b]", "c", "d"}) ==
+        "Unpinned '[a,b]'. 2 keys are not pinned in the table 'default'.\n");
   CHECK(field(peer.must({"ring", "--json"}), "/ranges") == "[]");
 }
 
