@@ -55,7 +55,7 @@ Region region_of(const ClusterState& state, const KeyRange& range) {
     if (const Index* index = table.find(id)) region = {.table = table.name, .index = index->name};
   }
   const bool in_index = !region.index.empty();
-  if (range == starting_with(stored_key(id, user_key(range.begin)))) {
+  if (range == records_of(id, user_key(range.begin))) {
     region.kind = Region::Kind::key;
     region.key = key_at(range.begin, in_index);
   } else if (is_ordered(id)) {

@@ -89,7 +89,7 @@ TEST_CASE("any border has a label that is safe to print") {
 TEST_CASE("a pin in the default table adds no arc, and may name a peer that is gone") {
   Sample sample(5);
   const size_t arcs = Atlas(sample.status()).arcs().size();
-  const KeyRange key = starting_with(stored_key(TableId::standard, "\xff"));
+  const KeyRange key = records_of(TableId::standard, "\xff");
   sample.state.layout.directory.pin(key, {sample.peers[0].id, PeerId{0xabcdef01ULL << 32}});
   sample.state.layout.tracts = {{key, {{sample.peers[0].id, sample.peers[1].id}}}};
   CHECK(Atlas(sample.status()).arcs().size() == arcs);
