@@ -12,8 +12,7 @@ Partitioning partitioning_of(const auto& table_or_index) {
 }
 
 KeyRange range_of(const SpreadKeys& keys, TableId table) {
-  return keys.partition ? starting_with(stored_key(table, *keys.partition))
-                        : keys_between(table, keys.from, keys.to);
+  return keys.partition ? records_of(table, *keys.partition) : keys_between(table, keys.from, keys.to);
 }
 
 // The first key that a range table could have at or after the position.

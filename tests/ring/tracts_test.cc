@@ -135,8 +135,7 @@ TEST_CASE(
       const std::string key = fmt::format("{:03}", random.below(20));
       Peers chosen(random.below(5));
       for (PeerId& peer : chosen) peer = random.pick(holders).id;
-      state.directory.pin(
-          starting_with(stored_key(random.chance(0.5) ? kRangeTable : TableId::standard, key)), chosen);
+      state.directory.pin(records_of(random.chance(0.5) ? kRangeTable : TableId::standard, key), chosen);
       state.directory.spread(between(key, key + "z"), static_cast<uint32_t>(1 + random.below(9)));
       const Ring ring = plan_ring(state.layout.ring, holders, replicas);
       state.members = state_of(ring).members;

@@ -54,7 +54,8 @@ bool meets(const Scalar& value, const Where& where) {
 
 // The least value that meets the conditions on its field. With none, a record comes first.
 std::pair<int, Scalar> rank_of(std::vector<Scalar> values, const Scan& scan) {
-  if (values.empty()) return {0, {}};
+  std::pair<int, Scalar> rank;
+  if (values.empty()) return rank;
   std::vector<Where> own = scan.selection.where;
   std::erase_if(own, [&](const Where& where) { return where.field != scan.order_by; });
   if (const auto equality = std::ranges::find(own, Test::equal, &Where::test); equality != own.end())
@@ -62,7 +63,9 @@ std::pair<int, Scalar> rank_of(std::vector<Scalar> values, const Scan& scan) {
   std::erase_if(values, [&](const Scalar& value) {
     return !std::ranges::all_of(own, [&](const Where& where) { return meets(value, where); });
   });
-  return values.empty() ? std::pair(1, Scalar()) : std::pair(2, std::ranges::min(values));
+  rank.first = values.empty() ? 1 : 2;
+  if (!values.empty()) rank.second = *std::ranges::min_element(values);
+  return rank;
 }
 
 }  // namespace
