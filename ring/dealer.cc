@@ -116,9 +116,10 @@ std::optional<Seat> Dealer::best_taker(const Bucket& bucket, PeerId leaver) cons
 void Dealer::charge(const Bucket& bucket, PeerId peer, int sign) {
   load_[seat_of(peer)] += sign * bucket.bytes;
   copies_[seat_of(peer)] += sign;
-  if (std::map<PeerId, int>& held = bucket.lot->salts_held;
-      bucket.lot->tract.buckets.size() > 1 && (held[peer] += sign * bucket.salts) == 0)
-    held.erase(peer);
+  if (bucket.lot->tract.buckets.size() == 1) return;
+  std::map<PeerId, int>& held = bucket.lot->salts_held;
+  held[peer] += sign * bucket.salts;
+  if (held[peer] == 0) held.erase(peer);
 }
 
 void Dealer::hand_over(const Bucket& bucket, PeerId giver, Seat taker) {

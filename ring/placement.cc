@@ -21,15 +21,14 @@ class Lookup {
 
   // From the start of `rest`, as far as the replicas stay the same.
   Stretch front_of(const KeyRange& rest) const {
-    const std::span<const Tract> tracts = within(layout_.tracts, rest);
-    if (!tracts.empty() && tracts.front().range.begin <= rest.begin)
-      return {tracts.front().range.end, tracts.front().buckets};
+    if (const Tract* tract = covering(layout_.tracts, rest.begin)) return {tract->range.end, tract->buckets};
 
     const std::vector<VirtualNode>& nodes = layout_.ring.nodes;
     const size_t node = layout_.ring.node_for(token_at(rest.begin));
     const bool last = node == nodes.size() || nodes[node].token == std::numeric_limits<Token>::max();
     std::string end = last ? rest.end : position(table_at(rest.begin), nodes[node].token + 1);
-    if (!tracts.empty()) end = std::min(end, tracts.front().range.begin);
+    if (const std::span<const Tract> tracts = within(layout_.tracts, rest); !tracts.empty())
+      end = std::min(end, tracts.front().range.begin);
     return {std::move(end), {&arcs_[node % nodes.size()], 1}};
   }
 

@@ -17,9 +17,10 @@ std::string_view border_between(std::string_view low, std::string_view high) {
 }
 
 // Deals things that come in order, each to the part that its middle falls in.
-class Dealer {
+class Portioner {
  public:
-  Dealer(const KeyRange& range, uint64_t bytes, size_t parts) : bytes_(bytes), parts_(parts), dealt_{range} {}
+  Portioner(const KeyRange& range, uint64_t bytes, size_t parts)
+      : bytes_(bytes), parts_(parts), dealt_{range} {}
 
   void deal(std::string_view begin, uint64_t bytes) {
     const uint64_t part = (2 * passed_ + bytes) * parts_ / (2 * bytes_);
@@ -183,14 +184,14 @@ std::vector<KeyRange> Store::split(const KeyRange& range, size_t parts) {
     bytes += summary.digest.bytes;
     return false;
   });
-  Dealer of_pieces(range, bytes, parts);
+  Portioner of_pieces(range, bytes, parts);
   summaries_.first(range, [&](std::string_view begin, const Summary& summary) {
     of_pieces.deal(begin, summary.digest.bytes);
     return false;
   });
   if (of_pieces.dealt().size() > 1) return of_pieces.dealt();
 
-  Dealer of_records(range, digest(range).bytes, parts);
+  Portioner of_records(range, digest(range).bytes, parts);
   scan(range, [&](RecordView record) {
     of_records.deal(record.key(), record.size());
     return true;

@@ -14,6 +14,7 @@ namespace {
 
 // While a span moves, requests need its next replicas too. So a move that has lost them is soon taken back.
 constexpr Duration kCancelAfter = 2s;
+constexpr Duration kLongestFounding = 10s;  // One of the founders may have been stopped for good.
 constexpr size_t kRingsKept = 8;
 constexpr Duration kTractsStandFor = 200ms;
 constexpr Duration kLongerForEachSpan = 100us;
@@ -36,6 +37,7 @@ Sizes known_sizes(const Context& context) {
 }  // namespace
 
 void Agenda::epoch_changed() {
+  if (!first_epoch_at_) first_epoch_at_ = context_.now();
   rings_.clear();
   look_again();
   std::set<PeerId> receivers;
@@ -51,6 +53,10 @@ bool Agenda::has_business() {
   return !wishes(mode()).empty() || std::ranges::any_of(state.members, [&](const Member& each) {
     return is_litter(each, state.layout.ring) || context_.name_of(each.id) != each.address;
   });
+}
+
+bool Agenda::is_founding() const {
+  return !context_.view.state().founders.empty() && context_.now() < *first_epoch_at_ + kLongestFounding;
 }
 
 bool Agenda::has_staged() {

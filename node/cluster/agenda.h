@@ -37,6 +37,8 @@ class Agenda {
 
   // The living peers that it waits for: to sync, to hand over before they leave, or to measure their tracts.
   std::vector<PeerId> awaited() const;
+  // Some of those who found the cluster together are not in yet, and should be at any moment.
+  bool is_founding() const;
   // Why the move that is running or due cannot go on, if it cannot.
   std::optional<std::string> move_obstacle();
   std::optional<std::string> obstacle_to(const ClusterState& moving) const;
@@ -64,6 +66,7 @@ class Agenda {
   std::list<Ring> rings_;          // Planned in this epoch.
   std::map<Mode, bool> untidy_;
   Instant untidy_until_{};
+  std::optional<Instant> first_epoch_at_;
 };
 
 }  // namespace gyre

@@ -53,13 +53,13 @@ Status describe_cluster(const Context& context, Agenda& agenda) {
   const ClusterState& state = context.view.state();
   const bool manual = state.settings.rebalance == Rebalance::manual;
   agenda.look_again();
-  Status status{
-      .self = context.self(),
-      .state = context.view.shared_state(),
-      .settled = !state.move && !agenda.has_business() && agenda.awaited().empty() && context.view.member(),
-      .share_without_quorum = share_without_quorum(context),
-      .notes = notes(context, agenda),
-      .staged = agenda.has_staged()};
+  Status status{.self = context.self(),
+                .state = context.view.shared_state(),
+                .settled = !state.move && !agenda.has_business() && agenda.awaited().empty() &&
+                           !agenda.is_founding() && context.view.member(),
+                .share_without_quorum = share_without_quorum(context),
+                .notes = notes(context, agenda),
+                .staged = agenda.has_staged()};
   const bool evicts = !manual && !dead_members(context).empty() && !eviction_obstacle(context);
   for (const Member& member : state.members) {
     const Health& health = *context.gossip.health(member.id);

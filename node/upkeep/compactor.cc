@@ -1,5 +1,7 @@
 #include "node/upkeep/compactor.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace gyre {
@@ -17,6 +19,7 @@ Reply Compactor::answer(const Compact& compact) {
     }
     run_ = Run{.id = compact.id,
                .began_at = context_.now(),
+               .written = context_.store.written(),
                .report = {.bytes_before = context_.store.file_bytes()}};
   }
   run_->asked_at = context_.now();
@@ -34,9 +37,12 @@ void Compactor::tick() {
   if (run_->ended()) return;
   if (!run_->copying) {
     run_->failure = store.fault();
-    run_->copying = !run_->failure && sweeper_.swept_as_of() >= run_->began_at;
-    if (run_->copying) store.begin_compaction();
-    return;
+    run_->copying =
+        !run_->failure && sweeper_.swept_as_of() >= run_->began_at && store.hasten_checkpoint(run_->written);
+    if (!run_->copying) return;
+    // The data file has just taken in what was buffered, which is none of the compaction's doing.
+    run_->report.bytes_before = std::max(run_->report.bytes_before, store.file_bytes());
+    return store.begin_compaction();
   }
   const Store::Compacting& compacting = store.compacting();
   run_->failure = compacting.failure;

@@ -20,6 +20,7 @@ class Compactor {
   struct Run {
     uint64_t id = 0;
     Instant began_at;
+    LogPosition written = 0;  // By then.
     Instant asked_at;
     bool copying = false;
     Compaction report;

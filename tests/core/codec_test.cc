@@ -20,6 +20,7 @@ std::string_view body_of(const std::string& frame) {
 
 // The fuzzers start from these, so they are written anew when a schema changes.
 void keep_as_seed(std::string_view target, size_t kind, const std::string& frame) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets variables.
   if (const char* seeds = std::getenv("GYRE_WRITE_SEEDS"))
     std::ofstream(std::filesystem::path(seeds) / target / fmt::format("kind-{}", kind), std::ios::binary)
         << body_of(frame);

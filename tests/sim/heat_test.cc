@@ -82,7 +82,7 @@ TEST_CASE(
   }
   const Heat heat = status(cluster, cluster[2]).heat();
   CHECK(user_key(heat.keys.at(0).position) == "celebrity");
-  CHECK(heat.keys[0].reads == doctest::Approx(kEachSecond / 20).epsilon(0.25));
+  CHECK(heat.keys[0].reads == doctest::Approx(kEachSecond / 20.0).epsilon(0.25));
   CHECK(heat.keys[0].writes == 0);
   CHECK(heat.requests == doctest::Approx(kEachSecond).epsilon(0.05));
   CHECK_FALSE(heat.ranges.empty());

@@ -180,5 +180,18 @@ TEST_CASE("a link that fails one way changes no membership, and requests go roun
   });
 }
 
+TEST_CASE("a cluster that several peers found together is not settled until they are all in") {
+  for_some_seeds([](Cluster& cluster) {
+    cluster.network.drops = carries<Join>;
+    for (int peer = 0; peer < 3; ++peer) cluster.add({"sim:1", "sim:2", "sim:3"});
+    cluster.scheduler.run_for(2s);
+    Machine& founder = machine_of(cluster, cluster.state()->members.at(0).id);
+    CHECK_FALSE(status(cluster, founder).settled);
+    cluster.network.drops = nullptr;
+    REQUIRE(cluster.poll([&] { return status(cluster, founder).settled; }, 5s));
+    CHECK(cluster.state()->voters().size() == 3);
+  });
+}
+
 }  // namespace
 }  // namespace gyre::sim

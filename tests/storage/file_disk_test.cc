@@ -97,11 +97,11 @@ TEST_CASE("a data file in a newer format is refused, and not as damaged") {
   {
     const lmdb::Database database(data, kMiB, 1);
     lmdb::Transaction transaction(database, lmdb::Transaction::Mode::write);
-    transaction.put(transaction.open("meta"), "format", std::string_view("\0\0\0\2", 4));
+    transaction.put(transaction.open("meta"), "format", std::string_view("\0\0\0\3", 4));
     transaction.commit();
   }
   CHECK(rig.obstacle() ==
-        data.string() + ": has format 2, but this Gyre reads format 1: a newer Gyre wrote it");
+        data.string() + ": has format 3, but this Gyre reads format 2: a newer Gyre wrote it");
 }
 
 TEST_CASE("a file that cannot be read is not taken for damaged") {
