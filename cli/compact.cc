@@ -79,9 +79,9 @@ class CompactionTour {
       print(fmt::format("Freed {} on {}.\n", format_bytes(freed_),
                         counted(peers_.size() - failures_, "peer", "peers")));
       if (unpurged_ > 0) {
-        remark(fmt::format(
-            "{} not yet purged, and still take space. Compact again when `gyre status` shows none.",
-            counted(unpurged_, "tombstone was", "tombstones were")));
+        remark(
+            fmt::format("{} not yet purged. Compact again once every member is alive and no move is running.",
+                        counted(unpurged_, "tombstone was", "tombstones were")));
       }
     }
     if (failures_ > 0)
