@@ -1,11 +1,5 @@
-add_executable(balance_bench balance.cc)
-target_link_libraries(balance_bench PRIVATE gyre_ring)
-
-# Each of the others is one file, which drives real peers.
-file(GLOB sources CONFIGURE_DEPENDS *.cc)
-list(FILTER sources EXCLUDE REGEX "/balance.cc$")
-foreach(source ${sources})
-  get_filename_component(name ${source} NAME_WE)
-  add_executable(${name}_bench ${source})
-  target_link_libraries(${name}_bench PRIVATE gyre_test_main gyre_harness gyre_sim)
-endforeach()
+# One doctest program, with a suite for each file: `benchmarks --test-suite=tls`.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+add_executable(benchmarks ${sources})
+set_target_properties(benchmarks PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+target_link_libraries(benchmarks PRIVATE gyre_test_main gyre_harness gyre_sim)

@@ -5,6 +5,8 @@
 namespace gyre::test::orders {
 namespace {
 
+TEST_SUITE_BEGIN("backup");
+
 TEST_CASE("backup") {
   constexpr size_t kRounds = 3;
   const uint64_t count = document_count();
@@ -33,6 +35,8 @@ TEST_CASE("backup") {
   fmt::print("At the median of {}, backup is {:.2f} times as fast as import, and restore {:.2f} times\n",
              kRounds, median(backup_speeds), median(restore_speeds));
 }
+
+TEST_SUITE_END();
 
 }  // namespace
 }  // namespace gyre::test::orders

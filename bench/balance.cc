@@ -7,14 +7,17 @@
 #include <string_view>
 #include <vector>
 
+#include <doctest/doctest.h>
 #include <fmt/core.h>
 
 #include "ring/planner.h"
 #include "tests/ring/measures.h"
 #include "tests/ring/rings.h"
 
-namespace gyre {
+namespace gyre::test::balance {
 namespace {
+
+TEST_SUITE_BEGIN("balance");
 
 constexpr uint32_t kReplicas = 3;
 constexpr int kWalkSteps = 1000;
@@ -108,11 +111,7 @@ void reconfigure(size_t peers) {
   zones.print(fmt::format("{} peers, 4 zones: new zone", peers));
 }
 
-}  // namespace
-}  // namespace gyre
-
-int main() {
-  using namespace gyre;
+TEST_CASE("planning") {
   const std::vector<double> mixed{0.5, 1, 2, 4};
   Row::print_heading();
   walk("", {}, 4, 50);
@@ -128,3 +127,8 @@ int main() {
   grow(5, 30);
   grow(1000, 1001);
 }
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace gyre::test::balance

@@ -10,8 +10,10 @@
 #include "client/client.h"
 #include "tests/process/redis.h"
 
-namespace gyre::test {
+namespace gyre::test::cluster {
 namespace {
+
+TEST_SUITE_BEGIN("cluster");
 
 constexpr int kTrials = 5;
 
@@ -123,5 +125,7 @@ TEST_CASE("churn") {
   under_load("A join", [](Cluster& cluster) { cluster.add(); });
 }
 
+TEST_SUITE_END();
+
 }  // namespace
-}  // namespace gyre::test
+}  // namespace gyre::test::cluster

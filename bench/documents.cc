@@ -6,6 +6,8 @@
 namespace gyre::test::orders {
 namespace {
 
+TEST_SUITE_BEGIN("documents");
+
 constexpr size_t kSamples = 2000;
 constexpr size_t kRuns = 5;
 
@@ -104,6 +106,8 @@ TEST_CASE("aggregate") {
       "and SQLite {:.3f} s, so {:.1f} times as fast\n",
       document_count(), kRuns, median(ours), ours.front(), median(theirs), median(theirs) / median(ours));
 }
+
+TEST_SUITE_END();
 
 }  // namespace
 }  // namespace gyre::test::orders

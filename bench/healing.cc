@@ -11,8 +11,10 @@
 #include "tests/process/redis.h"
 #include "tests/process/switchboard.h"
 
-namespace gyre::test {
+namespace gyre::test::healing {
 namespace {
+
+TEST_SUITE_BEGIN("healing");
 
 constexpr size_t kRecords = 1'000'000;
 constexpr size_t kClients = 16;
@@ -171,5 +173,7 @@ TEST_CASE("conditions") {
   }
 }
 
+TEST_SUITE_END();
+
 }  // namespace
-}  // namespace gyre::test
+}  // namespace gyre::test::healing

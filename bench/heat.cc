@@ -7,8 +7,10 @@
 #include "tests/process/redis.h"
 #include "tests/sim/cluster.h"
 
-namespace gyre::test {
+namespace gyre::test::heat {
 namespace {
+
+TEST_SUITE_BEGIN("heat");
 
 constexpr size_t kTrackingPeers = 6;
 
@@ -54,5 +56,7 @@ TEST_CASE("tracking") {
       std::thread::hardware_concurrency());
 }
 
+TEST_SUITE_END();
+
 }  // namespace
-}  // namespace gyre::test
+}  // namespace gyre::test::heat

@@ -14,8 +14,10 @@
 #include "present/overview.h"
 #include "tests/process/redis.h"
 
-namespace gyre::test {
+namespace gyre::test::partitioning {
 namespace {
+
+TEST_SUITE_BEGIN("partitioning");
 
 constexpr size_t kPeers = 6;
 constexpr size_t kFullCount = 1'000'000;
@@ -213,5 +215,7 @@ TEST_CASE("one key") {
       uniform, hot, hot / uniform);
 }
 
+TEST_SUITE_END();
+
 }  // namespace
-}  // namespace gyre::test
+}  // namespace gyre::test::partitioning

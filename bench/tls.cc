@@ -1,14 +1,15 @@
 // What TLS and tokens cost: the same load on a plain cluster and on a secured one, in turns, so that both
 // meet the same machine. The target is at least 75% of the plain throughput.
 
-#include <algorithm>
-#include <array>
+#include <vector>
 
-#include "bench/measure.h"
+#include "bench/orders.h"
 #include "client/client.h"
 
-namespace gyre::test {
+namespace gyre::test::tls {
 namespace {
+
+TEST_SUITE_BEGIN("tls");
 
 constexpr size_t kPeers = 3;
 constexpr size_t kRounds = 5;
@@ -55,18 +56,18 @@ TEST_CASE("throughput with TLS") {
         Load{"gets of 100 B, one by one", false, 100, 1000, false},
         Load{"puts of 16 KiB", true, 16 * kKiB, 2000, true},
         Load{"gets of 16 KiB", false, 16 * kKiB, 2000, true}}) {
-    std::array<double, kRounds> without{};
-    std::array<double, kRounds> with{};
+    std::vector<double> without(kRounds);
+    std::vector<double> with(kRounds);
     for (size_t round = 0; round < kRounds; ++round) {
       without[round] = requests_per_second(plain, load);
       with[round] = requests_per_second(secured, load);
     }
-    std::ranges::sort(without);
-    std::ranges::sort(with);
-    fmt::print("{:<28}{:>12.0f}{:>12.0f}{:>7.0f}%\n", load.name, without[kRounds / 2], with[kRounds / 2],
-               100 * with[kRounds / 2] / without[kRounds / 2]);
+    fmt::print("{:<28}{:>12.0f}{:>12.0f}{:>7.0f}%\n", load.name, orders::median(without),
+               orders::median(with), 100 * orders::median(with) / orders::median(without));
   }
 }
 
+TEST_SUITE_END();
+
 }  // namespace
-}  // namespace gyre::test
+}  // namespace gyre::test::tls
