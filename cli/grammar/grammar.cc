@@ -102,7 +102,7 @@ Grammar::Grammar() {
   app_.get_formatter()->label("Positionals", "Arguments");
   for (const auto add : {add_peer_commands, add_record_commands, add_query_commands, add_file_commands,
                          add_backup_commands, add_table_commands, add_index_commands, add_cluster_commands,
-                         add_compact_command, add_security_commands})
+                         add_compact_command, add_bench_command, add_security_commands})
     add(*this);
   // The common options may also come before the command. Help lists them where they apply.
   app_.option_defaults()->group("");

@@ -77,6 +77,7 @@ void add_table_commands(Grammar& gyre);
 void add_index_commands(Grammar& gyre);
 void add_cluster_commands(Grammar& gyre);
 void add_compact_command(Grammar& gyre);
+void add_bench_command(Grammar& gyre);
 void add_security_commands(Grammar& gyre);
 
 }  // namespace gyre::cli

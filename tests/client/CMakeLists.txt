@@ -1,5 +1,5 @@
 gyre_test(client
-  SOURCES async_test.cc cluster_test.cc dispatcher_test.cc
+  SOURCES async_test.cc bench_test.cc cluster_test.cc dispatcher_test.cc
   LIBRARIES gyre_harness)
 gyre_test(limits SOURCES crowd_test.cc limits_test.cc network_test.cc LIBRARIES gyre_harness gyre_server)
 

@@ -10,6 +10,7 @@
 
 #include "node/cluster/advice.h"
 #include "node/peer.h"
+#include "present/outcome_names.h"
 #include "present/overview.h"
 
 namespace gyre::http {
@@ -28,9 +29,7 @@ constexpr auto kKinds = std::to_array(
      "create_token", "revoke_token", "audit",      "compact"});
 static_assert(kKinds.size() == std::variant_size_v<Action>);
 
-constexpr auto kOutcomes = std::to_array({"done", "not_found", "bad_request", "unavailable", "unknown",
-                                          "condition_failed", "not_allowed", "failed"});
-static_assert(kOutcomes.size() == Traffic::Tally().by_outcome.size());
+static_assert(kOutcomeNames.size() == Traffic::Tally().by_outcome.size());
 
 ClientMetric gauge(auto value, Labels labels = {}) {
   return {.label = std::move(labels), .gauge = {static_cast<double>(value)}};
@@ -62,8 +61,8 @@ void add_traffic(Families& families, const Traffic& traffic) {
                      MetricType::Histogram};
   for (size_t kind = 0; kind < kKinds.size(); ++kind) {
     const Traffic::Tally& tally = traffic.tally(kind);
-    for (size_t outcome = 0; outcome < kOutcomes.size(); ++outcome) {
-      counts.metric.push_back({.label = {{"kind", kKinds[kind]}, {"outcome", kOutcomes[outcome]}},
+    for (size_t outcome = 0; outcome < kOutcomeNames.size(); ++outcome) {
+      counts.metric.push_back({.label = {{"kind", kKinds[kind]}, {"outcome", kOutcomeNames[outcome]}},
                                .counter = {static_cast<double>(tally.by_outcome[outcome])}});
     }
     times.metric.push_back({.label = {{"kind", kKinds[kind]}}, .histogram = histogram_of(tally)});
