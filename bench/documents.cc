@@ -1,14 +1,12 @@
-// Times import, queries, aggregates and export on three real peers, with documents of about 200 bytes. Each
-// case prints its figures; `--test-case` picks one. GYRE_DOCUMENTS sets how many there are.
+// The memory that import and export take in the CLI, and an aggregate against SQLite's, on three real peers
+// with documents of about 200 bytes. `--test-case` picks one case. GYRE_DOCUMENTS sets how many there are.
 #include "bench/orders.h"
-#include "client/client.h"
 
 namespace gyre::test::orders {
 namespace {
 
 TEST_SUITE_BEGIN("documents");
 
-constexpr size_t kSamples = 2000;
 constexpr size_t kRuns = 5;
 
 TEST_CASE("import") {
@@ -25,48 +23,6 @@ TEST_CASE("import") {
   Cluster cluster(3);
   for (const char* name : {"customer", "price"}) cluster[0].must({"index", "create", name, "--field", name});
   print_rate("Import with two local indexes", count, import_documents(cluster, count));
-}
-
-// Gets and queries take turns, one at a time and through one peer.
-void time_queries(const Peer& peer, uint64_t count, std::string_view kind, Plan::Access access) {
-  Client client({peer.address()});
-  Random random(count);
-  std::vector<double> gets;
-  std::vector<double> queries;
-  while (gets.size() < kSamples) {
-    Request get{Get{key_of(random.below(count))}};
-    Request query{
-        Scan{{.where = {parse_where("customer=" + customer_of(random.below(count - count % kResults)))}}}};
-    const Stopwatch watch;
-    const Reply got = client.send(std::move(get));
-    gets.push_back(watch.seconds());
-    const Reply found = client.send(std::move(query));
-    queries.push_back(watch.seconds() - gets.back());
-
-    REQUIRE_MESSAGE((got.outcome == Outcome::done && found.outcome == Outcome::done), got.error, found.error);
-    const Page& page = std::get<Page>(found.result);
-    REQUIRE((page.entries.size() == kResults && page.cursor.empty() && page.plan.access == access));
-  }
-  fmt::print(
-      "{} documents, {} index: a query for {} takes {:.0f} us at the median and a get {:.0f} us, so {:.1f} "
-      "times as long\n",
-      count, kind, kResults, median(queries) * 1e6, median(gets) * 1e6, median(queries) / median(gets));
-}
-
-TEST_CASE("query") {
-  for (const uint64_t count : {document_count() / 10, document_count()}) {
-    Cluster cluster(3);
-    import_documents(cluster, count);
-    for (const bool global : {false, true}) {
-      const char* kind = global ? "global" : "local";
-      Words create = {"index", "create", kind, "--field", "customer"};
-      if (global) create.emplace_back("--global");
-      fmt::print("{} documents, {} index: built in {:.2f} s\n", count, kind,
-                 cost_of(cluster, create).seconds);
-      time_queries(cluster[0], count, kind, global ? Plan::Access::global_index : Plan::Access::local_index);
-      cluster[0].must({"index", "drop", kind});
-    }
-  }
 }
 
 // Both sides are timed as whole processes, with their data in the page cache.

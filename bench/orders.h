@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cerrno>
 #include <fstream>
 
 #include <fmt/format.h>
@@ -14,7 +15,7 @@
 
 namespace gyre::test::orders {
 
-inline constexpr uint64_t kResults = 10;  // Of each indexed query.
+inline constexpr uint64_t kOrdersOfCustomer = 10;
 
 inline uint64_t document_count() {
   const std::string given = cli::variable("GYRE_DOCUMENTS");
@@ -23,9 +24,9 @@ inline uint64_t document_count() {
 
 inline std::string key_of(uint64_t number) { return fmt::format("order:{:08}", number); }
 
-// Each customer has kResults orders, and they come in no useful order.
+// Each customer has kOrdersOfCustomer orders, and they come in no useful order.
 inline std::string customer_of(uint64_t number) {
-  return fmt::format("c{:016x}", token_of(std::to_string(number / kResults)));
+  return fmt::format("c{:016x}", token_of(std::to_string(number / kOrdersOfCustomer)));
 }
 
 inline void write_documents(const Sandbox& sandbox, uint64_t count) {
@@ -50,6 +51,8 @@ inline double peak_megabytes(pid_t process) {
   std::ifstream status(fmt::format("/proc/{}/status", process));
   double kilobytes = 0;
   for (std::string word; status >> word;) {
+    // Until it has run its program, a child is a copy of this process, with all of its memory.
+    if (word == "Name:" && status >> word && word == program_invocation_short_name) return 0;
     if (word == "VmHWM:") status >> kilobytes;
   }
   return kilobytes * 1024 / 1e6;

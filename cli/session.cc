@@ -9,6 +9,7 @@
 #include "cli/failure.h"
 #include "cli/output.h"
 #include "present/overview.h"
+#include "wire/paging.h"
 
 namespace gyre::cli {
 namespace {
@@ -76,9 +77,7 @@ std::string Session::scan(Scan scan, const std::function<void(const Page&, std::
     const Reply reply = send(scan);
     const auto& page = result_of<Page>(reply);
     visit(page, reply.path);
-    if (page.cursor.empty() || (scan.limit > 0 && page.entries.size() >= scan.limit)) return page.cursor;
-    if (scan.limit > 0) scan.limit -= static_cast<uint32_t>(page.entries.size());
-    scan.cursor = page.cursor;
+    if (!turn_page(scan, page)) return page.cursor;
   }
 }
 

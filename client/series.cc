@@ -3,6 +3,8 @@
 #include <memory>
 #include <utility>
 
+#include "wire/paging.h"
+
 namespace gyre::client {
 namespace {
 
@@ -47,15 +49,12 @@ void scan_pages(Dispatcher& dispatcher, const Request& scan, OnEntry visit, OnRe
                            done = std::move(done)](Reply&& reply) mutable {
     auto* page = std::get_if<Page>(&reply.result);
     if (page == nullptr) return done(std::move(reply));
-    auto& rest = std::get<Scan>(next.action);
-    const bool last = page->cursor.empty() || (rest.limit > 0 && page->entries.size() >= rest.limit);
-    if (!last && rest.limit > 0) rest.limit -= static_cast<uint32_t>(page->entries.size());
+    const bool more = turn_page(std::get<Scan>(next.action), *page);
     auto unvisited = page->entries.begin();
     bool wanted = true;
     while (wanted && unvisited != page->entries.end()) wanted = visit(std::move(*unvisited++));
     page->entries.erase(page->entries.begin(), unvisited);
-    if (!wanted || last) return done(std::move(reply));
-    rest.cursor = std::move(page->cursor);
+    if (!wanted || !more) return done(std::move(reply));
     scan_pages(dispatcher, next, std::move(visit), std::move(done));
   });
 }

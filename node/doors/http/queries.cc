@@ -9,6 +9,7 @@
 #include "present/json.h"
 #include "present/overview.h"
 #include "present/spelling.h"
+#include "wire/paging.h"
 
 namespace gyre::http {
 namespace {
@@ -78,17 +79,14 @@ class Scanning final : public Pager {
 
  private:
   void answered(Reply& reply, uint64_t) override {
-    Page& page = take_page<Page>(reply);
+    const Page& page = take_page<Page>(reply);
     std::string lines;
     for (const Entry& entry : page.entries) append_entry_json(lines, entry.key, entry);
     call_.responder.stream(lines);
 
     auto& scan = std::get<Scan>(request_.action);
-    if (page.cursor.empty()) return end();
-    if (scan.limit > 0 && page.entries.size() >= scan.limit)
-      return end(cursor_text(page.cursor, scan.order_by, scan.reverse));
-    if (scan.limit > 0) scan.limit -= static_cast<uint32_t>(page.entries.size());
-    scan.cursor = std::move(page.cursor);
+    if (!turn_page(scan, page))
+      end(page.cursor.empty() ? "" : cursor_text(page.cursor, scan.order_by, scan.reverse));
   }
 };
 
