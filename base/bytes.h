@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <cstddef>
 #include <string>
+#include <string_view>
 
 #include <boost/endian/conversion.hpp>
 
@@ -16,6 +18,16 @@ template <std::unsigned_integral T>
 T load_big(const char* from) {
   return boost::endian::endian_load<T, sizeof(T), boost::endian::order::big>(
       reinterpret_cast<const unsigned char*>(from));
+}
+
+// Missing bytes count as zero.
+template <std::unsigned_integral T>
+T load_padded(std::string_view bytes, size_t offset) {
+  if (bytes.size() >= offset + sizeof(T)) [[likely]]
+    return load_big<T>(bytes.data() + offset);
+  std::array<char, sizeof(T)> padded{};
+  if (bytes.size() > offset) bytes.copy(padded.data(), sizeof(T), offset);
+  return load_big<T>(padded.data());
 }
 
 template <std::unsigned_integral T>

@@ -217,14 +217,16 @@ void Peer::tick() {
 
 void Peer::flush() {
   std::vector<Message> own = post_.take_own();
-  do {
+  for (bool eventful = true; eventful;) {
     for (Message& message : own) {
       if (!retired_) dispatch({view_.self(), true}, std::move(message));
     }
     if (retired_) return;
     advance();
+    const bool departed = coordinator_.depart();
     own = post_.take_own();
-  } while (!own.empty());
+    eventful = departed || !own.empty();
+  }
   searcher_.end_turn();
   store_.flush();
   post_.flush();

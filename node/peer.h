@@ -100,7 +100,7 @@ class Peer final : private Gossip::Outlet {
   Transactor transactor_{context_, coordinator_.poster()};
   Hints hints_{context_, coordinator_};
   Executor executor_{context_, coordinator_, transactor_, hints_};
-  Router router_{context_, replica_, executor_};
+  Router router_{context_, executor_};
 
   Searcher searcher_{context_};
   Scanner scanner_{context_, executor_};

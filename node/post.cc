@@ -95,7 +95,6 @@ void Post::forget_strangers() {
 }
 
 std::vector<Message> Post::take_own() {
-  ++turn_;
   for (; !held_.empty() && held_.front().until <= store_.synced(); held_.pop_front()) {
     acknowledged_ = held_.front().until;
     send(held_.front().to, std::move(held_.front().message));
@@ -104,7 +103,6 @@ std::vector<Message> Post::take_own() {
 }
 
 void Post::flush() {
-  ++turn_;
   if (!view_.booted()) return;
   for (const auto& [to, lane] : waiting_) flush_lane(to, lane);
   waiting_.clear();

@@ -24,9 +24,6 @@ class Post {
   // Never given out twice, even by an earlier start of this peer, so a late answer meets no new question.
   uint64_t next_id() { return ++last_id_; }
 
-  // Rises whenever messages may have been delivered or sent.
-  uint64_t turn() const { return turn_; }
-
   // Drops the message if this turn already has too much for that peer.
   void send(PeerId to, Message message);
   // Sends once everything written to the store so far is durable.
@@ -81,7 +78,6 @@ class Post {
   const Store& store_;
   const Gossip& gossip_;
   uint64_t last_id_;
-  uint64_t turn_ = 1;
   boost::unordered_flat_map<PeerId, Contact> contacts_;
   std::vector<std::pair<PeerId, Lane>> waiting_;
   std::deque<Held> held_;

@@ -11,17 +11,9 @@
 namespace gyre {
 namespace {
 
-constexpr size_t kTokenOffset = 4;
+constexpr size_t kTokenOffset = sizeof(TableId);
 constexpr size_t kLengthOffset = 12;
 constexpr size_t kKeyOffset = 14;
-
-template <class T>
-T load_padded(std::string_view bytes, size_t offset) {
-  if (bytes.size() >= offset + sizeof(T)) return load_big<T>(bytes.data() + offset);
-  std::array<char, sizeof(T)> padded{};
-  if (bytes.size() > offset) bytes.copy(padded.data(), sizeof(T), offset);
-  return load_big<T>(padded.data());
-}
 
 }  // namespace
 
@@ -80,10 +72,6 @@ std::string position_before(TableId table, std::string_view key) {
 }
 
 std::string position_after(std::string_view stored) { return std::string(stored) + '\0'; }
-
-TableId table_at(std::string_view position) { return TableId{load_padded<uint32_t>(position, 0)}; }
-
-Token token_at(std::string_view position) { return load_padded<Token>(position, kTokenOffset); }
 
 KeyRange intersection(const KeyRange& a, const KeyRange& b) {
   return {std::max(a.begin, b.begin), std::min(a.end, b.end)};

@@ -13,6 +13,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/bytes.h"
 #include "ring/ids.h"
 
 namespace gyre {
@@ -50,8 +51,8 @@ std::string position_before(TableId table, std::string_view key);
 std::string position_after(std::string_view stored);
 
 // The table and the token of a stored key, or of any position: missing bytes count as zero.
-TableId table_at(std::string_view position);
-Token token_at(std::string_view position);
+inline TableId table_at(std::string_view position) { return TableId{load_padded<uint32_t>(position, 0)}; }
+inline Token token_at(std::string_view position) { return load_padded<Token>(position, sizeof(TableId)); }
 
 enum class Direction : uint8_t { forward, backward };
 

@@ -61,6 +61,10 @@ class Disk {
   // checksum. What `find` returns is valid until the next one's begins. `visit` returns false to stop, and
   // its argument lasts for that call.
   virtual std::optional<std::string_view> find(std::string_view key) = 0;
+  virtual void find_each(std::span<const std::string_view> keys,
+                         std::span<std::optional<std::string_view>> bodies) {
+    for (size_t i = 0; i < keys.size(); ++i) bodies[i] = find(keys[i]);
+  }
   virtual void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit,
                     Direction direction) = 0;
 

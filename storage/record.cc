@@ -2,6 +2,7 @@
 
 #include <new>
 
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include "base/bytes.h"
@@ -9,8 +10,6 @@
 
 namespace gyre {
 namespace {
-
-constexpr size_t kKeyLengthBytes = 2;
 
 constexpr size_t kFlagsOffset = 4;
 constexpr size_t kEpochOffset = 5;
@@ -43,11 +42,6 @@ uint32_t checksum(std::string_view key, std::string_view body) {
                                XXH3_64bits(covered.data(), covered.size()));
 }
 
-RecordView split(std::string_view bytes) {
-  const size_t key_bytes = load_big<uint16_t>(bytes.data());
-  return {bytes.substr(kKeyLengthBytes, key_bytes), bytes.substr(kKeyLengthBytes + key_bytes)};
-}
-
 }  // namespace
 
 bool RecordView::intact() const {
@@ -55,6 +49,11 @@ bool RecordView::intact() const {
   const uint8_t flags = flags_of(body_);
   return (flags & ~kKnownFlags) == 0 && kind() <= RecordKind::proposal &&
          body_.size() >= value_offset(flags) && load_big<uint32_t>(body_.data()) == checksum(key_, body_);
+}
+
+bool RecordView::bears(const Stamp& stamp) const {
+  return body_.size() >= kStepOffset && body_.size() >= written_offset(flags_of(body_)) &&
+         this->stamp() == stamp;
 }
 
 RecordKind RecordView::kind() const { return static_cast<RecordKind>(flags_of(body_) & kKindMask); }
@@ -121,8 +120,6 @@ std::optional<Record> Record::parse(std::string_view bytes) {
   return Record(view);
 }
 
-RecordView Record::view() const { return split(bytes()); }
-
 char* Record::allocate(std::string_view key, size_t body_bytes) {
   const size_t size = kKeyLengthBytes + key.size() + body_bytes;
   block_ = new (::operator new(sizeof(Block) + size)) Block{1, static_cast<uint32_t>(size)};
@@ -130,10 +127,6 @@ char* Record::allocate(std::string_view key, size_t body_bytes) {
   store_big(bytes, static_cast<uint16_t>(key.size()));
   key.copy(bytes + kKeyLengthBytes, key.size());
   return bytes + kKeyLengthBytes + key.size();
-}
-
-void Record::release() {
-  if (--block_->owners == 0) ::operator delete(block_);
 }
 
 }  // namespace gyre

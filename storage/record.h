@@ -14,6 +14,8 @@
 #include <string_view>
 #include <utility>
 
+#include "base/bytes.h"
+#include "base/prefetch.h"
 #include "base/time.h"
 #include "storage/stamp.h"
 
@@ -33,12 +35,13 @@ struct Lifetime {
   Epoch written = 0;  // Only if it is later than the stamp's epoch.
 };
 
-// Borrows its bytes. Only `intact` may be called before they are known to be intact.
+// Borrows its bytes. Only the first two calls may be made before they are known to be intact.
 class RecordView {
  public:
   RecordView(std::string_view key, std::string_view body) : key_(key), body_(body) {}
 
   bool intact() const;
+  bool bears(const Stamp& stamp) const;
 
   std::string_view key() const { return key_; }
   std::string_view body() const { return body_; }
@@ -79,31 +82,36 @@ class Record {
     return *this;
   }
   ~Record() {
-    if (block_ != nullptr) release();
+    if (block_ != nullptr && --block_->owners == 0) ::operator delete(block_);
   }
 
   explicit operator bool() const { return block_ != nullptr; }
   std::string_view bytes() const { return {reinterpret_cast<const char*>(block_ + 1), block_->size}; }
-  RecordView view() const;
+  RecordView view() const { return split(bytes()); }
   std::string_view key() const { return view().key(); }
   // The zero stamp for no record.
   Stamp stamp() const { return block_ != nullptr ? view().stamp() : Stamp{}; }
 
-  // Asks the processor for its first bytes, which are about to be read.
-  void prefetch() const {
-    __builtin_prefetch(block_);
-    __builtin_prefetch(reinterpret_cast<const char*>(block_) + 64);
-  }
+  bool is_copy_of(const Record& other) const { return block_ == other.block_; }
+  // Of its first bytes.
+  void prefetch() const { gyre::prefetch(block_, kFirstBytes); }
 
  private:
+  static constexpr size_t kKeyLengthBytes = 2;
+  static constexpr size_t kFirstBytes = 160;
+
   struct Block {
     uint32_t owners;
     uint32_t size;
   };
 
+  static RecordView split(std::string_view bytes) {
+    const char* key = bytes.begin() + kKeyLengthBytes;
+    const char* body = key + load_big<uint16_t>(bytes.begin());
+    return {{key, body}, {body, bytes.end()}};
+  }
   // Lays out the key, and returns where the body goes.
   char* allocate(std::string_view key, size_t body_bytes);
-  void release();
 
   Block* block_ = nullptr;
 };

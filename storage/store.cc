@@ -45,7 +45,7 @@ Store::Store(Disk& disk, const StoreLimits& limits)
     synced_ = start;
     for (const Record& record : batch) {
       if (start >= stored_.checkpointed(record.key())) {
-        apply(record);
+        apply(record, RecordTable::Key(record.key()));
       } else if (indexers_.contains(table_at(record.key()))) {
         change_entries({}, find(record.key()));  // They may have been checkpointed later than the record.
       }
@@ -127,15 +127,17 @@ void Store::append() {
   append_.under_way = true;
   disk_.append(batch_, [this](const Disk::Failure& failure) {
     if (!append_.end(failure)) return;
-    for (const Record& record : batch_) buffer_.prefetch(record.key());
-    for (const Record& record : batch_) apply(record);
+    in_batches(batch_, [this](std::span<const Record> records, std::span<const RecordTable::Key> keys) {
+      buffer_.prefetch(keys);
+      for (size_t i = 0; i < keys.size(); ++i) apply(records[i], keys[i]);
+    });
     for (const Record& record : batch_) synced_ += record.bytes().size();
     batch_.clear();
   });
 }
 
 // Until a batch has been applied, `synced_` is where it begins.
-void Store::apply(const Record& record) {
+void Store::apply(const Record& record, const RecordTable::Key& key) {
   const RecordView incoming = record.view();
   const LeafId leaf = leaf_at(incoming.key());
   if (incoming.kind() <= RecordKind::tombstone && is_shared(table_of(leaf))) {
@@ -144,7 +146,7 @@ void Store::apply(const Record& record) {
     ceiling_.raise(incoming.key(), stamp);
     // A pile is searched by token, and a range table's keys often share theirs.
     if (newest && !is_ordered(table_of(leaf)) && !indexers_.contains(table_of(leaf))) {
-      if (buffer_.pile(record, synced_) >= kHighestPile) file_pile(leaf);
+      if (buffer_.pile(key, record, synced_) >= kHighestPile) file_pile(leaf);
       return;
     }
   }
@@ -155,8 +157,19 @@ void Store::apply(const Record& record) {
 }
 
 size_t Store::file_pile(LeafId leaf) {
-  const std::vector<Record> pile = buffer_.take_pile(leaf);
-  for (const Record& record : pile) file(record);
+  const std::vector<WriteBuffer::Filed> pile = buffer_.file_pile(leaf);
+  std::vector<std::string_view> keys;
+  keys.reserve(pile.size());
+  for (const auto& [record, before] : pile) {
+    if (!before) keys.push_back(record.key());
+  }
+  std::vector<std::optional<std::string_view>> bodies(keys.size());
+  disk_.find_each(keys, bodies);
+  for (auto body = bodies.begin(); const auto& [record, before] : pile) {
+    const std::optional<RecordView> held = before ? unless_dropped(before) : stored(record.key(), *body++);
+    summaries_.replace(held, record.view());
+    change_entries(held, record.view());
+  }
   return pile.size();
 }
 

@@ -9,6 +9,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -63,6 +64,8 @@ class Store {
   // false to stop.
   std::optional<RecordView> find(std::string_view key) const;
   Record copy_of(std::string_view key) const;
+  // Much quicker than `find` for each. It leaves it to the caller to have the records `verified`.
+  std::vector<std::optional<RecordView>> peek(std::span<const std::string_view> keys) const;
   void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit,
             Direction direction = Direction::forward);
   // Takes about so many bytes off the front of the range, or fewer if that is `enough`.
@@ -72,10 +75,8 @@ class Store {
   // room.
   void scan_entries_due(const HeldIndex& index, KeyRange& rest, size_t bytes,
                         const std::function<void(RecordView, const std::string& entry)>& visit);
-  // True only if every version of the key here is older. It is quick, and may be false all the same.
-  bool is_surely_newer(std::string_view key, const Stamp& stamp) const {
-    return ceiling_.is_below(key, stamp);
-  }
+  // No value or tombstone of the users' that is here has a higher stamp.
+  const Stamp& highest() const { return ceiling_.highest(); }
 
   Digest digest(const KeyRange& range);
   // Where only some salts are asked for, there may be too much to read at once. It then returns nothing, and
@@ -149,7 +150,9 @@ class Store {
     KeyRange back;
   };
 
-  void apply(const Record& record);
+  void apply(const Record& record, const RecordTable::Key& key);
+  static std::optional<RecordView> unless_dropped(const Record& buffered);
+  static std::optional<RecordView> stored(std::string_view key, std::optional<std::string_view> body);
   void file(const Record& record);
   void load_indexes();
   void change_entries(std::optional<RecordView> before, std::optional<RecordView> after);

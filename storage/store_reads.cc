@@ -3,20 +3,49 @@
 
 namespace gyre {
 
-std::optional<RecordView> Store::find(std::string_view key) const {
-  if (const Record* buffered = buffer_.find(key)) {
-    const RecordView record = buffered->view();
-    return record.kind() == RecordKind::dropped ? std::nullopt : std::optional(record);
-  }
-  const std::optional<std::string_view> body = disk_.find(key);
+std::optional<RecordView> Store::unless_dropped(const Record& buffered) {
+  const RecordView record = buffered.view();
+  return record.kind() == RecordKind::dropped ? std::nullopt : std::optional(record);
+}
+
+std::optional<RecordView> Store::stored(std::string_view key, std::optional<std::string_view> body) {
   return body ? std::optional(verified({key, *body})) : std::nullopt;
 }
 
+std::optional<RecordView> Store::find(std::string_view key) const {
+  const Record* buffered = buffer_.newest().find(RecordTable::Key(key));
+  return buffered != nullptr ? unless_dropped(*buffered) : stored(key, disk_.find(key));
+}
+
 Record Store::copy_of(std::string_view key) const {
-  if (const Record* buffered = buffer_.find(key))
-    return buffered->view().kind() == RecordKind::dropped ? Record() : *buffered;
-  const std::optional<RecordView> held = find(key);
+  if (const Record* buffered = buffer_.newest().find(RecordTable::Key(key)))
+    return unless_dropped(*buffered) ? *buffered : Record();
+  const std::optional<RecordView> held = stored(key, disk_.find(key));
   return held ? Record(*held) : Record();
+}
+
+std::vector<std::optional<RecordView>> Store::peek(std::span<const std::string_view> keys) const {
+  const std::vector<RecordTable::Key> hashed(keys.begin(), keys.end());
+  buffer_.newest().prefetch(hashed);
+  std::vector<std::optional<RecordView>> found(keys.size());
+  std::vector<std::string_view> others;
+  std::vector<size_t> places;
+  others.reserve(keys.size());
+  places.reserve(keys.size());
+  for (size_t place = 0; place < keys.size(); ++place) {
+    if (const Record* buffered = buffer_.newest().find(hashed[place])) {
+      found[place] = unless_dropped(*buffered);
+    } else {
+      others.push_back(keys[place]);
+      places.push_back(place);
+    }
+  }
+  std::vector<std::optional<std::string_view>> bodies(others.size());
+  disk_.find_each(others, bodies);
+  for (size_t other = 0; other < others.size(); ++other) {
+    if (bodies[other]) found[places[other]].emplace(others[other], *bodies[other]);
+  }
+  return found;
 }
 
 void Store::scan(const KeyRange& range, const std::function<bool(RecordView)>& visit, Direction direction) {
@@ -48,11 +77,11 @@ void Store::scan(const KeyRange& range, const std::function<bool(RecordView)>& v
     }
     return record.key();
   };
-  const auto visit_stored = [&](RecordView stored) {
+  const auto visit_stored = [&](RecordView held) {
     bool replaced = false;
-    while (wanted && next < run.size() && reaches(stored.key(), run[next].key()))
-      replaced = visit_buffered() == stored.key();
-    if (wanted && !replaced) wanted = visit(verified(stored));
+    while (wanted && next < run.size() && reaches(held.key(), run[next].key()))
+      replaced = visit_buffered() == held.key();
+    if (wanted && !replaced) wanted = visit(verified(held));
     return wanted;
   };
 

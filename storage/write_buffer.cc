@@ -19,34 +19,20 @@ std::optional<LeafId> nearest(const absl::btree_set<LeafId>& ids, LeafId from, D
   return id == ids.begin() ? std::nullopt : std::optional(*std::prev(id));
 }
 
+// The allocator rounds up, by an eighth on average.
 size_t cost(const Record& record) {
-  constexpr size_t kAllocationAndEntryBytes = 48;
-  return record.bytes().size() + kAllocationAndEntryBytes;
+  constexpr size_t kEntryAndSlotBytes = 56;
+  return record.bytes().size() * 9 / 8 + kEntryAndSlotBytes;
 }
 
 }  // namespace
 
-const WriteBuffer::Entry* WriteBuffer::Leaf::find_piled(const Sought& sought) const {
-  for (const Entry& entry : pile | std::views::reverse) {
-    if (entry.token == sought.token && entry.key() == sought.key()) return &entry;
-  }
-  return nullptr;
-}
-
 bool WriteBuffer::piles(std::string_view key) const {
   const Leaf* leaf = leaves_.find(leaf_at(key));
-  return leaf != nullptr && leaf->find_piled({token_at(key), key}) != nullptr;
-}
-
-const Record* WriteBuffer::find(std::string_view key) const {
-  const Leaf* leaf = leaves_.find(leaf_at(key));
-  if (leaf == nullptr) return nullptr;
-  const Sought sought{token_at(key), key};
-  if (const Entry* piled = leaf->find_piled(sought)) return &piled->record;
-  for (const Entries* entries : {&leaf->fresh, &leaf->taken}) {
-    if (const auto found = entries->find(sought); found != entries->end()) return &found->record;
-  }
-  return nullptr;
+  const auto has_key = [&, token = token_at(key)](const Entry& entry) {
+    return entry.token == token && entry.key() == key;
+  };
+  return leaf != nullptr && std::ranges::any_of(leaf->pile, has_key);
 }
 
 void WriteBuffer::set_oldest(Leaf& leaf, std::optional<LogPosition> oldest) {
@@ -62,30 +48,46 @@ WriteBuffer::Leaf& WriteBuffer::leaf_to_fill(const Record& record, LogPosition l
   return leaf;
 }
 
-void WriteBuffer::prefetch(std::string_view key) const {
-  if (const Leaf* leaf = leaves_.find(leaf_at(key)))
-    __builtin_prefetch(leaf->pile.data() + leaf->pile.size());
+void WriteBuffer::prefetch(std::span<const RecordTable::Key> keys) const {
+  for (const RecordTable::Key& key : keys) {
+    if (const Leaf* leaf = leaves_.find(leaf_at(key.bytes)))
+      gyre::prefetch(leaf->pile.data() + leaf->pile.size());
+  }
+  newest_.prefetch(keys);
 }
 
-size_t WriteBuffer::pile(Record record, LogPosition logged_at) {
+size_t WriteBuffer::pile(const RecordTable::Key& key, Record record, LogPosition logged_at) {
   std::vector<Entry>& pile = leaf_to_fill(record, logged_at).pile;
   if (pile.empty()) {
-    piled_.insert(leaf_at(record.key()));
+    piled_.insert(leaf_at(key.bytes));
     pile.reserve(8);
   }
-  const Token token = token_at(record.key());
-  pile.push_back({token, std::move(record)});
+  newest_.put(key, record);
+  pile.push_back({token_at(key.bytes), std::move(record)});
   return pile.size();
 }
 
-std::vector<Record> WriteBuffer::take_pile(LeafId leaf) {
-  if (piled_.erase(leaf) == 0) return {};
-  const std::vector<Entry> pile = std::exchange(leaves_[leaf].pile, {});
+Record WriteBuffer::insert(Leaf& leaf, const Entry& entry) {
+  const auto [held, added] = leaf.fresh.insert(entry);
+  if (added) return {};
+  bytes_ -= cost(held->record);
+  return std::exchange(held->record, entry.record);
+}
+
+std::vector<WriteBuffer::Filed> WriteBuffer::file_pile(LeafId id) {
+  if (piled_.erase(id) == 0) return {};
+  Leaf& leaf = leaves_[id];
+  std::vector<Entry> pile = std::exchange(leaf.pile, {});
   for (const Entry& entry : pile) entry.record.prefetch();
-  std::vector<Record> records;
-  records.reserve(pile.size());
-  for (const Entry& entry : pile) bytes_ -= cost(records.emplace_back(std::move(entry.record)));
-  return records;
+  std::vector<Filed> filed;
+  filed.reserve(pile.size());
+  for (Entry& entry : pile) {
+    Record before = insert(leaf, entry);
+    if (const auto taken = before ? leaf.taken.end() : leaf.taken.find(entry); taken != leaf.taken.end())
+      before = taken->record;
+    filed.push_back({std::move(entry.record), std::move(before)});
+  }
+  return filed;
 }
 
 std::optional<LeafId> WriteBuffer::next_pile(LeafId from, Direction direction) const {
@@ -93,12 +95,9 @@ std::optional<LeafId> WriteBuffer::next_pile(LeafId from, Direction direction) c
 }
 
 void WriteBuffer::file(Record record, LogPosition logged_at) {
-  Leaf& leaf = leaf_to_fill(record, logged_at);
-  const auto [entry, added] = leaf.fresh.insert(Entry{token_at(record.key()), record});
-  if (!added) {
-    bytes_ -= cost(entry->record);
-    entry->record = std::move(record);
-  }
+  const RecordTable::Key key(record.key());
+  insert(leaf_to_fill(record, logged_at), {token_at(key.bytes), record});
+  newest_.put(key, std::move(record));
 }
 
 // The position may lie in another leaf than the entries.
@@ -180,6 +179,10 @@ bool WriteBuffer::has_untaken(LeafId id) const {
 
 void WriteBuffer::release(const Slice& slice) {
   bytes_ -= slice.bytes;
+  in_batches(slice.records, [this](std::span<const Record> records, std::span<const RecordTable::Key> keys) {
+    newest_.prefetch(keys);
+    for (size_t i = 0; i < keys.size(); ++i) newest_.erase(keys[i], records[i]);
+  });
   for (const LeafId id : slice.leaves) {
     Leaf& leaf = leaves_[id];
     leaf.taken.clear();

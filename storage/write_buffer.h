@@ -6,12 +6,13 @@
 //
 // Finding the version that a record replaces costs several cache misses, and far fewer for many records of
 // one leaf together. So a record that is known to be the newest may be only piled on its leaf, to be filed
-// later.
+// later. Lookups by key go to a hash table of the newest records, and not through the leaves.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +22,7 @@
 #include "storage/disk.h"
 #include "storage/leaves.h"
 #include "storage/record.h"
+#include "storage/record_table.h"
 
 namespace gyre {
 
@@ -35,16 +37,22 @@ class WriteBuffer {
   // Includes what holding the records costs.
   size_t bytes() const { return bytes_; }
 
-  const Record* find(std::string_view key) const;
+  // The newest record of each key.
+  const RecordTable& newest() const { return newest_; }
   // Replaces any record with that key. The key must not be on a pile.
   void file(Record record, LogPosition logged_at);
-  // Asks the processor for the top of the key's pile. For a batch, the cache misses then overlap.
-  void prefetch(std::string_view key) const;
-  // Returns the height of the pile.
-  size_t pile(Record record, LogPosition logged_at);
+  // Of all that piling records with these keys will touch.
+  void prefetch(std::span<const RecordTable::Key> keys) const;
+  // The record must be newer than any with its key. Returns the height of the pile.
+  size_t pile(const RecordTable::Key& key, Record record, LogPosition logged_at);
   bool piles(std::string_view key) const;
-  // In the order of their coming. They must be filed at once.
-  std::vector<Record> take_pile(LeafId leaf);
+
+  struct Filed {
+    Record record;
+    Record before;  // Unless that is only in the map.
+  };
+  // In the order of their coming.
+  std::vector<Filed> file_pile(LeafId id);
   // The first leaf from `from` on that has a pile.
   std::optional<LeafId> next_pile(LeafId from, Direction direction = Direction::forward) const;
   // The first few filed records in `range`, all of one leaf, in the order of the walk.
@@ -86,7 +94,6 @@ class WriteBuffer {
   using Entries = absl::btree_set<Entry, ByKey>;
 
   struct Leaf {
-    const Entry* find_piled(const Sought& sought) const;
     std::vector<Entry> pile;
     std::optional<LogPosition> oldest;  // Of `pile` and `fresh`.
     Entries fresh;
@@ -96,7 +103,10 @@ class WriteBuffer {
   static Entries::const_iterator lower_bound(const Entries& entries, LeafId id, std::string_view position);
   void set_oldest(Leaf& leaf, std::optional<LogPosition> oldest);
   Leaf& leaf_to_fill(const Record& record, LogPosition logged_at);
+  // Returns the record that it has replaced among the fresh.
+  Record insert(Leaf& leaf, const Entry& entry);
 
+  RecordTable newest_;
   LeafMap<Leaf> leaves_;
   absl::btree_multiset<LogPosition> oldest_of_leaves_;
   absl::btree_set<LeafId> piled_;

@@ -33,15 +33,8 @@ kj::ArrayPtr<const capnp::word> aligned(std::string_view frame) {
   return {reinterpret_cast<const capnp::word*>(words.data()), size};
 }
 
-void put(schema::Stamp::Builder to, const Stamp& stamp) {
-  to.setEpoch(stamp.epoch);
-  to.setTime(stamp.time);
-  to.setOrigin(stamp.origin);
-  to.setStep(stamp.step);
-}
+void put(schema::Stamp::Builder to, const Stamp& stamp) { put_stamp(to, stamp); }
 
-Stamp take(schema::Stamp::Reader from) {
-  return {from.getEpoch(), from.getTime(), from.getOrigin(), from.getStep()};
-}
+Stamp take(schema::Stamp::Reader from) { return take_stamp(from); }
 
 }  // namespace gyre::coding

@@ -58,6 +58,14 @@ KeyRange take_range(auto from) {
   return range;
 }
 
+void put_stamp(auto to, const Stamp& stamp) {
+  to.setEpoch(stamp.epoch);
+  to.setTime(stamp.time);
+  to.setOrigin(stamp.origin);
+  to.setStep(stamp.step);
+}
+Stamp take_stamp(auto from) { return {from.getEpoch(), from.getTime(), from.getOrigin(), from.getStep()}; }
+
 inline Address address(capnp::Data::Reader bytes) {
   require(is_address(view(bytes)));
   return text(bytes);

@@ -32,25 +32,37 @@ struct Refused {
   Ticket ticket;
 };
 
-// Reads and writes.
+// Reads and writes, of many keys at once.
 
 struct Read {
+  struct Claim {
+    uint32_t key_bytes = 0;
+    Stamp known;  // The version that the asker has.
+  };
+
   Ticket ticket;
-  std::string key;
-  Stamp known;  // The record is wanted only if it adds to this version.
-  // The asker is about to write. It wants no record, and no stamp either unless that is above `known`.
-  bool to_write = false;
+  std::string keys;  // One after another.
+  std::vector<Claim> claims;
+  bool to_write = false;  // The asker is about to write. It names no keys, and wants only the highest stamp.
 };
 struct Found {
+  // The replica has another version than was claimed.
+  struct Difference {
+    uint32_t claim = 0;
+    Stamp stamp;
+    Record record;  // Only if it adds to the asker's.
+  };
+
   Ticket ticket;
-  Stamp stamp;
-  Record record;
+  Stamp highest;          // Of any key.
+  uint32_t answered = 0;  // The claims after these were left out, to keep it small. Never the first.
+  std::vector<Difference> differences;
 };
 struct Write {
   Ticket ticket;
-  Record record;
+  std::vector<Record> records;
 };
-// That version or a newer one is synced.
+// Those versions or newer ones are synced.
 struct Written {
   Ticket ticket;
 };

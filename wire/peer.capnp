@@ -34,9 +34,9 @@ struct Message {
   epoch @1 :UInt32;
   union {
     refused @2 :Void;
-    read :group { key @3 :Data; known @4 :Stamp; toWrite @26 :Bool; }
-    found :group { record @5 :Data; stamp @6 :Stamp; }
-    write @7 :Data;
+    read :group { keys @3 :Data; claims @4 :List(Claim); toWrite @26 :Bool; }
+    found :group { differences @5 :List(Difference); highest @6 :Stamp; answered @38 :UInt32; }
+    write @7 :List(Data);
     written @8 :Void;
     forward @9 :Request;
     forwarded @10 :Reply;
@@ -63,6 +63,8 @@ struct Message {
     tallied @35 :Tallied;
   }
 
+  struct Claim { keyBytes @0 :UInt32; epoch @1 :UInt32; time @2 :UInt64; origin @3 :UInt64; step @4 :UInt64; }
+  struct Difference { claim @0 :UInt32; stamp @1 :Stamp; record @2 :Data; }
   struct Part { begin @0 :Data; end @1 :Data; hash @2 :UInt64; entries @3 :UInt64; values @4 :UInt64; bytes @5 :UInt64; }
   struct Fetch { begin @0 :Data; end @1 :Data; except @2 :List(UInt64); pageBytes @3 :UInt32; salts @4 :UInt64; }
   struct Range { begin @0 :Data; end @1 :Data; }

@@ -1,6 +1,7 @@
 #include "wire/peer_codec.h"
 
 #include <functional>
+#include <numeric>
 #include <utility>
 
 #include "base/overloaded.h"
@@ -25,6 +26,10 @@ capnp::Data::Reader blob_of(const Record& record) {
 }
 Record take_any_record(capnp::Data::Reader bytes) {
   return bytes.size() == 0 ? Record() : take_record(bytes);
+}
+
+void put_records(capnp::List<capnp::Data>::Builder to, const std::vector<Record>& records) {
+  set_each(to, records, [](const Record& record) { return blob(record.bytes()); });
 }
 
 void put_part(schema::Message::Part::Builder to, const Part& part) {
@@ -99,7 +104,9 @@ Probe take_probe(schema::Probe::Reader from) {
 }
 
 void put_body(MessageBuilder to, const Refused&) { to.setRefused(); }
-void put_body(MessageBuilder to, const Write& write) { to.setWrite(blob(write.record.bytes())); }
+void put_body(MessageBuilder to, const Write& write) {
+  put_records(to.initWrite(count(write.records)), write.records);
+}
 void put_body(MessageBuilder to, const Written&) { to.setWritten(); }
 void put_body(MessageBuilder to, const Forward& forward) { put(to.initForward(), *forward.request); }
 void put_body(MessageBuilder to, const Forwarded& answer) { put(to.initForwarded(), *answer.reply); }
@@ -117,9 +124,24 @@ void put_body(MessageBuilder to, const std::unique_ptr<Probe>& probe) { put_prob
 
 void put_body(MessageBuilder to, const Read& read) {
   auto body = to.initRead();
-  body.setKey(blob(read.key));
-  put(body.initKnown(), read.known);
+  body.setKeys(blob(read.keys));
+  put_each(body.initClaims(count(read.claims)), read.claims, [](auto each, const Read::Claim& claim) {
+    each.setKeyBytes(claim.key_bytes);
+    put_stamp(each, claim.known);
+  });
   body.setToWrite(read.to_write);
+}
+
+Read take_read(Ticket ticket, schema::Message::Read::Reader from) {
+  size_t key_bytes = 0;
+  const auto take_claim = [&](auto each) {
+    require(each.getKeyBytes() >= kShortestStoredKey);
+    key_bytes += each.getKeyBytes();
+    return Read::Claim{each.getKeyBytes(), take_stamp(each)};
+  };
+  Read read{ticket, text(from.getKeys()), take_each(from.getClaims(), take_claim), from.getToWrite()};
+  require(key_bytes == read.keys.size());
+  return read;
 }
 
 void put_body(MessageBuilder to, const Prepare& prepare) {
@@ -142,8 +164,22 @@ void put_body(MessageBuilder to, const Disowned& disowned) {
 
 void put_body(MessageBuilder to, const Found& found) {
   auto body = to.initFound();
-  body.setRecord(blob_of(found.record));
-  put(body.initStamp(), found.stamp);
+  put(body.initHighest(), found.highest);
+  body.setAnswered(found.answered);
+  put_each(body.initDifferences(count(found.differences)), found.differences,
+           [](auto each, const Found::Difference& difference) {
+             each.setClaim(difference.claim);
+             put(each.initStamp(), difference.stamp);
+             each.setRecord(blob_of(difference.record));
+           });
+}
+
+Found take_found(Ticket ticket, schema::Message::Found::Reader from) {
+  const auto take_difference = [](auto each) {
+    return Found::Difference{each.getClaim(), take(each.getStamp()), take_any_record(each.getRecord())};
+  };
+  return {ticket, take(from.getHighest()), from.getAnswered(),
+          take_each(from.getDifferences(), take_difference)};
 }
 
 void put_body(MessageBuilder to, const Compared& answer) {
@@ -160,8 +196,7 @@ void put_body(MessageBuilder to, const Fetch& fetch) {
 
 void put_body(MessageBuilder to, const Fetched& page) {
   auto body = to.initFetched();
-  set_each(body.initRecords(count(page.records)), page.records,
-           [](const Record& record) { return blob(record.bytes()); });
+  put_records(body.initRecords(count(page.records)), page.records);
   body.setEnd(blob(page.end));
 }
 
@@ -259,14 +294,11 @@ Message take_message(schema::Message::Reader from) {
     case schema::Message::REFUSED:
       return Refused{ticket};
     case schema::Message::READ:
-      return Read{ticket, text(from.getRead().getKey()), take(from.getRead().getKnown()),
-                  from.getRead().getToWrite()};
-    case schema::Message::FOUND: {
-      const auto body = from.getFound();
-      return Found{ticket, take(body.getStamp()), take_any_record(body.getRecord())};
-    }
+      return take_read(ticket, from.getRead());
+    case schema::Message::FOUND:
+      return take_found(ticket, from.getFound());
     case schema::Message::WRITE:
-      return Write{ticket, take_record(from.getWrite())};
+      return Write{ticket, take_each(from.getWrite(), take_record)};
     case schema::Message::WRITTEN:
       return Written{ticket};
     case schema::Message::FORWARD:
@@ -438,22 +470,28 @@ std::optional<Proposal> decode_proposal(std::string_view note) {
 size_t weight_of(const Message& message) {
   constexpr size_t kOverheadBytes = 96;
   const auto size_of = [](const Record& record) { return record ? record.bytes().size() : 0; };
+  const auto size_of_all = [&](const std::vector<Record>& records) {
+    return std::transform_reduce(records.begin(), records.end(), size_t{0}, std::plus(), size_of);
+  };
   return kOverheadBytes +
          std::visit(
              Overloaded{
-                 [&](const Read& read) { return read.key.size(); },
-                 [&](const Found& found) { return size_of(found.record); },
-                 [&](const Write& write) { return size_of(write.record); },
+                 [&](const Read& read) {
+                   return read.keys.size() + read.claims.size() * sizeof(Read::Claim);
+                 },
+                 [&](const Found& found) {
+                   size_t bytes = 0;
+                   for (const auto& difference : found.differences)
+                     bytes += sizeof difference + size_of(difference.record);
+                   return bytes;
+                 },
+                 [&](const Write& write) { return size_of_all(write.records); },
                  [&](const Prepare& prepare) { return prepare.key.size(); },
                  [&](const Promise& promise) { return size_of(promise.version) + size_of(promise.accepted); },
                  [&](const Accept& accept) { return size_of(accept.proposal); },
                  [&](const Forward& forward) { return forward.request->bytes(); },
                  [&](const Forwarded& answer) { return answer.reply->bytes(); },
-                 [&](const Fetched& page) {
-                   size_t bytes = 0;
-                   for (const Record& record : page.records) bytes += size_of(record);
-                   return bytes;
-                 },
+                 [&](const Fetched& page) { return size_of_all(page.records); },
                  [&](const Nominees& page) {
                    size_t bytes = 0;
                    for (const Nominee& nominee : page.nominees)

@@ -81,7 +81,7 @@ void Transactor::ask(const Line& line, PeerId peer) {
   if (batch.step == Step::prepare)
     return context_.post.send(peer, Prepare{line.ticket, line.key, batch.ballot});
   if (batch.step == Step::accept) return context_.post.send(peer, Accept{line.ticket, batch.proposal});
-  context_.post.send(peer, Write{line.ticket, batch.version});
+  context_.post.send(peer, Write{line.ticket, {batch.version}});
 }
 
 void Transactor::on(PeerId from, const Promise& promise) {

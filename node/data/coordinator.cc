@@ -1,241 +1,309 @@
 #include "node/data/coordinator.h"
 
 #include <algorithm>
+#include <memory>
+#include <ranges>
 #include <utility>
 
 #include "storage/siblings.h"
 
 namespace gyre {
+namespace {
 
-void Coordinator::read(Job job, Done done) { begin(Goal::read, std::move(job), {}, std::move(done)); }
+constexpr size_t kErrandsInBatch = 128;
+constexpr size_t kBytesInBatch = 512 * kKiB;  // It ends with the errand that reaches this.
+constexpr size_t kBatchesTried = 64;          // For a place in one.
+// What a read will weigh is known only once it has left. So none leaves while those that have weigh this.
+constexpr size_t kBytesAway = 32 * kMiB;
+
+bool are_alike(const ReplicaSet& one, const ReplicaSet& other) {
+  return one.quorum == other.quorum && one.peers.size() == other.peers.size() &&
+         std::ranges::all_of(one.peers, [&](PeerId peer) { return contains(other.peers, peer); });
+}
+
+// A job's answer may not come late, nor its failure much too early.
+bool suits(const Batch& batch, const Job& job, const Span& span, Instant now) {
+  return batch.errands.size() < kErrandsInBatch && batch.bytes < kBytesInBatch &&
+         batch.consistency == job.consistency && batch.deadline <= job.deadline &&
+         job.deadline - batch.deadline <= (job.deadline - now) / 8 &&
+         are_alike(batch.span->current, span.current) && are_alike(batch.span->next, span.next);
+}
+
+}  // namespace
+
+void Coordinator::read(Job job, Done done) {
+  board(Goal::read, Step::query, {std::move(job), std::move(done)});
+}
 
 void Coordinator::write(Job job, Unstamped draft, Done done) {
-  begin(Goal::write, std::move(job), std::move(draft), std::move(done));
-}
-
-void Coordinator::begin(Goal goal, Job job, Unstamped draft, Done done) {
-  const size_t hash = std::hash<std::string>()(job.key) + static_cast<size_t>(goal);
-  Departure& departure = departures_[hash % departures_.size()];
-  if (departure.hash == hash && departure.turn == context_.post.turn()) {
-    Operation* shared = find({departure.id, context_.view.epoch()});
-    if (shared != nullptr && may_ride(*shared, goal, job)) {
-      shared->draft = std::move(draft);
-      shared->riders.push_back(std::exchange(shared->done, std::move(done)));
-      return weigh(*shared);
-    }
-  }
-  Operation& operation =
-      admit(std::make_unique<Operation>(goal, std::move(job), std::move(done), std::move(draft)));
-  departure = {hash, context_.post.turn(), operation.ticket.id};
-  if (goal == Goal::write) operation.newest = {context_.view.epoch(), micros_of(context_.clock.now())};
-  query(operation);
-}
-
-// A rider's answer may not come late, nor its failure much too early.
-bool Coordinator::may_ride(const Operation& operation, Goal goal, const Job& job) const {
-  const Job& own = operation.job;
-  return operation.goal == goal && operation.step == Step::query && own.key == job.key &&
-         own.consistency == job.consistency && job.consistency != Consistency::one &&
-         own.trace == job.trace && own.deadline <= job.deadline &&
-         job.deadline - own.deadline <= (job.deadline - context_.now()) / 8;
+  board(Goal::write, Step::query, {std::move(job), std::move(done), std::move(draft)});
 }
 
 void Coordinator::spread(Job job, Record record, Done done) {
-  store(admit(std::make_unique<Operation>(Goal::spread, std::move(job), std::move(done), Unstamped(),
-                                          std::move(record))));
+  store(Goal::spread, {std::move(job), std::move(done), {}, std::move(record), true});
 }
 
-Coordinator::Operation& Coordinator::admit(std::unique_ptr<Operation> operation) {
-  weigh(*operation);
-  const uint64_t id = operation->ticket.id = context_.post.next_id();
-  return *(operations_[id] = std::move(operation));
-}
-
-void Coordinator::weigh(Operation& operation) {
-  const size_t bytes = sizeof(Operation) * (1 + operation.riders.size()) + operation.job.key.size() +
-                       operation.draft.value.size() +
-                       (operation.record ? operation.record.bytes().size() : 0);
-  bytes_ += bytes - std::exchange(operation.bytes, bytes);
-}
-
-void Coordinator::open_round(Operation& operation, Step step) {
-  operation.step = step;
-  operation.store_refused = false;
-  operation.ticket.epoch = context_.view.epoch();
-  operation.round = Round(context_, context_.view.placement().span_at(operation.job.key),
-                          operation.job.consistency, operation.bytes);
-}
-
-// Our own copy is read first, so that the others need send a value only if theirs is newer.
-void Coordinator::query(Operation& operation, bool any_quorum) {
-  open_round(operation, Step::query);
-  const Peers peers = any_quorum ? operation.round.ask_any() : operation.round.ask_fewest();
-  const Read first = question(operation);
-  const bool own = contains(peers, context_.self()) && replica_.would_answer(first);
-  if (own && note(operation, context_.self(), replica_.find(first))) return queried(operation);
-  for (const PeerId peer : peers) {
-    if (!own || peer != context_.self()) ask(operation, peer);
-  }
-}
-
-// Under a new id, so that no answer to the old questions counts.
-void Coordinator::query_again(Operation& operation, bool any_quorum) {
-  std::unique_ptr<Operation> owned = std::move(operations_.at(operation.ticket.id));
-  operations_.erase(operation.ticket.id);
-  operation.holders.clear();
-  if (operation.goal == Goal::read) {
-    operation.newest = {};
-    operation.record = {};
-  }
-  query(admit(std::move(owned)), any_quorum);
-}
-
-void Coordinator::store(Operation& operation) {
-  const Record& record = operation.record;
-  if (operation.goal == Goal::read ? !poster_.may_lack_entries(record) : !poster_.has_entries(record))
-    return send(operation);
-  open_round(operation, Step::post);
-  poster_.post(record, operation.job.deadline, [this, ticket = operation.ticket](Result&& result) {
-    Operation* waiting = ticket.epoch == context_.view.epoch() ? find(ticket) : nullptr;
-    if (waiting != nullptr) result.outcome == Outcome::done ? send(*waiting) : fail(*waiting, result.error);
+void Coordinator::board(Goal goal, Step step, Errand&& errand) {
+  const Job& job = errand.job;
+  const Span& span = context_.view.placement().span_at(job.key);
+  const Epoch epoch = context_.view.epoch();
+  const Instant now = context_.now();
+  auto recent = boarding_ | std::views::reverse | std::views::take(kBatchesTried);
+  const auto found = std::ranges::find_if(recent, [&](const Batch& batch) {
+    return batch.goal == goal && batch.step == step && batch.ticket.epoch == epoch &&
+           suits(batch, job, span, now);
   });
+  Batch& batch = found != recent.end()
+                     ? *found
+                     : boarding_.emplace_back(goal, step, &span, job.consistency, job.deadline,
+                                              Ticket{context_.post.next_id(), epoch});
+  if (goal == Goal::read && step != Step::store) errand.record = {};
+  batch.bytes += errand.bytes();
+  boarding_bytes_ += errand.bytes();
+  // Moving errands costs more than room for them does.
+  if (batch.errands.size() == batch.errands.capacity())
+    batch.errands.reserve(std::clamp<size_t>(16 * batch.errands.size(), 8, kErrandsInBatch));
+  batch.errands.push_back(std::move(errand));
 }
 
-void Coordinator::send(Operation& operation) {
-  open_round(operation, Step::store);
-  operation.sent = true;
-  for (const PeerId peer : operation.round.ask_all_living()) ask(operation, peer);
-}
-
-void Coordinator::ask(const Operation& operation, PeerId peer) {
-  if (operation.step == Step::query) return context_.post.send(peer, question(operation));
-  context_.post.send(peer, Write{operation.ticket, operation.record});
-}
-
-Read Coordinator::question(const Operation& operation) {
-  return {operation.ticket, operation.job.key, operation.newest, operation.goal == Goal::write};
-}
-
-// Returns whether the query is complete.
-bool Coordinator::note(Operation& operation, PeerId from, const Found& found) {
-  if (!operation.round.record_answer(from)) return false;
-  if (found.record) {
-    operation.record = merge(operation.record, found.record);
-    weigh(operation);
+bool Coordinator::depart() {
+  bool any = false;
+  for (Batch& batch : std::exchange(boarding_, {})) {
+    if (batch.goal == Goal::read && batch.step != Step::store && away_bytes_ >= kBytesAway) {
+      boarding_.push_back(std::move(batch));
+    } else {
+      any = true;
+      launch(std::move(batch));
+    }
   }
-  const Stamp newest = operation.record ? operation.record.stamp() : std::max(operation.newest, found.stamp);
-  if (std::exchange(operation.newest, newest) != newest) operation.holders.clear();
-  if (found.stamp == newest) operation.holders.push_back(from);
-  return operation.round.complete();
+  return any;
 }
 
-void Coordinator::queried(Operation& operation) {
-  if (operation.goal == Goal::write) {
-    stamp(operation);
-  } else if (operation.round.enough(operation.holders)) {
-    return finish(operation);
+void Coordinator::launch(Batch&& boarded) {
+  boarding_bytes_ -= boarded.bytes;
+  away_bytes_ += boarded.bytes;
+  const Ticket ticket = boarded.ticket;
+  Batch& batch = away_.emplace_hint(away_.end(), ticket.id, std::move(boarded))->second;
+  batch.round = Round(context_, *batch.span, batch.consistency, batch.bytes);
+  if (batch.step == Step::store) {
+    for (Errand& errand : batch.errands) errand.sent = true;
+    for (const PeerId peer : batch.round.ask_all_living()) ask(batch, peer);
+    return;
   }
-  store(operation);
+
+  const PeerId self = context_.self();
+  const Peers peers = batch.step == Step::query ? batch.round.ask_fewest() : batch.round.ask_any();
+  batch.question = {.ticket = ticket, .to_write = batch.goal == Goal::write};
+  const bool own = contains(peers, self) && replica_.would_answer(batch.question);
+  if (batch.goal == Goal::read) claim_own_copies(batch, own);
+  if (own) {
+    batch.highest = context_.store.highest();
+    batch.round.record_answer(self);
+    if (batch.round.complete()) return queried(take(ticket.id));
+  }
+  for (const PeerId peer : peers) {
+    if (!own || peer != self) ask(batch, peer);
+  }
 }
 
-void Coordinator::stamp(Operation& operation) {
-  const Stamp newest = operation.newest;
-  const Stamp stamp{std::max(operation.ticket.epoch, newest.epoch),
-                    std::max(micros_of(context_.clock.now()), newest.time + 1),
-                    std::max<uint64_t>(context_.random.next(), operation.riders.size())};
-  const Unstamped draft = std::move(operation.draft);
-  operation.record = Record(operation.job.key, draft.kind, stamp, draft.value, {draft.expires});
+void Coordinator::ask(const Batch& batch, PeerId peer) {
+  if (batch.step != Step::store) return context_.post.send(peer, batch.question);
+  Write write{batch.ticket};
+  write.records.reserve(batch.errands.size());
+  for (const Errand& errand : batch.errands) write.records.push_back(errand.record);
+  context_.post.send(peer, std::move(write));
+}
+
+// Our own copies are read first, so that the others need send a value only if theirs is newer.
+void Coordinator::claim_own_copies(Batch& batch, bool holds) {
+  std::vector<std::string_view> keys;
+  keys.reserve(batch.errands.size());
+  for (const Errand& errand : batch.errands) keys.emplace_back(errand.job.key);
+  const auto copies = holds ? context_.store.peek(keys) : std::vector<std::optional<RecordView>>(keys.size());
+
+  Read& question = batch.question;
+  question.claims.reserve(keys.size());
+  question.keys.reserve(keys.size() * keys.front().size());
+  for (size_t next = 0, bytes = 0; next < keys.size() && bytes < kBytesInBatch; ++next) {
+    Record& record = batch.errands[next].record;
+    if (copies[next]) {
+      record = Record(verified(*copies[next]));
+      bytes += record.bytes().size();
+    }
+    question.keys += keys[next];
+    question.claims.push_back({static_cast<uint32_t>(keys[next].size()), record.stamp()});
+  }
+  put_off_all_but(question.claims.size(), batch);
+}
+
+// The rest begin again, in another batch.
+void Coordinator::put_off_all_but(size_t errands, Batch& batch) {
+  if (errands < batch.errands.size()) {
+    for (Errand& errand : std::span(batch.errands).subspan(errands))
+      board(batch.goal, batch.step, std::move(errand));
+    batch.errands.resize(errands);
+  }
+  size_t bytes = 0;
+  for (const Errand& errand : batch.errands) bytes += errand.bytes();
+  away_bytes_ += bytes - std::exchange(batch.bytes, bytes);
 }
 
 void Coordinator::on(PeerId from, const Found& found) {
-  Operation* operation = find(found.ticket);
-  if (operation == nullptr || operation->step != Step::query) return;
-  if (note(*operation, from, found)) queried(*operation);
+  Batch* batch = find(found.ticket);
+  if (batch == nullptr || batch->step == Step::store || (batch->goal == Goal::read && found.answered == 0) ||
+      !batch->round.record_answer(from))
+    return;
+  batch->highest = std::max(batch->highest, found.highest);
+  for (const auto& [claim, stamp, record] : found.differences) {
+    if (batch->goal != Goal::read || claim >= batch->errands.size()) break;
+    batch->dissents[claim].emplace_back(from, stamp);
+    if (record) batch->errands[claim].record = merge(batch->errands[claim].record, record);
+  }
+  if (batch->goal == Goal::read && !found.differences.empty()) put_off_all_but(found.answered, *batch);
+  if (batch->round.complete()) queried(take(found.ticket.id));
+}
+
+void Coordinator::queried(Batch batch) {
+  if (batch.goal == Goal::write) stamp(batch);
+  for (uint32_t index = 0; Errand & errand : batch.errands) {
+    if (batch.goal == Goal::read && is_on_a_quorum(batch, index++)) {
+      finish(errand, batch.round.answered());
+    } else {
+      store(batch.goal, std::move(errand));
+    }
+  }
+}
+
+// Whether the newest version that a read has seen is.
+bool Coordinator::is_on_a_quorum(const Batch& batch, uint32_t errand) {
+  const auto dissent = batch.dissents.find(errand);
+  if (dissent == batch.dissents.end()) return true;
+  Peers holders;
+  for (const PeerId peer : batch.round.answered()) {
+    const auto said = std::ranges::find(dissent->second, peer, &Batch::Dissent::value_type::first);
+    const Stamp& held = said != dissent->second.end() ? said->second : batch.question.claims[errand].known;
+    if (held == batch.errands[errand].record.stamp()) holders.push_back(peer);
+  }
+  return batch.round.enough(holders);
+}
+
+// Writes of one key take effect in the order of their coming.
+void Coordinator::stamp(Batch& batch) {
+  const Stamp newest = batch.highest;
+  Stamp stamp = std::max(newest, Stamp{batch.ticket.epoch, micros_of(context_.clock.now())});
+  stamp = {stamp.epoch, stamp.time, context_.random.next()};
+  for (Errand& errand : batch.errands) {
+    ++stamp.time;
+    const Unstamped draft = std::move(errand.draft);
+    errand.record = Record(errand.job.key, draft.kind, stamp, draft.value, {draft.expires});
+  }
+}
+
+void Coordinator::store(Goal goal, Errand&& errand) {
+  if (goal == Goal::read ? !poster_.may_lack_entries(errand.record) : !poster_.has_entries(errand.record))
+    return board(goal, Step::store, std::move(errand));
+  const auto waiting = std::make_shared<Errand>(std::move(errand));
+  poster_.post(waiting->record, waiting->job.deadline,
+               [this, goal, waiting, epoch = context_.view.epoch()](Result&& posted) {
+                 if (epoch != context_.view.epoch())
+                   return carry_over(goal, Step::store, std::move(*waiting));
+                 if (posted.outcome == Outcome::done) return board(goal, Step::store, std::move(*waiting));
+                 finish(*waiting, {}, failure(goal, *waiting, posted.error));
+               });
 }
 
 void Coordinator::on(PeerId from, const Written& written) {
-  Operation* operation = find(written.ticket);
-  if (operation != nullptr && operation->round.record_answer(from) && operation->round.complete())
-    finish(*operation);
+  Batch* waiting = find(written.ticket);
+  if (waiting == nullptr || !waiting->round.record_answer(from) || !waiting->round.complete()) return;
+  for (Batch batch = take(written.ticket.id); Errand & errand : batch.errands)
+    finish(errand, batch.round.answered());
 }
 
 void Coordinator::on(PeerId from, const Refused& refused) {
-  Operation* operation = find(refused.ticket);
-  if (operation == nullptr) return;
-  operation->round.refused(from);
-  operation->store_refused = operation->step == Step::store;
+  Batch* batch = find(refused.ticket);
+  if (batch == nullptr) return;
+  batch->round.refused(from);
+  batch->refused = true;
 }
 
+// Other flows may have begun some in the new epoch already.
 void Coordinator::epoch_changed() {
-  for_each_operation([this](Operation& operation) {
-    if (operation.ticket.epoch == context_.view.epoch()) return;  // Another flow has just begun it.
-    if (!context_.view.has_table_of(operation.job.key)) {
-      finish(operation, table_was_dropped());
-    } else if (operation.goal == Goal::read || operation.step == Step::query) {
-      query_again(operation, false);
-    } else if (operation.goal == Goal::write &&
-               operation.record.stamp().epoch >= context_.view.state().purge.fence) {
-      store(operation);
-    } else {
-      fail(operation, "the cluster changed before enough replicas had answered. Try again.");
-    }
-  });
+  std::vector<Batch> old;
+  while (!away_.empty()) old.push_back(take(away_.begin()->first));
+  for (Batch& batch : std::exchange(boarding_, {})) {
+    const bool is_old = batch.ticket.epoch != context_.view.epoch();
+    boarding_bytes_ -= is_old ? batch.bytes : 0;
+    (is_old ? old : boarding_).push_back(std::move(batch));
+  }
+  for (Batch& batch : old) {
+    for (Errand& errand : batch.errands) carry_over(batch.goal, batch.step, std::move(errand));
+  }
+}
+
+void Coordinator::carry_over(Goal goal, Step step, Errand&& errand) {
+  if (!context_.view.has_table_of(errand.job.key)) {
+    finish(errand, {}, table_was_dropped());
+  } else if (goal == Goal::read || step != Step::store) {
+    board(goal, Step::query, std::move(errand));
+  } else if (goal == Goal::write && errand.record.stamp().epoch >= context_.view.state().purge.fence) {
+    store(goal, std::move(errand));
+  } else {
+    finish(errand, {},
+           failure(goal, errand, "the cluster changed before enough replicas had answered. Try again."));
+  }
 }
 
 void Coordinator::tick() {
-  for_each_operation([this](Operation& operation) {
-    if (operation.step == Step::post) return;
-    if (context_.now() >= operation.job.deadline || operation.round.hopeless(operation.goal != Goal::read)) {
-      fail(operation, operation.round.shortfall());
-    } else if (operation.goal == Goal::read && operation.store_refused) {
-      query_again(operation, true);  // Disks may be full, and another quorum may agree as it is.
+  const Instant now = context_.now();
+  for (auto next = away_.begin(); next != away_.end();) {
+    auto& [id, batch] = *next++;
+    if (now >= batch.deadline || batch.round.hopeless(batch.goal != Goal::read)) {
+      const std::string why = batch.round.shortfall();
+      fail_all(take(id), why);
+    } else if (batch.goal == Goal::read && batch.step == Step::store && batch.refused) {
+      // Disks may be full, and another quorum may agree as it is.
+      for (Errand& errand : take(id).errands) board(Goal::read, Step::query_any_quorum, std::move(errand));
     } else {
-      for (const PeerId peer : operation.round.ask_overdue()) ask(operation, peer);
+      for (const PeerId peer : batch.round.ask_overdue()) ask(batch, peer);
     }
-  });
-}
-
-void Coordinator::fail(Operation& operation, const std::string& why) {
-  if (operation.goal == Goal::read) return finish(operation, {Outcome::unavailable, why});
-  if (operation.sent) return finish(operation, outcome_unknown(why));
-  if (operation.step == Step::query) stamp(operation);
-  finish(operation, not_applied(why));
-}
-
-void Coordinator::finish(Operation& operation, Result result) {
-  if (operation.job.trace) result.path = context_.path_through(operation.round.answered());
-  result.record = std::move(operation.record);
-  const Done done = std::move(operation.done);
-  const std::vector<Done> riders = std::move(operation.riders);
-  const bool overwritten = operation.goal == Goal::write && result.record;
-  const uint64_t id = operation.ticket.id;
-  bytes_ -= operation.bytes;
-  operations_.erase(id);
-  for (size_t later = riders.size(); const Done& rider : riders) {
-    Result own = result;
-    if (overwritten) {
-      Stamp stamp = result.record.stamp();
-      stamp.origin -= later--;
-      own.record = Record(result.record.key(), RecordKind::tombstone, stamp);
+  }
+  if (away_bytes_ < kBytesAway) return;
+  for (Batch& batch : std::exchange(boarding_, {})) {
+    if (now < batch.deadline) {
+      boarding_.push_back(std::move(batch));
+    } else {
+      boarding_bytes_ -= batch.bytes;
+      fail_all(std::move(batch), context_.name_of(context_.self()) + " is overloaded. Try again.");
     }
-    rider(std::move(own));
   }
-  done(std::move(result));
 }
 
-Coordinator::Operation* Coordinator::find(Ticket ticket) {
-  const auto found = operations_.find(ticket.id);
-  return found != operations_.end() && found->second->ticket == ticket ? found->second.get() : nullptr;
+void Coordinator::fail_all(Batch batch, const std::string& why) {
+  if (batch.goal == Goal::write && batch.step != Step::store) stamp(batch);
+  for (Errand& errand : batch.errands)
+    finish(errand, batch.round.answered(), failure(batch.goal, errand, why));
 }
 
-// One operation's end may start or end others, so the map cannot be walked while any ends.
-void Coordinator::for_each_operation(const std::function<void(Operation&)>& visit) {
-  std::vector<uint64_t> ids;
-  ids.reserve(operations_.size());
-  for (const auto& [id, operation] : operations_) ids.push_back(id);
-  for (const uint64_t id : ids) {
-    if (const auto found = operations_.find(id); found != operations_.end()) visit(*found->second);
-  }
+Result Coordinator::failure(Goal goal, const Errand& errand, const std::string& why) {
+  if (goal == Goal::read) return {Outcome::unavailable, why};
+  return errand.sent ? outcome_unknown(why) : not_applied(why);
+}
+
+void Coordinator::finish(Errand& errand, const Peers& answered, Result result) const {
+  if (errand.job.trace) result.path = context_.path_through(answered);
+  result.record = std::move(errand.record);
+  errand.done(std::move(result));
+}
+
+Batch* Coordinator::find(Ticket ticket) {
+  const auto found = away_.find(ticket.id);
+  return found != away_.end() && found->second.ticket == ticket ? &found->second : nullptr;
+}
+
+Batch Coordinator::take(uint64_t id) {
+  Batch batch = std::move(away_.extract(id).mapped());
+  away_bytes_ -= batch.bytes;
+  return batch;
 }
 
 }  // namespace gyre

@@ -4,7 +4,7 @@
 
 namespace gyre {
 
-void Executor::start(Job job, Request request, ReplyTo reply_to) {
+void Executor::start(Job&& job, Request&& request, ReplyTo reply_to) {
   if (!context_.view.has_table_of(job.key)) return reply_to(reply_to_write(table_was_dropped()));
   if (request.conditional()) {
     if (!keeps_conflicts(job))
@@ -38,7 +38,7 @@ void Executor::get(Job job, ReplyTo reply_to) {
   });
 }
 
-void Executor::write(Job job, Unstamped draft, const std::string& context, ReplyTo reply_to) {
+void Executor::write(Job&& job, Unstamped&& draft, const std::string& context, ReplyTo reply_to) {
   const bool siblings = keeps_conflicts(job);
   std::optional<VersionVector> replaced = context.empty() ? std::nullopt : parse_context(job.key, context);
   if (!context.empty() && (!siblings || !replaced)) {

@@ -13,7 +13,7 @@ class Executor {
   Executor(const Context& context, Coordinator& coordinator, Transactor& transactor, Hints& hints)
       : context_(context), coordinator_(coordinator), transactor_(transactor), hints_(hints) {}
 
-  void start(Job job, Request request, ReplyTo reply_to);
+  void start(Job&& job, Request&& request, ReplyTo reply_to);
   void get(Job job, ReplyTo reply_to);
 
   size_t bytes_in_flight() const {
@@ -21,7 +21,7 @@ class Executor {
   }
 
  private:
-  void write(Job job, Unstamped draft, const std::string& context, ReplyTo reply_to);
+  void write(Job&& job, Unstamped&& draft, const std::string& context, ReplyTo reply_to);
   bool keeps_conflicts(const Job& job) const;
 
   const Context& context_;

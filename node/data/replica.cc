@@ -9,6 +9,7 @@ namespace gyre {
 namespace {
 
 constexpr size_t kPartsOfAComparison = 16;
+constexpr size_t kBytesFound = 512 * kKiB;  // An answer ends with the record that reaches this.
 constexpr size_t kBytesReadForPage = 2 * kMiB;
 
 }  // namespace
@@ -29,12 +30,12 @@ bool Replica::refuse_if(bool refusing, PeerId from, Ticket ticket) {
 }
 
 void Replica::on(PeerId from, const Read& read) {
-  if (!refuse_if(!would_answer(read), from, read.ticket)) context_.post.send(from, find(read));
+  if (!refuse_if(!would_answer(read), from, read.ticket)) context_.post.send(from, check(read));
 }
 
 void Replica::on(PeerId from, Write write) {
   if (refuse_if(!serves(write.ticket) || context_.store.backlogged(), from, write.ticket)) return;
-  context_.store.write(std::move(write.record));
+  for (Record& record : write.records) context_.store.write(std::move(record));
   context_.post.send_after_sync(from, Written{write.ticket});
 }
 
@@ -49,13 +50,25 @@ void Replica::on(PeerId from, const Fetch& fetch) {
   if (!refuse_if(refusing, from, fetch.ticket)) context_.post.send(from, page(fetch));
 }
 
-Found Replica::find(const Read& read) const {
-  if (read.to_write && context_.store.is_surely_newer(read.key, read.known)) return {read.ticket};
-  const std::optional<RecordView> held = context_.store.find(read.key);
-  if (!held) return {read.ticket};
-  const Stamp stamp = held->stamp();
-  const bool adds = held->kind() == RecordKind::siblings ? stamp != read.known : stamp > read.known;
-  return {read.ticket, stamp, adds && !read.to_write ? Record(*held) : Record()};
+// A record that bears just the claimed stamp is not read any further. The asker has an intact copy of it.
+Found Replica::check(const Read& read) const {
+  Found found{read.ticket, context_.store.highest()};
+  std::vector<std::string_view> keys;
+  keys.reserve(read.claims.size());
+  for (const char* next = read.keys.data(); const Read::Claim& claim : read.claims)
+    next = keys.emplace_back(next, claim.key_bytes).end();
+  size_t bytes = 0;
+  for (const std::optional<RecordView>& held : context_.store.peek(keys)) {
+    if (bytes >= kBytesFound) break;
+    const uint32_t claim = found.answered++;
+    const Stamp& known = read.claims[claim].known;
+    if (held ? held->bears(known) : known == Stamp()) continue;
+    const Stamp stamp = held ? verified(*held).stamp() : Stamp();
+    const bool adds = held && (held->kind() == RecordKind::siblings || stamp > known);
+    found.differences.push_back({claim, stamp, adds ? Record(*held) : Record()});
+    bytes += adds ? held->size() : 0;
+  }
+  return found;
 }
 
 std::optional<Compared> Replica::parts_of(const Compare& compare) const {

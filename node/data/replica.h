@@ -19,13 +19,12 @@ class Replica {
 
   bool serves(Ticket ticket) const;
   bool would_answer(const Read& read) const;
-  // It answers whatever the epoch.
-  Found find(const Read& read) const;
 
  private:
   // Returns `refusing`.
   bool refuse_if(bool refusing, PeerId from, Ticket ticket);
   bool fenced(Ticket ticket) const;
+  Found check(const Read& read) const;
   std::optional<Compared> parts_of(const Compare& compare) const;
   Fetched page(const Fetch& fetch) const;
 

@@ -12,7 +12,8 @@ constexpr Duration kFormerMemberPatience = 500ms;
 
 }  // namespace
 
-void Router::start(const Table& table, Request request, Instant deadline, bool forwarded, ReplyTo reply_to) {
+void Router::start(const Table& table, Request&& request, Instant deadline, bool forwarded,
+                   ReplyTo reply_to) {
   Job job{{}, request.consistency, deadline, request.trace};
   try {
     job.key = stored_key(table.id, *request.key(), sort_term(table, request.sort));
@@ -22,7 +23,7 @@ void Router::start(const Table& table, Request request, Instant deadline, bool f
   if (!forwarded)
     context_.thermometer.count(job.key, request.writes() ? Thermometer::Use::write : Thermometer::Use::read);
   if (const Get* get = std::get_if<Get>(&request.action); get != nullptr && get->local) {
-    Result own{.record = replica_.find({.key = std::move(job.key)}).record};
+    Result own{.record = context_.store.copy_of(job.key)};
     if (job.trace) own.path.push_back({context_.name_of(context_.self()), Hop::Part::answered});
     return reply_to(reply_to_get(std::move(own), context_.clock.now()));
   }

@@ -18,11 +18,10 @@ namespace gyre {
 
 class Router {
  public:
-  Router(const Context& context, const Replica& replica, Executor& executor)
-      : context_(context), replica_(replica), executor_(executor) {}
+  Router(const Context& context, Executor& executor) : context_(context), executor_(executor) {}
 
   // A request that has been `forwarded` is not forwarded again.
-  void start(const Table& table, Request request, Instant deadline, bool forwarded, ReplyTo reply_to);
+  void start(const Table& table, Request&& request, Instant deadline, bool forwarded, ReplyTo reply_to);
   size_t bytes_in_flight() const { return bytes_ + executor_.bytes_in_flight(); }
 
   void on(Forwarded answer);
@@ -47,7 +46,6 @@ class Router {
   bool has_stalled(const Pending& pending) const;
 
   const Context& context_;
-  const Replica& replica_;
   Executor& executor_;
   std::map<uint64_t, Pending> pending_;
   size_t bytes_ = 0;

@@ -101,6 +101,31 @@ std::optional<std::string_view> Transaction::get(Tree tree, std::string_view key
   return unsealed(to_view(value_val));
 }
 
+// LMDB does not say where its map is. But the catalogue is so short that it lies at the very end of its page,
+// and a page begins with its number.
+Finder Transaction::finder_for(const char* name) const {
+  MDB_dbi catalogue = 0;
+  database_.check(mdb_dbi_open(transaction_.get(), nullptr, 0, &catalogue));
+  MDB_val key = to_val(name);
+  MDB_val value{};
+  database_.check(mdb_get(transaction_.get(), catalogue, &key, &value));
+  const auto* header = static_cast<const char*>(value.mv_data);
+  const size_t page_bytes = database_.page_bytes();
+  const char* page =
+      header + (kLeastPageBytes - reinterpret_cast<uintptr_t>(header) % kLeastPageBytes) - page_bytes;
+  return {page - load_native<PageHeader>(page).number * page_bytes, page_bytes,
+          load_native<TreeHeader>(header)};
+}
+
+void Transaction::get_each(Tree tree, const Finder& finder, std::span<const std::string_view> keys,
+                           std::span<std::optional<std::string_view>> values) const {
+  for (const std::string_view key : keys) inspect_around(tree, key);
+  finder.find(keys, values);
+  for (std::optional<std::string_view>& value : values) {
+    if (value) value = unsealed(*value);
+  }
+}
+
 size_t Transaction::count(Tree tree) const {
   MDB_stat statistics{};
   database_.check(mdb_stat(transaction_.get(), static_cast<MDB_dbi>(tree), &statistics));

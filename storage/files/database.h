@@ -5,9 +5,11 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "storage/files/file.h"
+#include "storage/files/finder.h"
 
 struct MDB_cursor;
 struct MDB_env;
@@ -76,6 +78,10 @@ class Transaction {
   // Makes a missing tree if this transaction writes. Others may use the tree once this one has committed.
   Tree open(const char* name);
   std::optional<std::string_view> get(Tree tree, std::string_view key) const;
+  // These two are for a reader. The finder is that of the tree.
+  Finder finder_for(const char* name) const;
+  void get_each(Tree tree, const Finder& finder, std::span<const std::string_view> keys,
+                std::span<std::optional<std::string_view>> values) const;
   size_t count(Tree tree) const;
   void put(Tree tree, std::string_view key, std::string_view value);
   // Syncs what was written. No cursor may be left.

@@ -77,6 +77,11 @@ class FileDisk final : public Disk, Disk::Compactable {
 
   std::optional<std::string_view> find(std::string_view key) override { return map_.find(key); }
 
+  void find_each(std::span<const std::string_view> keys,
+                 std::span<std::optional<std::string_view>> bodies) override {
+    map_.find_each(keys, bodies);
+  }
+
   void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit,
             Direction direction) override {
     map_.scan(range, visit, direction);

@@ -18,6 +18,7 @@ constexpr uint32_t kMapFormat = 2;
 constexpr unsigned kTrees = 3;
 constexpr ptrdiff_t kLookAhead = 8;  // The records lie all over the heap.
 constexpr const char* kMetaTree = "meta";
+constexpr const char* kRootTree = "records";
 
 constexpr std::string_view kFormatKey = "format";
 constexpr std::string_view kNeededFromKey = "needed_from";
@@ -43,7 +44,7 @@ void put_marks(lmdb::Transaction& transaction, lmdb::Tree meta, LogMarks marks) 
 }
 
 Trie open_trie(lmdb::Transaction& transaction) {
-  return {transaction.open("records"), transaction.open("branches")};
+  return {transaction.open(kRootTree), transaction.open("branches")};
 }
 
 }  // namespace
@@ -81,6 +82,10 @@ void MapFile::write(std::span<const Record> records, LogMarks marks) const {
   }
   put_marks(transaction, meta, marks);
   transaction.commit();
+}
+
+lmdb::Finder MapFile::finder_of_root(const lmdb::Transaction& transaction) {
+  return transaction.finder_for(kRootTree);
 }
 
 LogMarks MapFile::marks(const lmdb::Transaction& transaction) const {

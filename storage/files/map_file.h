@@ -27,6 +27,7 @@ struct MapFile {
   // One synced transaction.
   void write(std::span<const Record> records, LogMarks marks) const;
   LogMarks marks(const lmdb::Transaction& transaction) const;
+  static lmdb::Finder finder_of_root(const lmdb::Transaction& transaction);
 
   lmdb::Database database;
   lmdb::Tree meta{};

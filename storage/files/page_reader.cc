@@ -10,31 +10,9 @@
 namespace gyre::lmdb {
 namespace {
 
-static_assert(sizeof(size_t) == sizeof(PageNumber), "LMDB's layout follows the size of size_t");
-
 constexpr uint32_t kLmdbMagic = 0xBEEFC0DE;
 constexpr uint32_t kVersion = 1;
-constexpr size_t kLeastPageBytes = 512;
 constexpr size_t kMostPageBytes = 32 * kKiB;
-
-// MDB_page. In a branch or a leaf, the offsets (2) of the nodes follow it, and the nodes fill the page's end.
-struct PageHeader {
-  PageNumber number;
-  uint16_t unused;
-  PageReader::Kind kind;
-  uint16_t offsets_end;  // In an overflow page, these two together are the count of pages.
-  uint16_t nodes_begin;
-};
-
-// MDB_node. The key follows it, then a leaf's value or its page's number, then padding to an even size.
-struct NodeHeader {
-  uint32_t value_bytes;  // In a branch, this and the flags are the child's number.
-  uint16_t flags;
-  uint16_t key_bytes;
-};
-
-constexpr uint16_t kOverflows = 1;
-constexpr uint16_t kNamesTree = 2;
 
 }  // namespace
 
@@ -81,29 +59,30 @@ std::vector<Node> PageReader::nodes(PageNumber page, Kind kind, std::string& buf
              header.offsets_end <= header.nodes_begin && header.nodes_begin < page_bytes_,
          page, "has bad bounds");
 
-  std::vector<Node> nodes((header.offsets_end - sizeof header) / sizeof(uint16_t));
+  std::vector<Node> nodes(header.nodes());
   size_t filled = 0;
   for (size_t i = 0; i < nodes.size(); ++i) {
-    const size_t begin = load_native<uint16_t>(&bytes[sizeof header + i * sizeof(uint16_t)]);
+    const size_t begin = node_offset(buffer.data(), i);
     size_t end = begin;
     const auto take = [&](size_t count) {
       expect(begin >= header.nodes_begin && end + count <= page_bytes_, page, "has a node out of bounds");
       end += count;
       return bytes.substr(end - count, count);
     };
-    const auto [value_bytes, flags, key_bytes] = load_native<NodeHeader>(take(sizeof(NodeHeader)).data());
+    const auto head = load_native<NodeHeader>(take(sizeof(NodeHeader)).data());
+    const auto [value_bytes, flags, key_bytes] = head;
     Node& node = nodes[i];
     node.key = take(key_bytes);
     if (kind == Kind::branch) {
-      node.page = PageNumber{flags} << 32 | value_bytes;
-    } else if (flags == kOverflows) {
+      node.page = head.child();
+    } else if (flags == NodeHeader::kOverflows) {
       node.value_bytes = value_bytes;
       node.page = load_native<PageNumber>(take(sizeof(PageNumber)).data());
     } else {
-      expect(flags == 0 || flags == kNamesTree, page, "has a node with bad flags");
+      expect(flags == 0 || flags == NodeHeader::kNamesTree, page, "has a node with bad flags");
       node.value_bytes = value_bytes;
       node.value = take(value_bytes);
-      node.names_tree = flags == kNamesTree;
+      node.names_tree = flags == NodeHeader::kNamesTree;
     }
     filled += (end - begin + 1) / 2 * 2;
   }

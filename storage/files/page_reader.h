@@ -1,36 +1,18 @@
-// Reads the pages of LMDB's file without trusting a byte of them. The layout is that of LMDB 0.9's mdb.c, in
-// the machine's byte order. Anything that LMDB cannot have written is a DamageError.
+// Reads the pages of LMDB's file without trusting a byte of them. Anything that LMDB cannot have written is a
+// DamageError.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "storage/files/file.h"
+#include "storage/files/pages.h"
 
 namespace gyre::lmdb {
-
-using PageNumber = uint64_t;
-
-template <class T>
-T load_native(const char* from) {
-  T value;
-  std::memcpy(&value, from, sizeof value);
-  return value;
-}
-
-// MDB_db.
-struct TreeHeader {
-  uint32_t page_bytes;  // Only in the free list's.
-  uint16_t flags;
-  uint16_t depth;
-  uint64_t branch_pages, leaf_pages, overflow_pages, entries;
-  PageNumber root;
-};
 
 // MDB_meta.
 struct Meta {
@@ -54,7 +36,7 @@ struct Node {
 // Any thread may use it.
 class PageReader {
  public:
-  enum class Kind : uint16_t { branch = 1, leaf = 2, overflow = 4, meta = 8 };
+  using Kind = PageKind;
 
   explicit PageReader(const Path& path);
 

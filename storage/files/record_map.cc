@@ -125,6 +125,11 @@ std::optional<std::string_view> RecordMap::find(std::string_view key) const {
   return TrieReader(snapshot_->transaction, snapshot_->file->trie).find(key);
 }
 
+void RecordMap::find_each(std::span<const std::string_view> keys,
+                          std::span<std::optional<std::string_view>> bodies) const {
+  TrieReader(snapshot_->transaction, snapshot_->file->trie).find_each(snapshot_->finder, keys, bodies);
+}
+
 void RecordMap::scan(const KeyRange& range, const std::function<bool(RecordView)>& visit,
                      Direction direction) const {
   TrieReader(snapshot_->transaction, snapshot_->file->trie)

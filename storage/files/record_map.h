@@ -45,6 +45,8 @@ class RecordMap {
 
   LogMarks marks() const;
   std::optional<std::string_view> find(std::string_view key) const;
+  void find_each(std::span<const std::string_view> keys,
+                 std::span<std::optional<std::string_view>> bodies) const;
   void scan(const KeyRange& range, const std::function<bool(RecordView)>& visit, Direction direction) const;
 
  private:
@@ -53,6 +55,7 @@ class RecordMap {
 
     std::shared_ptr<const MapFile> file;
     lmdb::Transaction transaction;
+    lmdb::Finder finder = MapFile::finder_of_root(transaction);
   };
 
   double copy_some(const CompactionTerms& terms);

@@ -65,6 +65,14 @@ std::optional<std::string_view> TrieReader::find(std::string_view key) const {
   return transaction_.get(tree_of(trie_, branch), EntryKey(branch, key));
 }
 
+void TrieReader::find_each(const lmdb::Finder& finder, std::span<const std::string_view> keys,
+                           std::span<std::optional<std::string_view>> values) const {
+  transaction_.get_each(trie_.root, finder, keys, values);
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (goes_on(keys[i])) values[i] = find(keys[i]);
+  }
+}
+
 void TrieReader::scan(const KeyRange& range, const Visit& visit, Direction direction) const {
   if (range.empty()) return;
   const auto forward = [&](std::string_view key, std::string_view value) {

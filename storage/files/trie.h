@@ -13,6 +13,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "ring/key.h"
@@ -33,6 +34,9 @@ class TrieReader {
   TrieReader(const lmdb::Transaction& transaction, Trie trie) : transaction_(transaction), trie_(trie) {}
 
   std::optional<std::string_view> find(std::string_view key) const;
+  // The finder is that of the root.
+  void find_each(const lmdb::Finder& finder, std::span<const std::string_view> keys,
+                 std::span<std::optional<std::string_view>> values) const;
   void scan(const KeyRange& range, const Visit& visit, Direction direction) const;
 
  private:

@@ -155,7 +155,7 @@ TEST_CASE("a peer's private notes and drops cannot arrive over the wire") {
   for (const Record& record : {Record(stored_key(TableId::local, "identity"), RecordKind::value, {1}),
                                Record(stored_key(TableId::standard, "k"), RecordKind::dropped, {1})}) {
     Envelope envelope;
-    envelope.messages.emplace_back(Write{{}, record});
+    envelope.messages.emplace_back(Write{{}, {record}});
     std::string frame;
     encode_envelope(envelope, frame);
     CHECK_FALSE(decode_envelope(body_of(frame)));

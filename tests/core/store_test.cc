@@ -186,7 +186,9 @@ TEST_CASE("the store matches a plain map through writes, drops, checkpoints and 
 
     const std::string probe = any_key(random);
     REQUIRE(rig.store->copy_of(probe).stamp() == (model.contains(probe) ? model[probe].stamp() : Stamp()));
-    REQUIRE_FALSE((model.contains(probe) && rig.store->is_surely_newer(probe, model[probe].stamp())));
+    REQUIRE(rig.store->highest() >= rig.store->copy_of(probe).stamp());
+    const std::optional<RecordView> peeked = rig.store->peek(std::array<std::string_view, 1>{probe}).front();
+    REQUIRE((peeked ? peeked->bears(model.at(probe).stamp()) : !model.contains(probe)));
     if (random.chance(0.7)) continue;
     const auto [begin, end] = std::minmax({any_position(), random.chance(0.3) ? any_position() : probe});
     check_range(*rig.store, model, random.chance(0.1) ? shared_keys() : KeyRange{begin, end},
