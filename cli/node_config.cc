@@ -38,6 +38,13 @@ bool is_within(std::string_view typed, std::string_view word, size_t slips) {
          (swapped && is_within(typed.substr(2), word.substr(2), slips));
 }
 
+Budget parse_budget(Text text) {
+  const uint64_t bytes = parse_bytes(text);
+  if (bytes >= Budget::kLeastBytes) return Budget(bytes);
+  throw std::invalid_argument(fmt::format("'{}' is too little: a peer needs at least {}", printable(text),
+                                          format_bytes(Budget::kLeastBytes)));
+}
+
 void apply(const NodeOption& option, Text text, std::string_view source, ServerOptions& options) {
   blaming(source, [&] {
     option.set(options, text);
@@ -112,6 +119,8 @@ std::span<const NodeOption> peer_options() {
        [](ServerOptions& to, Text text) { to.weight = parse_number(text, kMinWeight, kMaxWeight); }},
       {"zone", "NAME", "Its rack or room; a key's copies go to distinct ones",
        [](ServerOptions& to, Text text) { to.zone = text; }},
+      {"memory", "BYTES", "What it may hold, apart from the page cache (default 256MB, at least 128MB)",
+       [](ServerOptions& to, Text text) { to.memory = parse_budget(text); }},
       {"router", "", "Serve clients, and hold no data",
        [](ServerOptions& to, Text text) {
          to.router = parse_choice<bool>(text, {{"true", true}, {"false", false}, {"1", true}, {"0", false}});

@@ -8,6 +8,7 @@
 
 #include "base/address.h"
 #include "base/time.h"
+#include "node/budget.h"
 #include "ring/cluster_state.h"
 #include "storage/store.h"
 #include "wire/messages.h"
@@ -56,6 +57,11 @@ class Host {
 
   virtual Instant now() const = 0;
   virtual WallTime wall_time() const = 0;
+  // It changes with the memory that is in use.
+  virtual const Allowance& allowance() {
+    static const Allowance ample = Budget().allowance();
+    return ample;
+  }
   // The frame may be lost.
   virtual void send(const Address& to, Lane lane, std::string_view frame) = 0;
   // Has `flush` called again as soon as whatever is waiting has been handled.

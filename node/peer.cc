@@ -228,6 +228,9 @@ void Peer::flush() {
     eventful = departed || !own.empty();
   }
   searcher_.end_turn();
+  const Allowance& allowed = context_.host.allowance();
+  store_.allow(std::min(allowed.queue_bytes, config_.limits.queue_bytes),
+               std::min(allowed.buffer_bytes, config_.limits.buffer_bytes));
   store_.flush();
   post_.flush();
   leave_if_done();

@@ -8,7 +8,6 @@ namespace gyre {
 namespace {
 
 constexpr size_t kFrameBytes = 256 * kKiB;  // A frame ends with the message that reaches this.
-constexpr size_t kMaxQueuedBytes = 64 * kMiB;
 constexpr Duration kNewsInterval = 100ms;
 constexpr Duration kStrangerMemory = 10min;
 
@@ -32,7 +31,7 @@ void Post::send(PeerId to, Message message) {
   }
   const Lane lane = lane_of(message);
   Queue& queue = contacts_[to].queued[static_cast<size_t>(lane)];
-  if (queue.bytes >= kMaxQueuedBytes) return;
+  if (queue.bytes >= host_.allowance().frame_bytes) return;
   if (queue.messages.empty()) waiting_.emplace_back(to, lane);
   queue.bytes += weight_of(message);
   queue.messages.push_back(std::move(message));

@@ -8,8 +8,9 @@
 namespace gyre {
 namespace {
 
-// Past this, a peer stops reading from its clients. It refuses forwarded requests at twice as much.
-constexpr size_t kBusyBytes = 32 * kMiB;
+// A forwarded request has come already, and cannot be pushed back. It is refused only so far past the
+// allowance.
+constexpr size_t kForwardedBytes = 32 * kMiB;
 // For the others' clocks, or for a table that may have just been made through another peer.
 constexpr Duration kTimeForNews = 300ms;
 
@@ -20,7 +21,7 @@ size_t Reception::bytes_in_flight() const {
          flows_.aggregator.bytes_in_flight();
 }
 
-bool Reception::busy() const { return bytes_in_flight() >= kBusyBytes; }
+bool Reception::busy() const { return bytes_in_flight() >= context_.host.allowance().request_bytes; }
 
 void Reception::submit(Request request, ReplyTo reply_to) {
   if (free_callers_.empty()) {
@@ -43,7 +44,7 @@ void Reception::on(PeerId from, Forward forward, bool first_arrival) {
   ReplyTo reply_to = [this, from, id = forward.id](Reply&& reply) {
     context_.post.send(from, Forwarded{id, std::make_unique<Reply>(std::move(reply))});
   };
-  if (bytes_in_flight() >= 2 * kBusyBytes) {
+  if (bytes_in_flight() >= context_.host.allowance().request_bytes + kForwardedBytes) {
     return reply_to(
         reply_to_write(not_applied(context_.name_of(context_.self()) + " is overloaded. Try again.")));
   }

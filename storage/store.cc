@@ -11,7 +11,7 @@ namespace gyre {
 namespace {
 
 constexpr size_t kBatchBytes = 8 * kMiB;
-constexpr size_t kBatchEntryBytes = 64 * kMiB;
+constexpr size_t kBatchEntryBytes = 16 * kMiB;
 constexpr Duration kDrainAfter = 2s;
 constexpr Duration kRetryInterval = 250ms;
 constexpr size_t kBytesScrubbedAtStart =
@@ -35,7 +35,7 @@ std::string note_key(std::string_view name) {
 Store::Store(Disk& disk, const StoreLimits& limits)
     : disk_(disk),
       limits_(limits),
-      summaries_(limits.piece_bytes),
+      summaries_(limits.piece_bytes, limits.most_pieces),
       stored_(disk, summaries_),
       ceiling_(stored_.highest()) {
   KeyRange unscrubbed = kept_keys();

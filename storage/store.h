@@ -34,6 +34,8 @@ struct StoreLimits {
   size_t log_bytes = 192 * kMiB;     // More means a slower start after a crash.
   size_t slice_records = 8192;       // Each may dirty a page, which LMDB holds in memory until it commits.
   size_t piece_bytes = 256 * kKiB;   // Less means shorter scans for a digest, and more memory.
+  size_t most_pieces = 65536;        // Besides one for each leaf. To stay so few, they grow with the data.
+  size_t cache_bytes = 16 * kMiB;
 };
 
 class Store {
@@ -54,6 +56,13 @@ class Store {
     return append_.failure || (checkpoint_.failure && buffer_.bytes() >= limits_.buffer_bytes);
   }
   const Disk::Failure& fault() const { return append_.failure ? append_.failure : checkpoint_.failure; }
+
+  size_t buffered_bytes() const { return buffer_.bytes(); }
+  // In place of those limits, from now on.
+  void allow(size_t queue_bytes, size_t buffer_bytes) {
+    limits_.queue_bytes = queue_bytes;
+    limits_.buffer_bytes = buffer_bytes;
+  }
 
   // Starts whatever disk work is due. Call it after each batch of events.
   void flush();
@@ -164,6 +173,7 @@ class Store {
   bool checkpoint_is_due() const;
   void gather_slice();
   uint64_t gather_piece(std::string_view key);
+  void gather_joined_pieces();
   void checkpoint();
   void step_compaction();
 

@@ -23,6 +23,7 @@ bool Store::checkpoint_is_due() const {
 
 void Store::gather_slice() {
   slice_.emplace();
+  gather_joined_pieces();
   uint64_t read = 0;
   while (slice_->records.size() < limits_.slice_records && slice_->bytes + read < kSliceBytes) {
     const std::optional<LeafId> leaf = buffer_.next_for(*slice_);

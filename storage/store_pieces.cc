@@ -9,7 +9,8 @@
 namespace gyre {
 namespace {
 
-constexpr size_t kPiecesSaltedAtOnce = 16;  // Of the usual size.
+constexpr size_t kPiecesSaltedAtOnce = 16;  // Of the least size.
+constexpr size_t kBordersReviewedEachSlice = 256;
 
 // The shortest position that parts two keys.
 std::string_view border_between(std::string_view low, std::string_view high) {
@@ -63,7 +64,7 @@ void Store::cut_front_off(const KeyRange& piece, std::optional<std::string_view>
   std::string last;
   scan(KeyRange(front.range), [&](RecordView record) {
     if (!limit && so_far.entries > 0 &&
-        (so_far.bytes >= limits_.piece_bytes || so_far.entries + 1 >= entries)) {
+        (so_far.bytes >= summaries_.piece_bytes() || so_far.entries + 1 >= entries)) {
       front.range.end = border_between(last, record.key());
       return false;
     }
@@ -93,6 +94,20 @@ void Store::cut_oversized(const KeyRange& range) {
   for (KeyRange rest = range; const std::optional<Piece> piece = summaries_.first(rest, is_oversized);) {
     cut_front_off(piece->range);
     rest.begin = std::max(rest.begin, piece->range.begin);
+  }
+}
+
+// The sweep joins only the pieces that are written to. One with nothing buffered is just what the map holds,
+// so its summary can go into any checkpoint.
+void Store::gather_joined_pieces() {
+  for (size_t reviewed = 0; reviewed < kBordersReviewedEachSlice; ++reviewed) {
+    const std::optional<std::string> border = summaries_.next_border_to_review();
+    if (!border) return;
+    file_pile(leaf_at(*border));
+    const KeyRange before = summaries_.at(*border).range;
+    const Piece piece = summaries_.join_around(*border);
+    if (piece.range != before && buffer_.first_run(piece.range, Direction::forward).empty())
+      stored_.put(piece, synced_, ceiling_.highest());
   }
 }
 

@@ -72,6 +72,21 @@ void Summaries::add(Map::iterator piece, const Digest& change) {
   const TableId table = table_at(piece->first);
   tables_[table] += change;
   if (is_shared(table)) total_ += change;
+  bytes_ += change.bytes;
+  keep_pieces_few();
+}
+
+// Neighbours that cannot be joined have over half the usual size each.
+void Summaries::keep_pieces_few() {
+  const uint64_t weight = bytes_ + salted_bytes_ * (sizeof(DigestsBySalt) / kBytesForEachPiece);
+  for (; 2 * weight > piece_bytes_ * most_pieces_; piece_bytes_ *= 2) reviewed_to_.emplace();
+}
+
+std::optional<std::string> Summaries::next_border_to_review() {
+  if (!reviewed_to_) return std::nullopt;
+  auto next = pieces_.upper_bound(*reviewed_to_);
+  while (next != pieces_.end() && next->first == leaf_start(leaf_at(next->first))) ++next;
+  return reviewed_to_ = next != pieces_.end() ? std::optional(next->first) : std::nullopt;
 }
 
 void Summaries::set_first_expiry(std::string_view position, WallTime time) {
@@ -158,11 +173,14 @@ void Summaries::follow_salts(std::string_view position, std::unique_ptr<DigestsB
 }
 
 void Summaries::forget_unused_salts() {
+  salted_bytes_ = 0;
   if (!std::exchange(follows_salts_, false)) return;
   for (auto& [begin, held] : pieces_) {
     if (!std::exchange(held.salts_used, false)) held.by_salt.reset();
     follows_salts_ = follows_salts_ || held.by_salt;
+    salted_bytes_ += held.by_salt ? held.summary.digest.bytes : 0;
   }
+  keep_pieces_few();
 }
 
 }  // namespace gyre

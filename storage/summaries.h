@@ -1,6 +1,7 @@
 // What is known of the records without reading them. The unit is the piece: a leaf, or a stretch of one that
 // has grown large, as a range table's or one key's may without bound. Summaries follow every change. The
 // store cuts pieces as they grow and joins them as they shrink, so that no work has to read much at once.
+// The size of a piece doubles as the data grows, so that there is a bounded number besides one for each leaf.
 #pragma once
 
 #include <algorithm>
@@ -41,7 +42,11 @@ class Summaries {
   // Is given where a piece begins.
   using Test = std::function<bool(std::string_view, const Summary&)>;
 
-  explicit Summaries(size_t piece_bytes) : piece_bytes_(piece_bytes) {}
+  // Here and among the stored ones, where the trees are half full.
+  static constexpr size_t kBytesForEachPiece = 256;
+
+  Summaries(size_t least_piece_bytes, size_t most_pieces)
+      : piece_bytes_(least_piece_bytes), most_pieces_(most_pieces) {}
   Summaries(const Summaries&) = delete;
   Summaries& operator=(const Summaries&) = delete;
 
@@ -55,6 +60,8 @@ class Summaries {
   // Of the users' tables.
   const Digest& total() const { return total_; }
   bool anything_expires() const { return expiring_pieces_ > 0; }
+  size_t piece_bytes() const { return piece_bytes_; }
+  size_t pieces() const { return pieces_.size(); }
 
   void restore(std::string_view begin, const Summary& summary);
   // Either may be nothing.
@@ -78,6 +85,8 @@ class Summaries {
   void release_unused_borders() { ++releases_; }
   // Joins the piece to either neighbour that is small together with it, and returns the result.
   Piece join_around(std::string_view position);
+  // Goes once through the borders within leaves whenever pieces have become larger.
+  std::optional<std::string> next_border_to_review();
 
   // Digests by salt are followed for the pieces that have been given them, for as long as they are used.
   bool follows_salts() const { return follows_salts_; }
@@ -99,10 +108,15 @@ class Summaries {
   Map::iterator hold(std::string_view position);
   Map::iterator insert(std::string_view begin, Held held);
   void add(Map::iterator piece, const Digest& change);
+  void keep_pieces_few();
   void set_first_expiry(Summary& summary, WallTime time);
   Map::iterator join_to_previous(Map::iterator piece);
 
   size_t piece_bytes_;
+  size_t most_pieces_;
+  uint64_t bytes_ = 0;
+  uint64_t salted_bytes_ = 0;  // As of the last look.
+  std::optional<std::string> reviewed_to_;
   Map pieces_;                            // By where they begin. A leaf that has any has one at its start.
   Map::iterator recent_ = pieces_.end();  // Changes come a leaf at a time.
   std::set<std::string> grown_;

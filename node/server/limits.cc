@@ -11,6 +11,7 @@ constexpr size_t kBriskBytesPerSecond = kMiB;
 constexpr Duration kMaxLag = 2s;
 constexpr Duration kLaggard = 1s;
 constexpr size_t kMuchBytes = 64 * kKiB;
+constexpr size_t kLargeRequestBytes = 16 * kKiB;
 constexpr size_t kReservedDescriptors = 256;
 
 Duration time_for(size_t bytes, size_t bytes_per_second) {
@@ -51,6 +52,15 @@ Duration Vigil::lag() const {
   return lag_ - std::min(lag_, time_for(received_ + sent_, kBriskBytesPerSecond));
 }
 
+bool Turnstile::admits(const void* connection, size_t unfinished_bytes, bool crowded, Instant now) {
+  if (!crowded || unfinished_bytes < kLargeRequestBytes) return true;
+  if (inside_ == nullptr || now >= until_) {
+    inside_ = connection;
+    until_ = now + kLaggard;
+  }
+  return inside_ == connection;
+}
+
 std::vector<size_t> choose_victims(std::span<const Holding> holdings, size_t total,
                                    const ClientLimits& limits) {
   std::vector<size_t> order(holdings.size());
@@ -60,10 +70,11 @@ std::vector<size_t> choose_victims(std::span<const Holding> holdings, size_t tot
   });
   // It frees more than it must, or the next few bytes would call for another choice.
   const size_t affordable = total > limits.memory_bytes ? limits.memory_bytes / 8 * 7 : limits.memory_bytes;
+  const size_t crowded = limits.crowded_bytes();
   std::vector<size_t> victims;
   for (const size_t index : order) {
     const auto [bytes, lag] = holdings[index];
-    const bool in_the_way = total > limits.crowded_bytes() && bytes >= kMuchBytes && lag >= kLaggard;
+    const bool in_the_way = total > crowded && bytes >= kMuchBytes && lag >= kLaggard;
     if (bytes == 0 || (total <= affordable && !in_the_way)) continue;
     victims.push_back(index);
     total -= std::min(total, bytes);

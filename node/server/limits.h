@@ -4,16 +4,19 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
 #include "base/bytes.h"
 #include "base/time.h"
+#include "node/budget.h"
 
 namespace gyre {
 
 struct ClientLimits {
-  size_t memory_bytes = 512 * kMiB;
+  size_t memory_bytes = Budget().client_bytes();
+  std::function<bool()> memory_is_scarce = [] { return false; };  // In the peer as a whole.
   size_t connections = 10'000;
   Duration first_word = 60s;
   Duration rest_of_request = 10s;  // Each KiB that comes earns back a second of it.
@@ -21,12 +24,14 @@ struct ClientLimits {
   Duration goodbye = 5s;
   Duration review_interval = 250ms;
 
+  size_t usable_bytes() const { return memory_is_scarce() ? memory_bytes / 8 : memory_bytes; }
   // Past this, connections keep no spare room in their buffers.
-  size_t tight_bytes() const { return memory_bytes / 4; }
+  size_t tight_bytes() const { return usable_bytes() / 4; }
   // Up to this, replies may pile up for a client that is still sending.
-  size_t spare_bytes() const { return memory_bytes / 2; }
-  // Past this, large replies are put off, and clients that hold much and lag are refused.
-  size_t crowded_bytes() const { return memory_bytes / 4 * 3; }
+  size_t spare_bytes() const { return usable_bytes() / 2; }
+  // Past this, large requests take turns, large replies are put off, and clients that hold much and lag are
+  // refused.
+  size_t crowded_bytes() const { return usable_bytes() / 4 * 3; }
 };
 
 // What a connection needs its client to do next.
@@ -60,6 +65,22 @@ class Vigil {
   Duration lag_{};
   size_t received_ = 0;
   size_t sent_ = 0;
+};
+
+// Where there is no room for many large requests to arrive at once, it lets one come to its end while the
+// senders of the others are pushed back.
+class Turnstile {
+ public:
+  // Whether a connection that holds so much of an unfinished request may be read.
+  bool admits(const void* connection, size_t unfinished_bytes, bool crowded, Instant now);
+  // Its request is whole, or it has closed.
+  void leave(const void* connection) {
+    if (inside_ == connection) inside_ = nullptr;
+  }
+
+ private:
+  const void* inside_ = nullptr;
+  Instant until_{};  // So that one that stalls does not stop them all.
 };
 
 struct Holding {

@@ -11,7 +11,6 @@ namespace gyre {
 namespace {
 
 constexpr auto kLaneNames = std::to_array<std::string_view>({"control", "data", "bulk"});
-constexpr size_t kMaxUnsentBytes = 64 * kMiB;
 constexpr Duration kRedialAfter = 20ms;
 
 }  // namespace
@@ -102,7 +101,8 @@ void Links::send(const Address& to, Lane lane, std::string_view frame) {
     way.connection->output() =
         greeting_line(fmt::format("peer {} {}", kLaneNames[static_cast<size_t>(lane)], own_), versions_);
   }
-  if (way.connection->unsent_bytes() < kMaxUnsentBytes) way.connection->output() += frame;
+  if (way.connection->unsent_bytes() < peer_.context().host.allowance().frame_bytes)
+    way.connection->output() += frame;
 }
 
 std::unique_ptr<Conversation> Links::answer(Connection& connection, std::string_view rest) {

@@ -211,8 +211,11 @@ Connection& Network::dial(const Address& address, const Begin& begin) {
 void Network::post(std::function<void()> task) { asio::post(loop_->io, std::move(task)); }
 
 bool Network::wait() {
-  for (const auto& socket : loop_->sockets.to_read) socket->read();
-  loop_->sockets.to_read.clear();
+  std::erase_if(loop_->sockets.to_read, [](const auto& socket) {
+    if (socket->waits_its_turn()) return false;
+    socket->read();
+    return true;
+  });
   loop_->io.run_one();
   loop_->io.poll();
   loop_->sockets.read_clock();

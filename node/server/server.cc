@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "node/peer.h"
 #include "node/server/data_directory.h"
+#include "node/server/governor.h"
 #include "node/server/greeter.h"
 #include "node/server/links.h"
 #include "node/server/log.h"
@@ -79,6 +80,7 @@ PeerConfig peer_config(const ServerOptions& options, const HostAndPort& where) {
           .zone = options.zone,
           .replace = options.replace,
           .router = options.router,
+          .limits = options.memory.store_limits(),
           .versions = options.versions,
           .settings = settings};
 }
@@ -104,7 +106,9 @@ class Server final : private Host {
   Server(const ServerOptions& options, const HostAndPort& where)
       : config_(peer_config(options, where)),
         tls_(load_credentials(options)),
-        network_(where, kTickInterval, {}, tls_),
+        governor_(options.memory),
+        network_(where, kTickInterval,
+                 {options.memory.client_bytes(), [this] { return governor_.allowance().scarce; }}, tls_),
         directory_(options.data),
         log_(standard_error(options.log_format)) {
     log(Severity::info,
@@ -167,6 +171,7 @@ class Server final : private Host {
     network_.drop_all_connections();
     links_.reset();
     disk_.reset();
+    governor_.watch(nullptr);
     peer_.reset();
     gate_.reset();
     return damage;
@@ -177,6 +182,7 @@ class Server final : private Host {
     disk_ = open_file_disk(directory_.store(),
                            [this](std::function<void()> task) { network_.post(std::move(task)); });
     Peer& peer = peer_.emplace(config_, static_cast<Host&>(*this), *disk_, fresh_seed());
+    governor_.watch(&peer.context().store);
     config_.hints = {};
     gate_.emplace(peer, tls_ ? std::optional(tls_->first_token_hash()) : std::nullopt);
     links_.emplace(network_, log_, peer, config_);
@@ -189,6 +195,7 @@ class Server final : private Host {
   }
 
   void tick(Peer& peer) {
+    governor_.tick();
     peer.tick();
     gate_->tick();
     log_.tick(now());
@@ -241,6 +248,7 @@ class Server final : private Host {
   WallTime wall_time() const override {
     return std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now());
   }
+  const Allowance& allowance() override { return governor_.allowance(); }
   void send(const Address& to, Lane lane, std::string_view frame) override { links_->send(to, lane, frame); }
   void wake() override {
     network_.post([] {});
@@ -263,6 +271,7 @@ class Server final : private Host {
 
   PeerConfig config_;
   std::shared_ptr<const Tls> tls_;
+  Governor governor_;
   Network network_;
   DataDirectory directory_;
   Log log_;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/address.h"
+#include "node/budget.h"
 #include "ring/cluster_state.h"
 #include "wire/versions.h"
 
@@ -25,7 +26,8 @@ struct ServerOptions {
   std::string zone;
   std::string replace;  // A dead member whose place this peer takes: its address, or the start of its id.
   bool router = false;  // It serves clients, and holds no data.
-  Settings settings;    // Used only if this peer founds the cluster.
+  Budget memory;
+  Settings settings;               // Used only if this peer founds the cluster.
   bool evict_after_given = false;  // If not, a cluster beyond loopback is more patient.
 
   std::filesystem::path credentials;  // Empty for plain text, on loopback only.

@@ -70,6 +70,14 @@ void Socket::opened() {
   offer_input();
 }
 
+bool Socket::waits_its_turn() {
+  const ClientLimits& limits = sockets_.limits;
+  const bool crowded =
+      is_client() ? sockets_.client_bytes > limits.crowded_bytes() : limits.memory_is_scarce();
+  Turnstile& turnstile = is_client() ? sockets_.for_clients : sockets_.for_links;
+  return waiting_its_turn_ = !turnstile.admits(this, unfinished_bytes_, crowded, sockets_.now);
+}
+
 void Socket::read() {
   if (state_ == State::closed) return;
   make_room();
@@ -265,6 +273,12 @@ void Socket::account() {
             conversation_->held_bytes() + (channel_ ? channel_->held_bytes() : 0);
   }
   sockets_.client_bytes += bytes - std::exchange(accounted_bytes_, bytes);
+
+  const bool coming = state_ == State::open && (heard_ < filled_ || conversation_->mid_request());
+  const size_t unfinished = coming ? filled_ - heard_ + conversation_->held_bytes() : 0;
+  if (unfinished >= std::exchange(unfinished_bytes_, unfinished)) return;
+  sockets_.for_clients.leave(this);
+  sockets_.for_links.leave(this);
 }
 
 // Many large replies can be made in one turn, and each must count before the next is allowed.
@@ -313,7 +327,7 @@ Awaited Socket::awaited() const {
   if (awaiting_room_) return Awaited::taking_of_replies;
   if (conversation_->owes_replies()) return found_crowded_ && paused_ ? Awaited::memory : Awaited::nothing;
   if (hanging_up_) return Awaited::goodbye;
-  if (paused_) return Awaited::nothing;
+  if (paused_ || waiting_its_turn_) return Awaited::nothing;
   if (channel_ && channel_->mid_record()) return Awaited::rest_of_request;
   if (!has_spoken_) return Awaited::first_word;
   return heard_ < filled_ || conversation_->mid_request() ? Awaited::rest_of_request : Awaited::next_request;

@@ -37,6 +37,8 @@ struct Sockets {
 
   ClientLimits limits;
   std::function<void(Refusal)> on_refusal;
+  Turnstile for_clients;
+  Turnstile for_links;  // Apart, as a client may be waiting for what a link brings.
   size_t open = 0;
   size_t client_bytes = 0;
   std::shared_ptr<Socket> last_to_ask;  // Whether it is crowded. It may have grown since.
@@ -75,6 +77,8 @@ class Socket final : public Connection, public std::enable_shared_from_this<Sock
   void resume();
   // Takes what has arrived, in one call. Once a turn, so that no sender can keep the loop to itself.
   void read();
+  // Whether it must wait to be read, until another's large request has come.
+  bool waits_its_turn();
   void abandon();
   void wind_down();
   bool is_client() const { return state_ == State::open && conversation_ && !conversation_->is_link(); }
@@ -139,6 +143,8 @@ class Socket final : public Connection, public std::enable_shared_from_this<Sock
   Vigil vigil_;
   Duration anonymous_for_{};
   size_t accounted_bytes_ = 0;
+  size_t unfinished_bytes_ = 0;
+  bool waiting_its_turn_ = false;
   bool found_crowded_ = false;
   bool on_probation_ = false;
 };
