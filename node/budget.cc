@@ -18,8 +18,7 @@ size_t less_by(size_t bytes, size_t taken) { return bytes - std::min(bytes, take
 }  // namespace
 
 size_t Budget::shared_bytes() const {
-  return bytes_ - program_bytes() - reserve_bytes() - slack_bytes() - summary_bytes() - cache_bytes() -
-         checkpoint_bytes();
+  return bytes_ - program_bytes() - reserve_bytes() - slack_bytes() - summary_bytes() - checkpoint_bytes();
 }
 
 StoreLimits Budget::store_limits() const {
@@ -28,7 +27,6 @@ StoreLimits Budget::store_limits() const {
   limits.buffer_bytes = shared_bytes();
   limits.slice_records = std::min(limits.slice_records, checkpoint_bytes() / kDirtyPageBytes);
   limits.most_pieces = summary_bytes() / Summaries::kBytesForEachPiece;
-  limits.cache_bytes = cache_bytes();
   return limits;
 }
 

@@ -1,6 +1,6 @@
 // How a peer shares out its memory, apart from the page cache. It is arithmetic only.
 //
-// What stays has a fixed share: the summaries, the cache and a checkpoint's pages. What comes and goes is
+// What stays has a fixed share: the summaries and a checkpoint's pages. What comes and goes is
 // small as a rule, and is copied too often on its way to be counted well. So it is not counted. The heap is
 // measured, and each such use is allowed a part of what is spare. The write buffer takes the rest, and gives
 // way as they grow. With nothing spare they go on one at a time, for which there is a reserve.
@@ -43,7 +43,6 @@ class Budget {
   static size_t reserve_bytes() { return 56 * kMiB; }  // The copies of a largest value, from socket to disk.
   size_t slack_bytes() const { return bytes_ / 24; }   // The allocator's holes.
   size_t summary_bytes() const { return bytes_ / 16; }
-  size_t cache_bytes() const { return bytes_ / 15; }
   size_t checkpoint_bytes() const { return bytes_ / 16; }
   size_t shared_bytes() const;  // The write buffer, and all that comes and goes.
 

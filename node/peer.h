@@ -28,7 +28,7 @@ class Peer final : private Gossip::Outlet {
   Peer(PeerConfig config, Host& host, Disk& disk, uint64_t seed);
 
   // `reply_to` must not call back into the Peer.
-  void submit(Request request, ReplyTo reply_to) {
+  void submit(Request&& request, ReplyTo reply_to) {
     reception_.submit(std::move(request), std::move(reply_to));
   }
   // While it is, no more should be submitted.

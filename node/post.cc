@@ -137,6 +137,7 @@ void Post::transmit(const Address& address, Lane lane, Envelope& envelope) {
   frame_.clear();
   encode_envelope(envelope, frame_);
   host_.send(address, lane, frame_);
+  if (frame_.capacity() > 4 * kFrameBytes) std::string().swap(frame_);
 }
 
 }  // namespace gyre

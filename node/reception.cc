@@ -23,7 +23,7 @@ size_t Reception::bytes_in_flight() const {
 
 bool Reception::busy() const { return bytes_in_flight() >= context_.host.allowance().request_bytes; }
 
-void Reception::submit(Request request, ReplyTo reply_to) {
+void Reception::submit(Request&& request, ReplyTo reply_to) {
   if (free_callers_.empty()) {
     free_callers_.push_back(callers_.size());
     callers_.emplace_back();
@@ -31,12 +31,12 @@ void Reception::submit(Request request, ReplyTo reply_to) {
   const size_t slot = free_callers_.back();
   free_callers_.pop_back();
   callers_[slot] = {request.action.index(), context_.now(), std::move(reply_to)};
-  receive({std::move(request), context_.now(), false, [this, slot](Reply&& reply) {
-             const Caller caller = std::move(callers_[slot]);
-             free_callers_.push_back(slot);
-             traffic_.record(caller.kind, reply.outcome, context_.now() - caller.came_at);
-             caller.reply_to(std::move(reply));
-           }});
+  receive(std::move(request), false, [this, slot](Reply&& reply) {
+    const Caller caller = std::move(callers_[slot]);
+    free_callers_.push_back(slot);
+    traffic_.record(caller.kind, reply.outcome, context_.now() - caller.came_at);
+    caller.reply_to(std::move(reply));
+  });
 }
 
 void Reception::on(PeerId from, Forward forward, bool first_arrival) {
@@ -48,29 +48,28 @@ void Reception::on(PeerId from, Forward forward, bool first_arrival) {
     return reply_to(
         reply_to_write(not_applied(context_.name_of(context_.self()) + " is overloaded. Try again.")));
   }
-  receive({std::move(*forward.request), context_.now(), true, std::move(reply_to)});
+  receive(std::move(*forward.request), true, std::move(reply_to));
 }
 
-void Reception::receive(Arrival arrival) {
-  if (auto fault = arrival.request.fault())
-    return arrival.reply_to(Reply::failure(Outcome::bad_request, std::move(*fault)));
-  if (try_to_start(arrival)) return;
+void Reception::receive(Request&& request, bool forwarded, ReplyTo&& reply_to) {
+  if (auto fault = request.fault()) return reply_to(Reply::failure(Outcome::bad_request, std::move(*fault)));
+  const Instant now = context_.now();
+  if (try_to_start(request, now, forwarded, reply_to)) return;
   if (waiting_.empty()) context_.gossip.stir();
-  waiting_bytes_ += arrival.request.bytes();
-  waiting_.push_back(std::move(arrival));
+  waiting_bytes_ += request.bytes();
+  waiting_.push_back({std::move(request), now, forwarded, std::move(reply_to)});
 }
 
 void Reception::advance() {
   std::erase_if(waiting_, [&](Arrival& arrival) {
     const size_t bytes = arrival.request.bytes();
-    const bool started = try_to_start(arrival);
+    const bool started = try_to_start(arrival.request, arrival.came_at, arrival.forwarded, arrival.reply_to);
     waiting_bytes_ -= started ? bytes : 0;
     return started;
   });
 }
 
-bool Reception::try_to_start(Arrival& arrival) {
-  auto& [request, came_at, forwarded, reply_to] = arrival;
+bool Reception::try_to_start(Request& request, Instant came_at, bool forwarded, ReplyTo& reply_to) {
   const Instant deadline = came_at + request.timeout;
   if (!context_.view.shared_state() || !witness_.cleared()) {
     if (context_.now() < deadline) return false;

@@ -31,7 +31,7 @@ class Reception {
   Reception(const Context& context, const Seeker& seeker, const Witness& witness, const Flows& flows)
       : context_(context), seeker_(seeker), witness_(witness), flows_(flows) {}
 
-  void submit(Request request, ReplyTo reply_to);
+  void submit(Request&& request, ReplyTo reply_to);
   // `first_arrival` is false if the network may have delivered this before.
   void on(PeerId from, Forward forward, bool first_arrival);
 
@@ -56,9 +56,9 @@ class Reception {
     ReplyTo reply_to;
   };
 
-  void receive(Arrival arrival);
-  // Returns false if it must wait.
-  bool try_to_start(Arrival& arrival);
+  void receive(Request&& request, bool forwarded, ReplyTo&& reply_to);
+  // Returns false if it must wait, and has then taken nothing.
+  bool try_to_start(Request& request, Instant came_at, bool forwarded, ReplyTo& reply_to);
   size_t bytes_in_flight() const;
 
   const Context& context_;

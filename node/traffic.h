@@ -3,43 +3,19 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <variant>
 
 #include <boost/mp11/algorithm.hpp>
 
+#include "base/quantiles.h"
 #include "base/time.h"
 #include "wire/request.h"
 
 namespace gyre {
 
-// Gives any quantile to within a sixteenth, from buckets that split each power of two in eight.
-class Latencies {
- public:
-  void add(Duration latency) {
-    const auto micros = static_cast<uint64_t>(std::clamp(latency, Duration(), kMaxTimeout).count());
-    const uint64_t shift = std::bit_width(micros / (2 * kSplit));
-    ++counts_[shift * kSplit + (micros >> shift)];
-    ++total_;
-  }
-
-  // Zero if there are none.
-  Duration quantile(double share) const {
-    const auto rank = static_cast<uint64_t>(std::ceil(share * static_cast<double>(total_)));
-    size_t bucket = 0;
-    for (uint64_t seen = counts_[0]; seen < rank;) seen += counts_[++bucket];
-    const size_t shift = std::max<size_t>(bucket / kSplit, 1) - 1;
-    return Duration(((2 * (bucket - shift * kSplit) + 1) << shift) / 2);
-  }
-
- private:
-  static constexpr size_t kSplit = 8;
-
-  std::array<uint32_t, kSplit * std::bit_width(uint64_t{kMaxTimeout.count()})> counts_{};
-  uint64_t total_ = 0;
-};
+using Latencies = Quantiles<8>;
 
 class Traffic {
  public:

@@ -15,7 +15,7 @@
 #include <utility>
 
 #include "base/bytes.h"
-#include "base/prefetch.h"
+#include "base/fetch_ahead.h"
 #include "base/time.h"
 #include "storage/stamp.h"
 
@@ -94,7 +94,7 @@ class Record {
 
   bool is_copy_of(const Record& other) const { return block_ == other.block_; }
   // Of its first bytes.
-  void prefetch() const { gyre::prefetch(block_, kFirstBytes); }
+  void prefetch() const { fetch_ahead(block_, kFirstBytes); }
 
  private:
   static constexpr size_t kKeyLengthBytes = 2;

@@ -25,7 +25,7 @@ const Record* RecordTable::find(const Key& key) const {
 }
 
 void RecordTable::prefetch(std::span<const Key> keys) const {
-  for (const Key& key : keys) gyre::prefetch(&slots_[wrapped(key.hash)], 3 * sizeof(Slot));
+  for (const Key& key : keys) fetch_ahead(&slots_[wrapped(key.hash)], 3 * sizeof(Slot));
   for (const Key& key : keys) {
     if (const Record& likely = slots_[search(key.hash, [](const Record&) { return true; })].record)
       likely.prefetch();

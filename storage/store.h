@@ -35,7 +35,6 @@ struct StoreLimits {
   size_t slice_records = 8192;       // Each may dirty a page, which LMDB holds in memory until it commits.
   size_t piece_bytes = 256 * kKiB;   // Less means shorter scans for a digest, and more memory.
   size_t most_pieces = 65536;        // Besides one for each leaf. To stay so few, they grow with the data.
-  size_t cache_bytes = 16 * kMiB;
 };
 
 class Store {

@@ -51,7 +51,7 @@ WriteBuffer::Leaf& WriteBuffer::leaf_to_fill(const Record& record, LogPosition l
 void WriteBuffer::prefetch(std::span<const RecordTable::Key> keys) const {
   for (const RecordTable::Key& key : keys) {
     if (const Leaf* leaf = leaves_.find(leaf_at(key.bytes)))
-      gyre::prefetch(leaf->pile.data() + leaf->pile.size());
+      fetch_ahead(leaf->pile.data() + leaf->pile.size());
   }
   newest_.prefetch(keys);
 }

@@ -13,8 +13,6 @@ namespace {
 constexpr size_t kErrandsInBatch = 128;
 constexpr size_t kBytesInBatch = 512 * kKiB;  // It ends with the errand that reaches this.
 constexpr size_t kBatchesTried = 64;          // For a place in one.
-// What a read will weigh is known only once it has left. So none leaves while those that have weigh this.
-constexpr size_t kBytesAway = 32 * kMiB;
 
 bool are_alike(const ReplicaSet& one, const ReplicaSet& other) {
   return one.quorum == other.quorum && one.peers.size() == other.peers.size() &&
@@ -66,10 +64,13 @@ void Coordinator::board(Goal goal, Step step, Errand&& errand) {
   batch.errands.push_back(std::move(errand));
 }
 
+// What a read will weigh is known only once it has left. So none leaves while this holds.
+bool Coordinator::is_laden() const { return away_bytes_ >= context_.host.allowance().request_bytes; }
+
 bool Coordinator::depart() {
   bool any = false;
   for (Batch& batch : std::exchange(boarding_, {})) {
-    if (batch.goal == Goal::read && batch.step != Step::store && away_bytes_ >= kBytesAway) {
+    if (batch.goal == Goal::read && batch.step != Step::store && is_laden()) {
       boarding_.push_back(std::move(batch));
     } else {
       any = true;
@@ -267,7 +268,7 @@ void Coordinator::tick() {
       for (const PeerId peer : batch.round.ask_overdue()) ask(batch, peer);
     }
   }
-  if (away_bytes_ < kBytesAway) return;
+  if (!is_laden()) return;
   for (Batch& batch : std::exchange(boarding_, {})) {
     if (now < batch.deadline) {
       boarding_.push_back(std::move(batch));

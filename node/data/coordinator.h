@@ -52,6 +52,7 @@ class Coordinator {
   using Step = Batch::Step;
 
   void board(Goal goal, Step step, Errand&& errand);
+  bool is_laden() const;
   void launch(Batch&& boarded);
   void ask(const Batch& batch, PeerId peer);
   void claim_own_copies(Batch& batch, bool holds);

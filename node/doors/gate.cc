@@ -147,7 +147,7 @@ void Pass::screen_grants(Reply& reply) {
   status->state = std::move(state);
 }
 
-void Pass::submit(Request request, std::function<void(Reply&&)> reply_to) {
+void Pass::submit(Request&& request, std::function<void(Reply&&)> reply_to) {
   Peer& peer = gate_.peer_;
   if (needs_token()) {
     std::optional<Denial> denied = denial(clearance_for(request));

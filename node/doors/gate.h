@@ -86,7 +86,7 @@ class Pass {
   bool provisional() const { return !gate_.informed_; }
   std::optional<Denial> denial(Clearance needed = Clearance::read);
   // As Peer::submit, unless the request is denied. A Status shows tokens only to an admin, and no hash.
-  void submit(Request request, std::function<void(Reply&&)> reply_to);
+  void submit(Request&& request, std::function<void(Reply&&)> reply_to);
 
  private:
   std::optional<Clearance> look_up(const ClusterState* state) const;

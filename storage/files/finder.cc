@@ -4,7 +4,7 @@
 #include <array>
 
 #include "base/bytes.h"
-#include "base/prefetch.h"
+#include "base/fetch_ahead.h"
 
 namespace gyre::lmdb {
 namespace {
@@ -51,7 +51,7 @@ void Finder::find(std::span<const std::string_view> keys,
     for (size_t below = tree_.depth - 1; below > 0; --below) {
       for (Lane& lane : lanes) {
         lane.page = page(load_native<NodeHeader>(lane.node(lane.first)).child());
-        prefetch(lane.page, below > 1 ? kOffsetsBytes : 1);
+        fetch_ahead(lane.page, below > 1 ? kOffsetsBytes : 1);
       }
       search_pages(lanes);
     }
@@ -66,7 +66,7 @@ void Finder::search_pages(std::span<Lane> lanes) {
     lane.first = 0;
     lane.count = load_native<PageHeader>(lane.page).nodes();
     most = std::max(most, lane.count);
-    prefetch(lane.middle(), kUpToKeyBytes);
+    fetch_ahead(lane.middle(), kUpToKeyBytes);
   }
   // A lane that is done takes steps of nothing, which is cheaper than to ask whether it is.
   for (; most > 1; most -= most / 2) {
@@ -74,7 +74,7 @@ void Finder::search_pages(std::span<Lane> lanes) {
       const size_t half = lane.count / 2;
       lane.first += half * static_cast<size_t>(is_at_or_before(key_of(lane.middle()), lane.key));
       lane.count -= half;
-      prefetch(lane.middle(), kUpToKeyBytes);
+      fetch_ahead(lane.middle(), kUpToKeyBytes);
     }
   }
 }
@@ -87,7 +87,7 @@ std::optional<std::string_view> Finder::value_in(const Lane& lane) const {
   const char* value = key.end();
   if (header.flags == NodeHeader::kOverflows)
     value = page(load_native<PageNumber>(value)) + sizeof(PageHeader);
-  prefetch(value, std::min<size_t>(header.value_bytes, kValueAheadBytes));
+  fetch_ahead(value, std::min<size_t>(header.value_bytes, kValueAheadBytes));
   return std::string_view(value, header.value_bytes);
 }
 
