@@ -92,7 +92,7 @@ std::optional<ContactId> Guide::choose_replica(const Request& request,
   };
   const bool conditional = request.conditional();
   std::optional<ContactId> best;
-  for (const PeerId peer : placement_->span_at(place_of(request, *table)).current.peers) {
+  for (const PeerId peer : placement_->replicas_at(place_of(request, *table)).current.peers) {
     const ContactId id = members_[static_cast<size_t>(state_->find(peer) - state_->members.data())];
     if (contacts_[id].doubt() > 0 || among(tried, id)) continue;
     if (conditional) return id;  // Any other replica would forward it to this one.

@@ -11,14 +11,14 @@ namespace {
 constexpr Duration kProbeInterval = 200ms;
 constexpr Duration kDirectTimeout = 150ms;
 constexpr Duration kProbeTimeout = 450ms;
-constexpr Duration kSuspicionTimeout = 1400ms;  // Up to ten peers. It grows as rumours take longer.
+constexpr Duration kSuspicionTimeout = 1400ms;  // Up to ten peers, and twice that at a thousand.
 constexpr Duration kLongestTick = 60ms;
 
 constexpr int kMaxStrain = 3;
 constexpr size_t kFanOut = 3;
 constexpr size_t kRumorsPerProbe = 8;
 constexpr int kRetellings = 6;
-constexpr size_t kMaxGreetings = 32;
+constexpr size_t kGreetingsAtOnce = 32;
 
 }  // namespace
 
@@ -28,35 +28,52 @@ Gossip::Gossip(PeerId self, const Address& address, uint32_t boot, Random& rando
 }
 
 void Gossip::set_members(std::span<const Member> members) {
-  auto known = std::exchange(peers_, {});
-  peers_[self_] = known.at(self_);
-  std::vector<PeerId> strangers;
-  rotation_.clear();
+  const size_t before = peers_.size();
+  erase_if(peers_, [&](const auto& entry) {
+    return entry.first != self_ && !std::ranges::binary_search(members, entry.first, {}, &Member::id);
+  });
+  const size_t stayed = peers_.size();
   for (const Member& member : members) {
-    if (member.id == self_) continue;
-    const auto found = known.find(member.id);
-    if (found == known.end()) strangers.push_back(member.id);
-    peers_[member.id] = found == known.end() ? Health{.address = member.address} : std::move(found->second);
+    if (peers_.contains(member.id)) continue;
+    peers_[member.id].address = member.address;
+    strangers_.push_back(member.id);
     rotation_.push_back(member.id);
   }
-  const auto gone = [&](const auto& entry) { return !peers_.contains(entry.first); };
-  std::erase_if(probing_, gone);
-  std::erase_if(news_, gone);
-  turn_ = rotation_.size();
+  if (stayed == before && peers_.size() == before) return;
 
-  random_.shuffle(strangers);
-  strangers.resize(std::min(strangers.size(), kMaxGreetings));
-  for (const PeerId stranger : strangers) probe(stranger);
+  const auto gone = [&](PeerId peer) { return !peers_.contains(peer); };
+  const auto of_one_gone = [&](const auto& entry) { return gone(entry.first); };
+  std::erase_if(rotation_, gone);
+  std::erase_if(strangers_, gone);
+  std::erase_if(doubtful_, gone);
+  std::erase_if(probing_, of_one_gone);
+  std::erase_if(news_, of_one_gone);
+  random_.shuffle(rotation_);
+  turn_ = 0;
+  random_.shuffle(strangers_);
+  greet_strangers();
 }
 
 void Gossip::tick() {
   const Instant now = outlet_.now();
   awake_ += std::min(now - std::exchange(last_tick_, now), kLongestTick);
   expire_probes();
+  if (awake_ >= next_stir_ && std::exchange(urgent_, false)) {
+    next_stir_ = awake_ + kProbeInterval;
+    stir();
+  }
   if (awake_ < next_probe_ || rotation_.empty()) return;
   next_probe_ = awake_ + kProbeInterval;
   expire_suspicions();
+  greet_strangers();
   start_probes();
+}
+
+void Gossip::greet_strangers() {
+  for (size_t greeted = 0; greeted < kGreetingsAtOnce && !strangers_.empty(); ++greeted) {
+    probe(strangers_.back());
+    strangers_.pop_back();
+  }
 }
 
 // One in turn, and one of those in doubt, so that a peer which recovers is soon used again.
@@ -67,10 +84,9 @@ void Gossip::start_probes() {
   }
   probe(rotation_[turn_++]);
 
-  std::vector<PeerId> doubtful;
-  std::ranges::copy_if(rotation_, std::back_inserter(doubtful),
-                       [&](PeerId peer) { return !reachable(peer); });
-  if (!doubtful.empty()) ask(random_.pick(doubtful));
+  std::erase_if(doubtful_, [&](PeerId peer) { return reachable(peer); });
+  if (!doubtful_.empty())
+    ask(*std::next(doubtful_.begin(), static_cast<ptrdiff_t>(random_.below(doubtful_.size()))));
 }
 
 uint64_t Gossip::probe(PeerId peer) {
@@ -102,6 +118,7 @@ void Gossip::link_failed(PeerId peer) {
 
 void Gossip::relay(PeerId peer, Probing& probing) {
   peers_[peer].direct = false;
+  doubtful_.insert(peer);
   probing.relayed = true;
   for (const PeerId via : some_reachable(kFanOut))
     send(via, Probe::Kind::relay, probing.sequence, self_, peer);
@@ -121,13 +138,12 @@ void Gossip::expire_probes() {
     if (fresh && !probing.heard_back) strain_ = std::min(strain_ + 1, kMaxStrain);
     entry = probing_.erase(entry);
     hear(suspicion);
-    if (fresh) stir();
   }
 }
 
 void Gossip::expire_suspicions() {
-  const auto timeout = std::chrono::duration_cast<Duration>(strained(kSuspicionTimeout) * scale());
-  for (const PeerId peer : rotation_) {
+  const auto timeout = std::chrono::duration_cast<Duration>(strained(kSuspicionTimeout) * (1 + scale()) / 2);
+  for (const PeerId peer : doubtful_) {
     Health& health = peers_[peer];
     if (health.liveness != Liveness::suspect || awake_ - health.since < timeout) continue;
     health.liveness = Liveness::dead;
@@ -138,7 +154,10 @@ void Gossip::expire_suspicions() {
 
 void Gossip::receive(PeerId from, const Probe& probe) {
   for (const Rumor& rumor : probe.rumors) hear(rumor);
-  if (peers_.contains(from)) peers_[from].report = probe.report;
+  if (const auto sender = peers_.find(from); sender != peers_.end()) {
+    sender->second.report = probe.report;
+    if (probe.report.draining && from != self_) doubtful_.insert(from);
+  }
 
   switch (probe.kind) {
     case Probe::Kind::ping:
@@ -184,7 +203,10 @@ void Gossip::hear(const Rumor& rumor) {
   const bool accuses =
       rumor.suspected && rumor.incarnation == health.incarnation && health.liveness == Liveness::alive;
   if (!newer && !accuses) return;
-  spread(rumor.peer);
+  // To meet a member as it is listed is news only to a peer that has just started.
+  const bool as_listed = health.incarnation == 0 && health.liveness == Liveness::alive && !rumor.suspected &&
+                         rumor.address == health.address;
+  if (!as_listed) spread(rumor.peer);
 
   if (rumor.peer == self_) {
     health.incarnation = rumor.incarnation + 1;
@@ -198,9 +220,13 @@ void Gossip::hear(const Rumor& rumor) {
   health.incarnation = rumor.incarnation;
   health.address = rumor.address;
   if (rumor.suspected && was_dead) return;
+  urgent_ = urgent_ || rumor.suspected || health.liveness != Liveness::alive;
   health.liveness = rumor.suspected ? Liveness::suspect : Liveness::alive;
   health.since = awake_;
-  if (rumor.suspected) return;
+  if (rumor.suspected) {
+    doubtful_.insert(rumor.peer);
+    return;
+  }
   probing_.erase(rumor.peer);
   if (!health.direct) ask(rumor.peer);
   if (was_dead || restarted) outlet_.returned(rumor.peer);
@@ -234,9 +260,11 @@ Rumor Gossip::rumor_about(PeerId peer) const {
 
 std::vector<PeerId> Gossip::some_reachable(size_t count) {
   std::vector<PeerId> found;
-  std::ranges::copy_if(rotation_, std::back_inserter(found), [&](PeerId peer) { return reachable(peer); });
-  random_.shuffle(found);
-  found.resize(std::min(found.size(), count));
+  const size_t first = random_.next() >> 1;
+  for (size_t step = 0; step < rotation_.size() && found.size() < count; ++step) {
+    const PeerId peer = rotation_[(first + step) % rotation_.size()];
+    if (reachable(peer)) found.push_back(peer);
+  }
   return found;
 }
 

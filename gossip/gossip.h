@@ -2,12 +2,14 @@
 // less (Dadgar, Phillips and Currey, 2018).
 //
 // A peer probes one other at a time. With no answer it asks a few more to try, and then suspects. Rumours
-// ride on the probes, so a suspect hears of it and refutes. Who the members are is not decided here.
+// ride on the probes, so a suspect hears of it and refutes. Those two are also passed on at once, to a few
+// peers. No tick takes longer for there being more members. Who the members are is not decided here.
 #pragma once
 
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -54,6 +56,7 @@ class Gossip {
   // `boot` is higher at each start of this peer.
   Gossip(PeerId self, const Address& address, uint32_t boot, Random& random, Outlet& outlet);
 
+  // They are sorted by id. It greets those that are new to it, some at once and the rest soon.
   void set_members(std::span<const Member> members);
   // To be kept up to date. The reference lasts until the members change.
   Report& own_report() { return peers_[self_].report; }
@@ -84,6 +87,7 @@ class Gossip {
     bool heard_back = false;  // From anyone. If not, the fault is likely ours.
   };
 
+  void greet_strangers();
   void start_probes();
   void relay(PeerId peer, Probing& probing);
   void expire_probes();
@@ -103,15 +107,19 @@ class Gossip {
   boost::unordered_flat_map<PeerId, Health> peers_;
   std::vector<PeerId> rotation_;  // The others, shuffled.
   size_t turn_ = 0;
+  std::vector<PeerId> strangers_;  // Members that have yet to be probed for the first time.
+  std::set<PeerId> doubtful_;      // All that are not reachable, and some that lately were not.
   std::map<PeerId, Probing> probing_;
   std::map<PeerId, int> news_;  // How many more times to pass on what we know of each.
   uint64_t sequence_;
   int strain_ = 0;
+  bool urgent_ = false;  // It has heard a suspicion, or the end of one, since it last passed those on.
 
   // Stands still while this peer is paused, so that it blames nobody for its own absence.
   Duration awake_{};
   Instant last_tick_{};
   Duration next_probe_{};
+  Duration next_stir_{};
 };
 
 }  // namespace gyre

@@ -8,8 +8,15 @@ namespace {
 
 // Others' clocks are known only to within a round trip. If ours is this near, it is the better reading.
 constexpr Duration kNear = 20ms;
+constexpr Duration kRestForEachMember = 4ms;
 
 }  // namespace
+
+void ClusterClock::tick() {
+  if (host_.now() < next_update_) return;
+  next_update_ = host_.now() + kRestForEachMember * std::ssize(view_.state().members);
+  update();
+}
 
 // Of two middle clocks the earlier counts, since expiring late does less harm than expiring early.
 void ClusterClock::update() {

@@ -22,12 +22,15 @@ class ClusterClock {
   bool has_passed(WallTime time) const { return time != kNeverExpires && time <= now(); }
 
   void update();
+  // Updates it, and less often in a larger cluster.
+  void tick();
 
  private:
   const Host& host_;
   const View& view_;
   const Gossip& gossip_;
   std::optional<Duration> correction_;  // From an Instant to the time of day.
+  Instant next_update_{};
 };
 
 }  // namespace gyre

@@ -70,7 +70,7 @@ struct Context {
   }
   // Whether this peer is the first of the key's replicas that is alive.
   bool leads(std::string_view key) const {
-    const Peers& replicas = view.placement().span_at(key).current.peers;
+    const Peers& replicas = view.placement().replicas_at(key).current.peers;
     const auto first = std::ranges::find_if(replicas, [this](PeerId peer) { return !gossip.dead(peer); });
     return first != replicas.end() && *first == self();
   }

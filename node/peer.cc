@@ -80,14 +80,14 @@ void Peer::receive(const Address& from, std::string_view frame) {
     if (will_hear(*envelope, message)) dispatch(sender, std::move(message));
   }
   if (view_.shared_state() && view_.state().supersedes(envelope->cluster, envelope->epoch))
-    post_.send_news(sender.id);
+    post_.send_news(sender.id, envelope->cluster == view_.state().cluster ? envelope->epoch : 0);
 }
 
 bool Peer::will_hear(const Envelope& envelope, const Message& message) const {
   if (retired_) return false;
   if (is_one_of<Seek, Vacant, News, Disowned>(message)) return true;
   if (!view_.shared_state() || envelope.cluster != view_.state().cluster) return false;
-  return witness_.cleared() || is_one_of<std::unique_ptr<Probe>, Forward>(message);
+  return witness_.cleared() || is_one_of<std::unique_ptr<Probe>, Amendment, Forward>(message);
 }
 
 void Peer::dispatch(const Sender& from, Message&& message) {
@@ -128,6 +128,10 @@ void Peer::dispatch(const Sender& from, Message&& message) {
                    if (disowned.life == view_.life().nonce) retire(Ending::rolled_back, view_.shared_state());
                  },
                  [&](News& news) { learn(std::move(news.state)); },
+                 [&](const Amendment& news) {
+                   if (news.epoch != view_.epoch()) return;
+                   if (SharedState next = decode_changes(view_.state(), news.changes)) learn(std::move(next));
+                 },
                  [&](const Propose& proposal) { agreement_.on(from.id, proposal); },
                  [&](const Vote& vote) {
                    if (SharedState chosen = agreement_.on(from.id, vote)) learn(std::move(chosen));
@@ -191,7 +195,7 @@ void Peer::tick() {
   if (!view_.shared_state()) return;
 
   gossip_.tick();
-  clock_.update();
+  clock_.tick();
   witness_.tick();
   if (!witness_.cleared()) return;
   reception_.tick();

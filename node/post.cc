@@ -48,14 +48,16 @@ void Post::send_to_whoever_is_at(const Address& address, Message message) {
 }
 
 // Any state but the first was chosen by others too, and so is safe to tell before it is on our own disk.
-void Post::send_news(PeerId to) {
+void Post::send_news(PeerId to, Epoch known) {
   Contact& contact = contacts_[to];
   if ((view_.epoch() == 1 && !view_.saved()) ||
       (contact.told == view_.epoch() && host_.now() < contact.told_at + kNewsInterval))
     return;
   contact.told = view_.epoch();
   contact.told_at = host_.now();
-  send(to, News{view_.shared_state()});
+  const std::span<const Amendment> amendments = view_.chronicle().since(known);
+  if (amendments.empty()) send(to, News{view_.shared_state()});
+  for (const Amendment& amendment : amendments) send(to, amendment);
 }
 
 bool Post::Window::admit(uint64_t sequence) {

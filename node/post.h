@@ -29,8 +29,9 @@ class Post {
   // Sends once everything written to the store so far is durable.
   void send_after_sync(PeerId to, Message message);
   void send_to_whoever_is_at(const Address& address, Message message);
-  // Sends our state to a peer that is behind, unless it has just been sent.
-  void send_news(PeerId to);
+  // Sends our state to a peer that is behind, unless it has just been sent. If the peer is known to be in
+  // a recent epoch of this cluster, only the changes go.
+  void send_news(PeerId to, Epoch known = 0);
 
   // Notes where the sender is. Returns whether the frame is surely arriving for the first time.
   bool register_arrival(const Address& from, const Envelope& envelope);

@@ -42,8 +42,9 @@ void View::vouch() {
 
 void View::install(SharedState state) {
   Placement placement(*state);
-  if (!placement_ || placement.spans() != placement_->spans()) identity_.placed_in = state->epoch;
+  if (placement != placement_) identity_.placed_in = state->epoch;
   if (placement_ && loses_siblings(placement)) identity_.tenure = state->epoch;
+  if (identity_.state) chronicle_.record(*identity_.state, *state);
   identity_.state = std::move(state);
   placement_ = std::move(placement);
   if (const Member* own = identity_.state->find(self())) {
@@ -54,8 +55,10 @@ void View::install(SharedState state) {
 }
 
 bool View::loses_siblings(const Placement& next) const {
-  return std::ranges::any_of(placement_->spans(), [&](const Span& held) {
-    return held.held_by(self()) && table_of(held.range.begin).conflicts == Conflicts::keep &&
+  if (std::ranges::count(state().tables, Conflicts::keep, &Table::conflicts) == 0) return false;
+  const auto is_ours = [&](const Replicas& replicas) { return replicas.held_by(self()); };
+  return std::ranges::any_of(placement_->spans_where(is_ours), [&](const Span& held) {
+    return table_of(held.range.begin).conflicts == Conflicts::keep &&
            std::ranges::any_of(next.spans_in(held.range), [&](const Span& span) {
              return (span.salts.bits & held.salts.bits) != 0 && !span.held_by(self());
            });

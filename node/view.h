@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/random.h"
+#include "node/cluster/chronicle.h"
 #include "node/host.h"
 #include "ring/cluster_state.h"
 #include "ring/placement.h"
@@ -35,6 +36,7 @@ class View {
   const SharedState& shared_state() const { return identity_.state; }
   const ClusterState& state() const { return *identity_.state; }
   const Placement& placement() const { return *placement_; }
+  const Chronicle& chronicle() const { return chronicle_; }
   bool member() const { return state().find(self()) != nullptr; }
   Epoch epoch() const { return identity_.state ? identity_.state->epoch : 0; }
 
@@ -63,6 +65,7 @@ class View {
   Identity identity_;
   Life life_;
   std::optional<Placement> placement_;
+  Chronicle chronicle_;
   LogPosition booted_at_ = 0;
   LogPosition saved_at_ = 0;
   LogPosition vouched_at_ = 0;

@@ -24,7 +24,7 @@ std::vector<Span> Atlas::arcs(const std::optional<std::string>& table) const {
   if (table && find_table(status_, *table).ordered()) return {};
   ClusterState bare{.members = state_.members, .layout = {state_.layout.ring}};
   if (state_.move) bare.move = Move{.target = {state_.move->target.ring}};
-  return Placement(bare).spans();
+  return Placement(bare).spans_in(whole_table(TableId::standard));
 }
 
 std::vector<TractRow> Atlas::tracts(const std::optional<std::string>& table) const {

@@ -94,7 +94,7 @@ Outlook outlook_of(const Status& status) {
   Outlook outlook{.running = state.move.has_value(),
                   .forecast = forecast(state, target, sizes),
                   .measured = sizes.complete};
-  if (!state.move && state.blueprint) outlook.plan = state.blueprint->id;
+  if (!state.move && state.blueprint) outlook.plan = state.blueprint->id();
 
   tell_of_ring(outlook.changes, status, target.ring);
   tell_of_directives(

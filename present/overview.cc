@@ -17,8 +17,7 @@ namespace {
 std::map<PeerId, double> incoming_shares(const ClusterState& state) {
   std::map<PeerId, double> incoming;
   if (!state.move) return incoming;
-  const Placement placement(state);
-  for (const Span& span : placement.spans()) {
+  for (const Span& span : Placement(state).spans_where(&Replicas::moving)) {
     for (const PeerId peer : span.next.peers) {
       if (!contains(span.current.peers, peer))
         incoming[peer] += span.share / static_cast<double>(state.tables.size());
@@ -33,14 +32,14 @@ std::vector<PeerRow> peer_rows(const Status& status) {
   const ClusterState& state = *status.state;
   auto holdings = forecast(state, state.move ? state.move->target : state.layout, status.sizes()).peers;
   auto incoming = incoming_shares(state);
+  std::map<PeerId, size_t> tokens;
+  for (const VirtualNode& node : state.layout.ring.nodes) ++tokens[node.peer];
   std::vector<PeerRow> rows;
   for (const PeerStatus& peer : status.peers) {
     const Member& member = *state.find(peer.id);
-    const auto tokens =
-        static_cast<size_t>(std::ranges::count(state.layout.ring.nodes, peer.id, &VirtualNode::peer));
     const Report of_move = state.move && peer.report.move == state.move->since ? peer.report : Report{};
     const auto [before, after] = holdings[peer.id];
-    rows.push_back({peer, member.role, member.weight, member.zone, tokens, before.share, after.share,
+    rows.push_back({peer, member.role, member.weight, member.zone, tokens[peer.id], before.share, after.share,
                     incoming[peer.id], of_move.progress, of_move.moved_bytes});
   }
   // Shorter first, so that port 9999 comes before port 10000.

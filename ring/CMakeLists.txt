@@ -1,3 +1,3 @@
-add_library(gyre_ring cluster_state.cc dealer.cc draft.cc fair_load.cc key.cc layout.cc lineup.cc placement.cc planner.cc
-                      ring.cc salts.cc sizes.cc slider.cc splitter.cc tracts.cc)
+add_library(gyre_ring arcs.cc cluster_state.cc dealer.cc draft.cc fair_load.cc key.cc layout.cc lineup.cc placement.cc
+                      planner.cc replicas.cc ring.cc salts.cc sizes.cc slider.cc splitter.cc tracts.cc)
 target_link_libraries(gyre_ring PUBLIC gyre_base absl::inlined_vector PRIVATE ${MURMURHASH})

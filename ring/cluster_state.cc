@@ -91,7 +91,7 @@ bool ClusterState::supersedes(ClusterId other_cluster, Epoch other_epoch) const 
 void ClusterState::begin_move(Layout target) {
   move = Move{epoch + 1, std::move(target)};
   blueprint.reset();
-  if (move->target.ring == layout.ring && std::ranges::none_of(Placement(*this).spans(), &Span::moving)) {
+  if (move->target.ring == layout.ring && Placement(*this).share_where(&Replicas::moving) == 0) {
     layout = std::move(move->target);
     return move.reset();
   }

@@ -66,10 +66,10 @@ struct Move {
 
 // A move that an operator has been shown, and may commit.
 struct Blueprint {
-  Epoch id = 0;
   Epoch from = 0;  // The layout that it starts from.
   Layout target;
 
+  Epoch id() const { return target.since; }
   bool operator==(const Blueprint&) const = default;
 };
 

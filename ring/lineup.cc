@@ -4,6 +4,8 @@
 #include <map>
 #include <string_view>
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include "base/assert.h"
 
 namespace gyre {
@@ -45,11 +47,13 @@ Lineup::const_iterator LineupRule::least_needed(const Lineup& lineup) const {
 std::vector<Lineup> lineups_of(const Ring& ring) {
   const LineupRule rule(ring);
   std::vector<Lineup> lineups(ring.nodes.size());
+  boost::unordered_flat_map<PeerId, Seat> seats;
+  for (Seat seat = 0; seat < ring.holders.size(); ++seat) seats[ring.holders[seat].id] = seat;
   Lineup next;
   // The first lap knows nothing of what lies beyond the wrap. The second mends the arcs that reach there.
   for (int lap = 0; lap < 2; ++lap) {
     for (size_t arc = lineups.size(); arc-- > 0;) {
-      next = rule.led_by(seat_of(ring, ring.nodes[arc].peer), next);
+      next = rule.led_by(seats.at(ring.nodes[arc].peer), next);
       if (next == lineups[arc]) break;
       lineups[arc] = next;
     }

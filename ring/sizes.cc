@@ -28,21 +28,23 @@ uint64_t Sizes::bytes_in(const KeyRange& range) const {
 Forecast forecast(const ClusterState& state, const Layout& target, const Sizes& sizes) {
   ClusterState moving = state;
   moving.move = Move{.target = target};
-  const auto hashed = std::ranges::count(state.tables, false, &Table::ordered);
-  const double each_table = static_cast<double>(sizes.ring_bytes) / static_cast<double>(hashed);
 
   Forecast forecast;
-  const Placement placement(moving);
-  for (const Span& span : placement.spans()) {
-    const bool listed = covering(state.layout.tracts, span.range.begin) != nullptr;
-    const auto bytes =
-        static_cast<uint64_t>(listed ? static_cast<double>(sizes.bytes_in(span.range)) * span.salts.fraction()
-                                     : each_table * span.share);
+  const auto add = [&](const Span& span, double size) {
+    const auto bytes = static_cast<uint64_t>(size);
     for (const PeerId peer : span.current.peers) forecast.peers[peer].before.bytes += bytes;
     for (const PeerId peer : (span.moving() ? span.next : span.current).peers) {
       forecast.peers[peer].after.bytes += bytes;
       forecast.bytes_to_move += contains(span.current.peers, peer) ? 0 : bytes;
     }
+  };
+  const Placement placement(moving);
+  // All hashed tables have the same arcs, so one stands for them.
+  for (const Span& span : placement.spans_in(whole_table(TableId::standard)))
+    add(span, static_cast<double>(sizes.ring_bytes) * span.share);
+  for (const Span& span : placement.listed_in(shared_keys())) {
+    if (covering(state.layout.tracts, span.range.begin) != nullptr)
+      add(span, static_cast<double>(sizes.bytes_in(span.range)) * span.salts.fraction());
   }
   give_shares(forecast, &Forecast::Change::before, state.layout);
   give_shares(forecast, &Forecast::Change::after, target);

@@ -14,6 +14,8 @@ struct Sizes {
   struct Extent {
     KeyRange range;
     uint64_t bytes = 0;
+
+    bool operator==(const Extent&) const = default;
   };
 
   // Sorted. There is one for each tract, or one for each half if its median is known.
@@ -23,6 +25,7 @@ struct Sizes {
 
   // Of the extents that begin in it.
   uint64_t bytes_in(const KeyRange& range) const;
+  bool operator==(const Sizes&) const = default;
 };
 
 // What going from the state's layout to another would do.

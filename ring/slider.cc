@@ -78,6 +78,8 @@ class Slider {
     const bool forward = excess(giver) > excess(taker);
     if (!forward) std::swap(giver, taker);
 
+    if (excess(giver) - excess(taker) < kLeastGap) return false;
+
     const Token token = draft_.token(arc);
     const Stretch stretch = stretch_from(token, forward, giver, taker);
     const double gap = excess(giver) - excess(taker) - (stretch.free ? 0 : toll);
@@ -102,7 +104,7 @@ class Slider {
 
 void slide_tokens(Draft& draft, const std::vector<Holder>& holders, const std::vector<double>& fair,
                   const Ring& from) {
-  Slider(draft, holders, fair, from).run();
+  if (!std::ranges::equal(draft.loads(), fair, near_enough)) Slider(draft, holders, fair, from).run();
 }
 
 }  // namespace gyre

@@ -131,7 +131,6 @@ void put(schema::Stamp::Builder to, const Stamp& stamp);
 void put(schema::Report::Builder to, const Report& report);
 void put(schema::ClusterState::Builder to, const ClusterState& state);
 void put(schema::Directory::Builder to, const Directory& directory);
-void put(schema::Layout::Builder to, const Layout& layout);
 void put(schema::Grant::Builder to, const Grant& grant);
 void put(schema::Order::Builder to, const Action& order);
 void put(schema::Request::Builder to, const Request& request);
@@ -157,9 +156,8 @@ Effect take(schema::Effect::Reader from);
 Stamp take(schema::Stamp::Reader from);
 Report take(schema::Report::Reader from);
 SharedState take(schema::ClusterState::Reader from);
-// These two check what they read against the state's members and tables.
+// It checks what it reads against the state's tables.
 Directory take(schema::Directory::Reader from, const ClusterState& state);
-Layout take(schema::Layout::Reader from, const ClusterState& state);
 Grant take(schema::Grant::Reader from);
 Action take(schema::Order::Reader from);
 Request take(schema::Request::Reader from);

@@ -1,38 +1,50 @@
 #include <algorithm>
 
-#include "wire/coding.h"
+#include <boost/unordered/unordered_flat_set.hpp>
+
+#include "wire/difference.h"
 
 namespace gyre::coding {
 namespace {
 
-void put_ring(schema::Ring::Builder to, const Ring& ring) {
+const std::string& begin_of(const Tract& tract) { return tract.range.begin; }
+
+void put_ring(schema::Ring::Builder to, const Ring& ring, const Ring& base) {
   to.setReplicas(ring.replicas);
   to.setTokensPerWeight(ring.tokens_per_weight);
-  put_each(to.initHolders(count(ring.holders)), ring.holders, [](auto each, const Holder& holder) {
+  const Difference holders(base.holders, ring.holders, &Holder::id);
+  set_each(to.initKeptHolders(count(holders.kept)), holders.kept, std::identity());
+  put_each(to.initHolders(count(holders.added)), holders.added, [](auto each, const Holder& holder) {
     each.setId(raw(holder.id));
     each.setWeight(holder.weight);
     each.setZone(blob(holder.zone));
   });
-  put_each(to.initNodes(count(ring.nodes)), ring.nodes, [](auto each, const VirtualNode& node) {
+  const Difference nodes(base.nodes, ring.nodes, &VirtualNode::token);
+  set_each(to.initKeptNodes(count(nodes.kept)), nodes.kept, std::identity());
+  put_each(to.initNodes(count(nodes.added)), nodes.added, [](auto each, const VirtualNode& node) {
     each.setToken(node.token);
     each.setPeer(raw(node.peer));
   });
 }
 
-Ring take_ring(schema::Ring::Reader from, const ClusterState& state) {
+Ring take_ring(schema::Ring::Reader from, const Ring& base, const ClusterState& state) {
+  const auto take_holder = [](auto each) {
+    return Holder{PeerId{each.getId()}, each.getWeight(), text(each.getZone())};
+  };
+  const auto take_node = [](auto each) { return VirtualNode{each.getToken(), PeerId{each.getPeer()}}; };
   Ring ring{
       from.getReplicas(),
       from.getTokensPerWeight(),
-      take_each(
-          from.getHolders(),
-          [](auto each) { return Holder{PeerId{each.getId()}, each.getWeight(), text(each.getZone())}; }),
-      take_each(from.getNodes(),
-                [](auto each) { return VirtualNode{each.getToken(), PeerId{each.getPeer()}}; }),
+      revised(base.holders, from.getKeptHolders(), take_each(from.getHolders(), take_holder), &Holder::id),
+      revised(base.nodes, from.getKeptNodes(), take_each(from.getNodes(), take_node), &VirtualNode::token),
   };
   require(!ring.nodes.empty() && ring.replicas >= 1 && ring.replicas <= kMaxReplicas);
-  require(strictly_rising(ring.holders, &Holder::id) && strictly_rising(ring.nodes, &VirtualNode::token));
-  for (const Holder& holder : ring.holders) require(state.find(holder.id) != nullptr);
-  for (const VirtualNode& node : ring.nodes) require(ring.holds(node.peer));
+  boost::unordered_flat_set<PeerId> holders;
+  for (const Holder& holder : ring.holders) {
+    require(state.find(holder.id) != nullptr);
+    holders.insert(holder.id);
+  }
+  for (const VirtualNode& node : ring.nodes) require(holders.contains(node.peer));
   return ring;
 }
 
@@ -78,10 +90,12 @@ Directory take(schema::Directory::Reader from, const ClusterState& state) {
   return directory;
 }
 
-void put(schema::Layout::Builder to, const Layout& layout) {
-  put_ring(to.initRing(), layout.ring);
+void put(schema::Layout::Builder to, const Layout& layout, const Layout& base) {
+  put_ring(to.initRing(), layout.ring, base.ring);
   put(to.initDirectory(), layout.directory);
-  put_each(to.initTracts(count(layout.tracts)), layout.tracts, [](auto each, const Tract& tract) {
+  const Difference tracts(base.tracts, layout.tracts, begin_of);
+  set_each(to.initKeptTracts(count(tracts.kept)), tracts.kept, std::identity());
+  put_each(to.initTracts(count(tracts.added)), tracts.added, [](auto each, const Tract& tract) {
     put_range(each, tract.range);
     put_each(each.initBuckets(count(tract.buckets)), tract.buckets,
              [](auto bucket, const Peers& peers) { put_peers(bucket, peers); });
@@ -89,16 +103,19 @@ void put(schema::Layout::Builder to, const Layout& layout) {
   to.setSince(layout.since);
 }
 
-Layout take(schema::Layout::Reader from, const ClusterState& state) {
-  Layout layout{take_ring(from.getRing(), state), take(from.getDirectory(), state), {}, from.getSince()};
-  layout.tracts = take_each(from.getTracts(), [&](auto each) {
-    Tract tract{take_range(each),
-                take_each(each.getBuckets(), [](auto bucket) { return take_peers(bucket); })};
+Layout take(schema::Layout::Reader from, const Layout& base, const ClusterState& state) {
+  const auto take_tract = [](auto each) {
+    return Tract{take_range(each),
+                 take_each(each.getBuckets(), [](auto bucket) { return take_peers(bucket); })};
+  };
+  Layout layout{take_ring(from.getRing(), base.ring, state), take(from.getDirectory(), state),
+                revised(base.tracts, from.getKeptTracts(), take_each(from.getTracts(), take_tract), begin_of),
+                from.getSince()};
+  for (const Tract& tract : layout.tracts) {
     require(!tract.buckets.empty() && tract.buckets.size() <= kSalts);
     for (const Peers& peers : tract.buckets)
       require(std::ranges::all_of(peers, [&](PeerId peer) { return layout.ring.holds(peer); }));
-    return tract;
-  });
+  }
   require_in_order(layout.tracts, state);
   return layout;
 }

@@ -15,6 +15,7 @@
 #include "storage/digest.h"
 #include "storage/disk.h"
 #include "storage/record.h"
+#include "wire/amendment.h"
 #include "wire/request.h"
 
 namespace gyre {
@@ -212,11 +213,12 @@ struct Join {
 struct Disowned {
   uint64_t life = 0;
 };
+// For a peer that no Amendment would bring up to date.
 struct News {
   SharedState state;
 };
 
-// Paxos, for the state after `epoch`.
+// Paxos, for the state after `epoch`. A value is the changes from that epoch's state, or empty for none.
 
 struct Ballot {
   uint64_t round = 0;
@@ -228,21 +230,21 @@ struct Ballot {
 struct Propose {
   Epoch epoch = 0;
   Ballot ballot;
-  SharedState value;
+  std::string value;
 };
 // All that an acceptor remembers, and its answer to either.
 struct Vote {
   Epoch epoch = 0;
   Ballot promised;
   Ballot accepted;
-  SharedState value;
+  std::string value;
 };
 
 // Probes are boxed to keep the messages of reads and writes small.
 using Message =
     std::variant<Refused, Read, Found, Write, Written, Forward, Forwarded, Prepare, Promise, Accept, Compare,
                  Compared, Fetch, Fetched, Offer, Taken, Search, Nominees, Tally, Tallied, Seek, Vacant, Join,
-                 Disowned, News, Propose, Vote, std::unique_ptr<Probe>>;
+                 Disowned, News, Amendment, Propose, Vote, std::unique_ptr<Probe>>;
 
 template <class... Kinds>
 bool is_one_of(const Message& message) {

@@ -35,7 +35,7 @@ struct Message {
   union {
     refused @2 :Void;
     read :group { keys @3 :Data; claims @4 :List(Claim); toWrite @26 :Bool; }
-    found :group { differences @5 :List(Difference); highest @6 :Stamp; answered @38 :UInt32; }
+    found :group { differences @5 :List(Difference); highest @6 :Stamp; answered @39 :UInt32; }
     write @7 :List(Data);
     written @8 :Void;
     forward @9 :Request;
@@ -50,7 +50,7 @@ struct Message {
     vacant :group { seed @19 :UInt32; router @36 :Bool; }  # The circle is in `id`.
     join @20 :Join;
     news @21 :ClusterState;
-    propose :group { ballot @22 :Ballot; value @23 :ClusterState; }
+    propose :group { ballot @22 :Ballot; value @23 :Data; }
     vote @24 :Vote;
     probe @25 :Probe;
     prepare :group { key @27 :Data; ballot @28 :Stamp; }
@@ -61,6 +61,7 @@ struct Message {
     nominees @33 :Nominees;
     tally @34 :Tally;
     tallied @35 :Tallied;
+    amendment @38 :Data;
   }
 
   struct Claim { keyBytes @0 :UInt32; epoch @1 :UInt32; time @2 :UInt64; origin @3 :UInt64; step @4 :UInt64; }
@@ -88,7 +89,7 @@ struct Message {
 }
 
 struct Ballot { round @0 :UInt64; nonce @1 :UInt64; }
-struct Vote { epoch @0 :UInt32; promised @1 :Ballot; accepted @2 :Ballot; value @3 :ClusterState; }
+struct Vote { epoch @0 :UInt32; promised @1 :Ballot; accepted @2 :Ballot; wholeValue @3 :ClusterState; value @4 :Data; }
 
 struct Probe {
   struct Rumor { peer @0 :UInt64; incarnation @1 :UInt64; suspected @2 :Bool; address @3 :Data; }

@@ -55,12 +55,13 @@ void put_vote(schema::Vote::Builder to, const Vote& vote) {
   to.setEpoch(vote.epoch);
   put_ballot(to.initPromised(), vote.promised);
   put_ballot(to.initAccepted(), vote.accepted);
-  if (vote.value) put(to.initValue(), *vote.value);
+  to.setValue(blob(vote.value));
 }
 
+// A stored vote may have the whole state.
 Vote take_vote(schema::Vote::Reader from) {
   return {from.getEpoch(), take_ballot(from.getPromised()), take_ballot(from.getAccepted()),
-          from.hasValue() ? take(from.getValue()) : nullptr};
+          from.hasWholeValue() ? encode_changes({}, *take(from.getWholeValue())) : text(from.getValue())};
 }
 
 void put_batch(schema::Proposal::Batch::Builder to, const Proposal::Batch& batch) {
@@ -119,6 +120,7 @@ void put_body(MessageBuilder to, const Offer&) { to.setOffer(); }
 void put_body(MessageBuilder to, const Taken&) { to.setTaken(); }
 void put_body(MessageBuilder to, const Seek& seek) { to.setSeek(seek.seed); }
 void put_body(MessageBuilder to, const News& news) { put(to.initNews(), *news.state); }
+void put_body(MessageBuilder to, const Amendment& news) { to.setAmendment(blob(news.changes)); }
 void put_body(MessageBuilder to, const Vote& vote) { put_vote(to.initVote(), vote); }
 void put_body(MessageBuilder to, const std::unique_ptr<Probe>& probe) { put_probe(to.initProbe(), *probe); }
 
@@ -218,7 +220,7 @@ void put_body(MessageBuilder to, const Join& join) {
 void put_body(MessageBuilder to, const Propose& propose) {
   auto body = to.initPropose();
   put_ballot(body.initBallot(), propose.ballot);
-  if (propose.value) put(body.initValue(), *propose.value);
+  body.setValue(blob(propose.value));
 }
 
 void put_body(MessageBuilder to, const Search& search) {
@@ -366,10 +368,11 @@ Message take_message(schema::Message::Reader from) {
     }
     case schema::Message::NEWS:
       return News{take(from.getNews())};
+    case schema::Message::AMENDMENT:
+      return Amendment{ticket.epoch, text(from.getAmendment())};
     case schema::Message::PROPOSE: {
       const auto body = from.getPropose();
-      return Propose{ticket.epoch, take_ballot(body.getBallot()),
-                     body.hasValue() ? take(body.getValue()) : nullptr};
+      return Propose{ticket.epoch, take_ballot(body.getBallot()), text(body.getValue())};
     }
     case schema::Message::VOTE:
       return take_vote(from.getVote());
@@ -499,10 +502,11 @@ size_t weight_of(const Message& message) {
                    return bytes;
                  },
                  [&](const Tallied& answer) { return answer.totals ? answer.totals->bytes() : 0; },
-                 [&](const auto& other) {
-                   // A cluster state always ends its frame.
-                   return requires { other.state; } || requires { other.value; } ? kMiB : 0;
-                 },
+                 [&](const News&) { return kMiB; },  // It always ends its frame.
+                 [&](const Amendment& news) { return news.changes.size(); },
+                 [&](const Propose& proposal) { return proposal.value.size(); },
+                 [&](const Vote& vote) { return vote.value.size(); },
+                 [&](const auto&) { return size_t{0}; },
              },
              message);
 }

@@ -1,6 +1,7 @@
 @0xd3f1c9a27b5e8a41;
 # The cluster's state. The C++ types of the same names say what the fields mean.
 # Only ever append fields. Durations are in microseconds, and -1 stands for none.
+# A list that has a `kept` beside it holds only what it adds to a base: see difference.h.
 
 using Cxx = import "/capnp/c++.capnp";
 $Cxx.namespace("gyre::schema");
@@ -12,6 +13,8 @@ struct Ring {
   tokensPerWeight @1 :UInt32;
   holders @2 :List(Holder);
   nodes @3 :List(Node);
+  keptHolders @4 :List(UInt32);
+  keptNodes @5 :List(UInt32);
 }
 
 struct Directory {
@@ -28,6 +31,7 @@ struct Layout {
   directory @1 :Directory;
   tracts @2 :List(Tract);
   since @3 :UInt32;
+  keptTracts @4 :List(UInt32);
 }
 
 struct Grant { name @0 :Data; clearance @1 :UInt8; hash @2 :Data; revoked @3 :Bool; }
@@ -45,7 +49,7 @@ struct ClusterState {
   members @6 :List(Member);
   layout @7 :Layout;
   moveSince @8 :UInt32;
-  moveTarget @9 :Layout;
+  moveTarget @9 :Layout;  # Its base is `layout`, as is that of the blueprint's.
   tables @10 :List(Table);
   lastTable @11 :UInt32;
   purgeRounds @12 :List(UInt32);
@@ -59,8 +63,9 @@ struct ClusterState {
   grants @20 :List(Grant);
   protocol @21 :UInt32;
   founders @22 :List(UInt64);
+  keptMembers @23 :List(UInt32);
 
-  struct Blueprint { id @0 :UInt32; from @1 :UInt32; target @2 :Layout; }
+  struct Blueprint { unused @0 :UInt32; from @1 :UInt32; target @2 :Layout; }
 }
 
 struct Report {

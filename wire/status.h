@@ -36,13 +36,7 @@ struct Status {
   Sizes sizes() const { return sizes_from(*state, reports()); }
   Heat heat() const { return heat_from(*state, reports()); }
   // Those of the peers that are not dead.
-  std::vector<const Report*> reports() const {
-    std::vector<const Report*> all;
-    for (const PeerStatus& peer : peers) {
-      if (peer.liveness != Liveness::dead) all.push_back(&peer.report);
-    }
-    return all;
-  }
+  std::vector<const Report*> reports() const { return reports_of_living(peers); }
 };
 
 }  // namespace gyre

@@ -70,7 +70,7 @@ void Transactor::begin(Line& line, Step step) {
   by_ticket_[line.ticket.id] = &line;
   batch.step = step;
   batch.round =
-      Round(context_, context_.view.placement().span_at(line.key), batch.callers.front().job.consistency,
+      Round(context_, context_.view.placement().replicas_at(line.key), batch.callers.front().job.consistency,
             batch.version ? batch.version.bytes().size() : 0);
   for (const PeerId peer : step == Step::prepare ? batch.round.ask_fewest() : batch.round.ask_all_living())
     ask(line, peer);

@@ -20,8 +20,12 @@ bool majority_is_alive(const Context& context) {
 }
 
 double share_without_quorum(const Context& context) {
+  const auto is_there = [&](const Member& member) {
+    return member.role != Role::lost && !context.gossip.dead(member.id);
+  };
+  if (std::ranges::all_of(context.view.state().members, is_there)) return 0;
   return context.view.placement().share_where(
-      [&](const Span& span) { return !span.has_quorum(context.not_dead()); });
+      [&](const Replicas& span) { return !span.has_quorum(context.not_dead()); });
 }
 
 std::optional<std::string> disk_trouble(const Context& context, PeerId peer) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 #include <set>
+#include <utility>
 
 #include "base/text.h"
 #include "gossip/survey.h"
@@ -17,7 +18,7 @@ constexpr Duration kCancelAfter = 2s;
 constexpr Duration kLongestFounding = 10s;  // One of the founders may have been stopped for good.
 constexpr size_t kRingsKept = 8;
 constexpr Duration kTractsStandFor = 200ms;
-constexpr Duration kLongerForEachSpan = 100us;
+constexpr Duration kLongerForEachTract = 100us;
 
 bool builds_global_index(const ClusterState& state) {
   return std::ranges::any_of(state.tables, [](const Table& table) {
@@ -27,11 +28,15 @@ bool builds_global_index(const ClusterState& state) {
 }
 
 Sizes known_sizes(const Context& context) {
-  std::vector<const Report*> reports;
-  for (const Member& member : context.view.state().members) {
-    if (!context.gossip.dead(member.id)) reports.push_back(&context.gossip.health(member.id)->report);
-  }
-  return sizes_from(context.view.state(), reports);
+  const ClusterState& state = context.view.state();
+  const auto health_of = [&](const Member& member) -> const Health& {
+    return *context.gossip.health(member.id);
+  };
+  return sizes_from(state, reports_of_living(state.members | std::views::transform(health_of)));
+}
+
+bool next_have_quorums(const Placement& placement, const std::predicate<PeerId> auto& counts) {
+  return placement.share_where([&](const Replicas& span) { return !span.next.has_quorum(counts); }) == 0;
 }
 
 }  // namespace
@@ -39,10 +44,12 @@ Sizes known_sizes(const Context& context) {
 void Agenda::epoch_changed() {
   if (!first_epoch_at_) first_epoch_at_ = context_.now();
   rings_.clear();
+  untidy_.clear();
   look_again();
   std::set<PeerId> receivers;
-  for (const Span& span : context_.view.placement().spans()) {
-    receivers.insert(span.next.peers.begin(), span.next.peers.end());
+  if (context_.view.state().move) {
+    for (const Span& span : context_.view.placement().spans_where(&Replicas::moving))
+      receivers.insert(span.next.peers.begin(), span.next.peers.end());
   }
   receivers_.assign(receivers.begin(), receivers.end());
 }
@@ -108,11 +115,14 @@ bool Agenda::synced(PeerId peer) const {
 }
 
 std::vector<PeerId> Agenda::awaited() const {
-  std::vector<PeerId> peers = receivers_;
-  std::erase_if(peers, [&](PeerId peer) { return synced(peer) || context_.gossip.dead(peer); });
   const ClusterState& state = context_.view.state();
+  std::vector<PeerId> peers;
+  if (state.move) {
+    std::ranges::copy_if(receivers_, std::back_inserter(peers),
+                         [&](PeerId peer) { return !synced(peer) && !context_.gossip.dead(peer); });
+    return peers;
+  }
   for (const Member& member : state.members) {
-    if (state.move) break;
     const bool hands_over = member.role == Role::leaving && !state.layout.ring.holds(member.id);
     const bool measures = !state.layout.tracts.empty() && !context_.gossip.dead(member.id) &&
                           context_.gossip.health(member.id)->report.measures.layout != state.layout.since;
@@ -128,9 +138,7 @@ bool Agenda::can_settle() const {
     return context_.gossip.dead(peer) && context_.view.state().find(peer)->role == Role::joining;
   };
   return awaited().empty() && std::ranges::none_of(receivers_, is_dead_joiner) &&
-         std::ranges::all_of(context_.view.placement().spans(), [&](const Span& span) {
-           return span.next.has_quorum([&](PeerId peer) { return synced(peer); });
-         });
+         next_have_quorums(context_.view.placement(), [&](PeerId peer) { return synced(peer); });
 }
 
 bool Agenda::should_cancel() const {
@@ -140,8 +148,7 @@ bool Agenda::should_cancel() const {
     return !present(peer) && context_.view.state().find(peer)->role == Role::joining;
   };
   return std::ranges::any_of(receivers_, is_absent_joiner) ||
-         !std::ranges::all_of(context_.view.placement().spans(),
-                              [&](const Span& span) { return span.next.has_quorum(present); });
+         !next_have_quorums(context_.view.placement(), present);
 }
 
 // A leaver stays a member until it has handed over, so that no purge can pass by what it still holds.
@@ -167,9 +174,9 @@ bool Agenda::is_untidy(Mode mode) {
   const ClusterState& state = context_.view.state();
   if (state.layout.tracts.empty()) return state.directory != state.layout.directory;
   if (context_.now() >= untidy_until_) {
-    untidy_.clear();
-    untidy_until_ = context_.now() + kTractsStandFor +
-                    kLongerForEachSpan * static_cast<int>(context_.view.placement().spans().size());
+    untidy_until_ = context_.now() + kTractsStandFor + kLongerForEachTract * std::ssize(state.layout.tracts);
+    Facts facts{known_sizes(context_), dead_members(context_)};
+    if (std::exchange(untidy_given_, facts) != facts) untidy_.clear();
   }
   const auto [known, is_new] = untidy_.try_emplace(mode);
   if (is_new) known->second = layout_for(Wish::of(state.layout.ring), mode) != state.layout;
@@ -210,19 +217,19 @@ std::optional<Layout> Agenda::feasible(Mode mode) {
 }
 
 std::optional<std::string> Agenda::obstacle_to(const ClusterState& moving) const {
-  if (!moving.move) return std::nullopt;
-  const Placement placement(moving);
   const auto alive = context_.not_dead();
+  const auto is_there = [&](const Member& member) { return member.role != Role::lost && alive(member.id); };
+  if (!moving.move || std::ranges::all_of(moving.members, is_there)) return std::nullopt;
+  const Placement placement(moving);
   const double unreadable = placement.share_where(
-      [&](const Span& span) { return span.moving() && !span.current.has_quorum(alive); });
+      [&](const Replicas& span) { return span.moving() && !span.current.has_quorum(alive); });
   if (unreadable > 0) {
     return fmt::format("{} of the ring has too few living replicas to be copied safely",
                        format_share(unreadable));
   }
   const std::vector<Holder>& holders = moving.move->target.ring.holders;
   const auto living = static_cast<size_t>(std::ranges::count_if(holders, alive, &Holder::id));
-  if (living < majority_of(holders.size()) ||
-      placement.share_where([&](const Span& span) { return !span.next.has_quorum(alive); }) > 0) {
+  if (living < majority_of(holders.size()) || !next_have_quorums(placement, alive)) {
     return "too many of the peers that would hold the data are dead";
   }
   return std::nullopt;

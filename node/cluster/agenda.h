@@ -9,6 +9,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "node/cluster/wishes.h"
@@ -46,6 +47,8 @@ class Agenda {
  private:
   // A mode stands for the moves that a cluster under it would begin by itself.
   using Mode = Rebalance;
+  // All that a plan of the tracts depends on, within one epoch.
+  using Facts = std::pair<Sizes, std::vector<PeerId>>;
 
   Mode mode() const { return context_.view.state().settings.rebalance; }
   bool synced(PeerId peer) const;
@@ -65,6 +68,7 @@ class Agenda {
   std::vector<PeerId> receivers_;  // The next replicas of the spans that are moving.
   std::list<Ring> rings_;          // Planned in this epoch.
   std::map<Mode, bool> untidy_;
+  Facts untidy_given_;
   Instant untidy_until_{};
   std::optional<Instant> first_epoch_at_;
 };

@@ -12,12 +12,13 @@ constexpr std::string_view kVoteNote = "vote";
 constexpr Duration kFirstAttempt = 250ms;
 constexpr int kLongestAttemptFactor = 8;
 constexpr Duration kAbandonedAfter = 2s;
+constexpr Duration kTurnToFinish = 20ms;
 // A forced founding skips ahead, to share no epoch with what the lost peers may have gone on to.
 constexpr Epoch kFoundingLeap = 1000;
 
 }  // namespace
 
-Agreement::Agreement(const Context& context) : context_(context), voted_at_(context.now()) {
+Agreement::Agreement(const Context& context) : context_(context) {
   if (const auto note = context.store.find_note(kVoteNote)) {
     const std::optional<Vote> vote = decode_vote(*note);
     if (!vote) throw DamageError("the stored vote of this peer cannot be read");
@@ -30,6 +31,13 @@ void Agreement::epoch_changed() {
   attempt_.reset();
   attempts_ = 0;
   idle_at_ = {};
+  await_proposer();
+}
+
+// The voters' patience ends at different times, and the first to act makes the others wait again.
+void Agreement::await_proposer() {
+  const auto voters = std::ssize(context_.view.state().layout.ring.holders);
+  finish_at_ = context_.now() + kAbandonedAfter + context_.random.between(0s, kTurnToFinish * voters);
 }
 
 void Agreement::propose(ClusterState wish) {
@@ -52,22 +60,27 @@ void Agreement::attempt(SharedState value) {
 void Agreement::canvass() {
   attempt_->agreed.clear();
   values_sent_ += attempt_->accepting ? 1 : 0;
-  const Propose proposal{vote_.epoch, attempt_->ballot, attempt_->accepting ? attempt_->value : nullptr};
+  const Propose proposal{vote_.epoch, attempt_->ballot,
+                         attempt_->accepting ? encode_changes(context_.view.state(), *attempt_->value) : ""};
   for (const PeerId voter : attempt_->voters) context_.post.send(voter, proposal);
 }
 
 void Agreement::on(PeerId from, const Propose& proposal) {
   if (proposal.epoch != vote_.epoch) return;
+  if (!proposal.value.empty() && !decode_changes(context_.view.state(), proposal.value)) return;
   if (proposal.ballot >= vote_.promised) {
     vote_.promised = proposal.ballot;
-    if (proposal.value) {
+    if (!proposal.value.empty()) {
       vote_.accepted = proposal.ballot;
       vote_.value = proposal.value;
     }
-    voted_at_ = context_.now();
+    await_proposer();
     context_.store.write_note(kVoteNote, encode_note(vote_));
   }
-  context_.post.send_after_sync(from, vote_);
+  Vote answer = vote_;
+  // Only a prepare of this ballot could need the value, and its proposer is past that.
+  if (!proposal.value.empty() && proposal.ballot == vote_.promised) answer.value.clear();
+  context_.post.send_after_sync(from, std::move(answer));
 }
 
 SharedState Agreement::on(PeerId from, const Vote& vote) {
@@ -76,11 +89,13 @@ SharedState Agreement::on(PeerId from, const Vote& vote) {
   round_ = std::max(round_, vote.promised.round);
   if ((attempt.accepting ? vote.accepted : vote.promised) != attempt.ballot) return nullptr;
 
-  const bool binds =
-      vote.value && (!attempt.founding || vote.value->cluster != context_.view.state().cluster);
-  if (!attempt.accepting && binds && vote.accepted > attempt.highest_accepted) {
-    attempt.highest_accepted = vote.accepted;
-    attempt.value = vote.value;
+  if (!attempt.accepting && vote.accepted > attempt.highest_accepted) {
+    SharedState value = decode_changes(context_.view.state(), vote.value);
+    if (!value) return nullptr;
+    if (!attempt.founding || value->cluster != context_.view.state().cluster) {
+      attempt.highest_accepted = vote.accepted;
+      attempt.value = std::move(value);
+    }
   }
   attempt.agreed.insert(from);
   if (attempt.agreed.size() <
@@ -95,7 +110,10 @@ SharedState Agreement::on(PeerId from, const Vote& vote) {
 void Agreement::tick() {
   if (busy()) return;
   attempt_.reset();
-  if (vote_.value && context_.now() >= voted_at_ + kAbandonedAfter) attempt(vote_.value);
+  if (vote_.value.empty() || context_.now() < finish_at_) return;
+  SharedState value = decode_changes(context_.view.state(), vote_.value);
+  if (!value) throw DamageError("the stored vote of this peer does not fit its state");
+  attempt(std::move(value));
 }
 
 }  // namespace gyre

@@ -1,6 +1,8 @@
 // Chooses the next cluster state, by single-decree Paxos (Lamport, 1998) among the voters of the current
 // one. There is no leader: any peer may propose, and any voter finishes what another left half done.
 //
+// Only peers in one epoch hear each other, so a value travels as its changes to that epoch's state.
+//
 // A state with a new cluster id is a forced founding by survivors who are no majority. It needs all of their
 // votes instead, and is not bound by what the old majority may have chosen.
 #pragma once
@@ -44,11 +46,12 @@ class Agreement {
   };
 
   void attempt(SharedState value);
+  void await_proposer();
   void canvass();
 
   const Context& context_;
   Vote vote_;
-  Instant voted_at_{};
+  Instant finish_at_{};  // What it has accepted, unless it hears more before.
   std::optional<Attempt> attempt_;
   uint64_t round_ = 0;
   int attempts_ = 0;  // In this epoch.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "ring/lineup.h"
 
 namespace gyre {
 namespace {
@@ -24,7 +25,8 @@ std::string purpose(const ClusterState& state) {
   }
   const Layout& target = state.move->target;
   for (const Holder& holder : target.ring.holders) {
-    if (state.layout.ring.holds(holder.id) && std::ranges::count(state.layout.ring.holders, holder) == 0)
+    const Ring& ring = state.layout.ring;
+    if (ring.holds(holder.id) && ring.holders[seat_of(ring, holder.id)] != holder)
       reasons.push_back(fmt::format("{} gets the weight {}", state.find(holder.id)->address, holder.weight));
   }
   if (target.directory.pins != state.layout.directory.pins) reasons.emplace_back("pins change");
@@ -103,7 +105,7 @@ void announce_changes(const Context& context, const ClusterState* before) {
       say(member.address + " has joined as a router");
   }
   if (after.move && (!before->move || after.move->since != before->move->since)) {
-    const double share = context.view.placement().share_where([](const Span& span) { return span.moving(); });
+    const double share = context.view.placement().share_where(&Replicas::moving);
     say(fmt::format("move started, over {} of the ring: {}", format_share(share), purpose(after)));
   }
 }

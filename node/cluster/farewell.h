@@ -2,29 +2,19 @@
 #pragma once
 
 #include <optional>
-#include <utility>
-#include <vector>
 
+#include "node/cluster/roll_call.h"
 #include "node/context.h"
 
 namespace gyre {
 
 class Farewell {
  public:
-  explicit Farewell(const Context& context) : context_(context) {
-    context.gossip.own_report().draining = true;
-    if (!context.view.shared_state()) return;
-    for (const Member& member : context.view.state().members) {
-      if (member.id != context.self()) unaware_.emplace_back(member.id, context.gossip.probe(member.id));
-    }
-  }
+  explicit Farewell(const Context& context) : context_(draining(context)), roll_call_(context) {}
 
   void tick() {
-    std::erase_if(unaware_, [&](const auto& asked) {
-      const Health* health = context_.gossip.health(asked.first);
-      return health == nullptr || health->liveness != Liveness::alive || health->answered >= asked.second;
-    });
-    if (unaware_.empty() && !heard_at_) heard_at_ = context_.now();
+    const auto is_away = [](const Health& health) { return health.liveness != Liveness::alive; };
+    if (!heard_at_ && roll_call_.complete(is_away)) heard_at_ = context_.now();
   }
 
   // What they forwarded before they heard has come by another connection, and may be a little behind.
@@ -33,8 +23,13 @@ class Farewell {
  private:
   static constexpr Duration kStragglers = 40ms;
 
+  static const Context& draining(const Context& context) {
+    context.gossip.own_report().draining = true;
+    return context;
+  }
+
   const Context& context_;
-  std::vector<std::pair<PeerId, uint64_t>> unaware_;  // With the probe that each was sent.
+  RollCall roll_call_;
   std::optional<Instant> heard_at_;
 };
 

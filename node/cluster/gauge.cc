@@ -21,8 +21,9 @@ std::optional<Measures> Gauge::tick() {
     next_ = 0;
     next_pass_ = {};
     medians_.clear();
-    for (const Span& span : context_.view.placement().spans_in(whole_table(TableId::standard)))
-      pass_.ring_share += contains(span.current.peers, context_.self()) ? span.share : 0;
+    const auto is_ours = [&](const Replicas& span) { return contains(span.current.peers, context_.self()); };
+    for (const Span& span : context_.view.placement().spans_where(is_ours))
+      pass_.ring_share += table_at(span.range.begin) == TableId::standard ? span.share : 0;
   }
   if (context_.now() < next_pass_) return std::nullopt;
 

@@ -18,8 +18,8 @@ bool is_due(const Context& context, const Table& table, const Index& index) {
     return context.gossip.dead(member.id) ? index.global && member.role == Role::lost : !built(member.id);
   };
   return !index.ready && !(index.global && state.move) && std::ranges::none_of(state.members, holds_up) &&
-         std::ranges::all_of(context.view.placement().spans_in(whole_table(table.id)),
-                             [&](const Span& span) { return span.has_quorum(built); });
+         std::ranges::all_of(context.view.placement().replicas_in(whole_table(table.id)),
+                             [&](const Replicas& span) { return span.has_quorum(built); });
 }
 
 }  // namespace
@@ -30,11 +30,12 @@ std::vector<PeerId> index_laggards(const Context& context) {
     for (const Index& index : table.indexes) {
       if (index.ready) continue;
       for (const Member& member : context.view.state().members) {
-        if (!has_built(context, member.id, index) && !contains(laggards, member.id))
-          laggards.push_back(member.id);
+        if (!has_built(context, member.id, index)) laggards.push_back(member.id);
       }
     }
   }
+  std::ranges::sort(laggards);
+  laggards.erase(std::ranges::unique(laggards).begin(), laggards.end());
   return laggards;
 }
 

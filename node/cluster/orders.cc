@@ -28,26 +28,15 @@ bool forces(const Request& request) {
 
 void Orders::start(Request request, Instant deadline, ReplyTo reply_to) {
   const Duration survey = std::min(forces(request) ? kSurveyBeforeForce : kSurvey, request.timeout / 2);
-  Order& order = orders_.emplace_back(Order{std::move(request),
-                                            deadline,
-                                            std::move(reply_to),
-                                            context_.now() + survey,
-                                            {},
-                                            agreement_.values_sent()});
-  for (const Member& member : context_.view.state().members) {
-    if (member.id != context_.self()) order.silent.emplace_back(member.id, context_.gossip.probe(member.id));
-  }
+  orders_.push_back({std::move(request), deadline, std::move(reply_to), context_.now() + survey,
+                     RollCall(context_), agreement_.values_sent()});
 }
 
 bool Orders::surveyed(Order& order) const {
-  std::erase_if(order.silent, [&](const auto& asked) {
-    const Health* health = context_.gossip.health(asked.first);
-    return health == nullptr || health->answered >= asked.second;
-  });
-  const auto is_given_up = [&](const auto& asked) {
-    return !forces(order.request) && context_.gossip.dead(asked.first);
+  const auto is_given_up = [&](const Health& health) {
+    return !forces(order.request) && health.liveness == Liveness::dead;
   };
-  return context_.now() >= order.survey_ends || std::ranges::all_of(order.silent, is_given_up);
+  return order.roll_call.complete(is_given_up) || context_.now() >= order.survey_ends;
 }
 
 void Orders::advance() {
@@ -154,8 +143,8 @@ std::optional<std::string> Orders::dismiss(ClusterState& state, const Remove& re
   for (const PeerId peer : remove.peers) {
     Member* member = state.find(peer);
     if (member == nullptr || member->role == Role::lost) continue;
-    const bool silent = std::ranges::count(order.silent, peer, &std::pair<PeerId, uint64_t>::first) != 0 &&
-                        context_.gossip.health(peer)->liveness != Liveness::alive;
+    const bool silent =
+        order.roll_call.is_silent(peer) && context_.gossip.health(peer)->liveness != Liveness::alive;
     if (remove.force && silent) {
       member->role = Role::lost;
       state.purge.start_over();

@@ -4,12 +4,11 @@
 
 #include <list>
 #include <optional>
-#include <utility>
 #include <variant>
-#include <vector>
 
 #include "node/cluster/agenda.h"
 #include "node/cluster/agreement.h"
+#include "node/cluster/roll_call.h"
 #include "node/context.h"
 
 namespace gyre {
@@ -29,7 +28,7 @@ class Orders {
     Instant deadline;
     ReplyTo reply_to;
     Instant survey_ends;
-    std::vector<std::pair<PeerId, uint64_t>> silent;  // With the probe that each was sent.
+    RollCall roll_call;
     uint64_t values_sent_before = 0;
     SharedState first;  // As the survey ended.
   };

@@ -41,27 +41,27 @@ std::optional<std::string> take_back_move(ClusterState& state) {
 }  // namespace
 
 std::optional<std::string> show_plan(ClusterState& state, const ClusterState& first, Agenda& agenda) {
-  if (state.blueprint && state.blueprint->id > first.epoch) return std::nullopt;
+  if (state.blueprint && state.blueprint->id() > first.epoch) return std::nullopt;
   std::optional<Layout> target = agenda.staged();
   if (!target) {
     state.blueprint.reset();
     return std::nullopt;
   }
-  if (state.blueprint) target->since = state.blueprint->id;
+  if (state.blueprint) target->since = state.blueprint->id();
   if (state.blueprint && state.blueprint->target == *target) return std::nullopt;
   target->since = state.epoch + 1;
-  state.blueprint = Blueprint{target->since, state.layout.since, std::move(*target)};
+  state.blueprint = Blueprint{state.layout.since, std::move(*target)};
   return std::nullopt;
 }
 
 std::optional<std::string> commit_plan(ClusterState& state, const ClusterState& first, const Commit& commit,
                                        Agenda& agenda) {
-  const Epoch plan = commit.plan == 0 && first.blueprint ? first.blueprint->id : commit.plan;
+  const Epoch plan = commit.plan == 0 && first.blueprint ? first.blueprint->id() : commit.plan;
   if (first.settings.rebalance != Rebalance::manual) return std::string(kNotManual);
   if (plan == (state.move ? state.move->target : state.layout).since) return std::nullopt;
   if (state.move) return "a move is running. Wait for it with `gyre status --wait`, or `gyre cancel` it";
   if (plan == 0) return "no plan has been shown, or it is out of date. Run `gyre plan`";
-  if (!state.blueprint || state.blueprint->id != plan || !agenda.is_still_wanted(state.blueprint->target))
+  if (!state.blueprint || state.blueprint->id() != plan || !agenda.is_still_wanted(state.blueprint->target))
     return fmt::format("plan {} is out of date. Run `gyre plan` again", plan);
   state.begin_move(state.blueprint->target);
   if (const auto obstacle = agenda.obstacle_to(state))

@@ -11,6 +11,9 @@ namespace {
 
 constexpr Duration kLookInterval = 40ms;
 constexpr Duration kTurn = 500ms;
+constexpr Duration kRestWhenBlocked = 200ms;
+constexpr Duration kLongerForEachMember = 1ms;
+constexpr size_t kMostAskedAtOnce = 32;
 
 // A member that is away may come back with an older program.
 std::optional<ClusterState> with_newer_protocol(const Context& context) {
@@ -31,6 +34,7 @@ void Steward::on(PeerId from, const Join& join) {
   if (join.epoch != context_.view.epoch() || context_.view.state().find(from) != nullptr) return;
   applicants_[from] = {
       from, join.address, join.weight, join.zone, join.router ? Role::router : Role::joining, join.replaces};
+  next_look_ = std::min(next_look_, context_.now() + kLookInterval);
 }
 
 void Steward::epoch_changed() {
@@ -42,18 +46,12 @@ void Steward::epoch_changed() {
 void Steward::tick() {
   const Instant now = context_.now();
   if (now < next_look_ || agreement_.busy()) return;
-  next_look_ = now + kLookInterval;
   const std::optional<size_t> turn = rank();
+  next_look_ = turn ? now + kLookInterval * static_cast<int>(1 + *turn) : Instant::max();
   if (!turn || !majority_is_alive(context_)) return;
   if (!applicants_.empty()) return admit();
 
-  if (*turn == 0) {
-    for (const auto& peers : {agenda_.awaited(), purge_laggards(context_), index_laggards(context_)}) {
-      for (const PeerId peer : peers) {
-        if (context_.gossip.reachable(peer)) context_.gossip.ask(peer);
-      }
-    }
-  }
+  if (*turn == 0) ask_laggards();
   std::optional<ClusterState> quick = with_index_ready(context_);
   if (!quick) quick = with_newer_protocol(context_);
   if (!quick && !agenda_.has_business() && !purge_agenda_.has_business()) return due_since_.reset();
@@ -63,6 +61,18 @@ void Steward::tick() {
     agreement_.propose(std::move(*next));
   } else if (purge_agenda_.has_business()) {
     agreement_.propose(purge_agenda_.next_state());
+  } else {
+    next_look_ += kRestWhenBlocked + kLongerForEachMember * std::ssize(context_.view.state().members);
+  }
+}
+
+// A report comes only with a probe, and in a large cluster a peer's turn for one is minutes away.
+void Steward::ask_laggards() {
+  for (auto peers : {agenda_.awaited(), purge_laggards(context_), index_laggards(context_)}) {
+    std::erase_if(peers, [&](PeerId peer) { return !context_.gossip.reachable(peer); });
+    context_.random.shuffle(peers);
+    peers.resize(std::min(peers.size(), kMostAskedAtOnce));
+    for (const PeerId peer : peers) context_.gossip.ask(peer);
   }
 }
 

@@ -1,5 +1,7 @@
 // Proposes what needs no operator: admitting newcomers, and whatever is next on the agenda. Every voter is
 // a steward. They take turns by id only to save each other trouble, and it is safe for all to act at once.
+// The later its turn, the less often a steward looks, so the work of all together hardly grows with their
+// number.
 #pragma once
 
 #include <map>
@@ -22,6 +24,7 @@ class Steward {
   void tick();
 
  private:
+  void ask_laggards();
   void admit();
   std::optional<size_t> rank() const;
 

@@ -8,8 +8,6 @@
 namespace gyre {
 namespace {
 
-constexpr int kJoinersAtOnce = 32;  // Planning for more would hold up the peer's thread.
-
 // While it is in doubt whether the member that it replaces is dead, a joiner waits: they should share a move.
 bool may_join(const Context& context, const Member& joiner) {
   const PeerId old = joiner.replaces;

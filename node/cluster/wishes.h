@@ -9,6 +9,8 @@
 
 namespace gyre {
 
+inline constexpr int kJoinersAtOnce = 32;  // Planning for more would hold up the peer's thread.
+
 struct Wish {
   std::vector<Holder> holders;
   uint32_t replicas = 0;

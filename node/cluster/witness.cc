@@ -1,11 +1,16 @@
 #include "node/cluster/witness.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace gyre {
 namespace {
 
 constexpr std::string_view kWitnessNote = "witnessed";
+// A large cluster has news of some peer at each save, and should not write all of them for that.
+constexpr std::string_view kLatelyNote = "witnessed lately";
+constexpr size_t kMostLately = 64;
+constexpr Duration kCountRestForEachMember = 1ms;
 constexpr size_t kEntryBytes = 3 * sizeof(uint64_t);
 constexpr Duration kSaveInterval = 200ms;
 constexpr Duration kTimeToObject = 300ms;
@@ -14,10 +19,16 @@ constexpr Duration kTimeToObject = 300ms;
 
 Witness::Witness(const Context& context, View& view)
     : context_(context), view_(view), began_(context.now()), cleared_(!view.shared_state()) {
-  for (std::string_view note = context.store.find_note(kWitnessNote).value_or(""); note.size() >= kEntryBytes;
+  load(kWitnessNote);
+  load(kLatelyNote);
+}
+
+void Witness::load(std::string_view name) {
+  for (std::string_view note = context_.store.find_note(name).value_or(""); note.size() >= kEntryBytes;
        note.remove_prefix(kEntryBytes)) {
     const auto field = [&](size_t index) { return load_big<uint64_t>(&note[index * sizeof(uint64_t)]); };
     seen_[PeerId{field(0)}] = {.nonce = field(1), .reached = field(2)};
+    if (name == kLatelyNote) lately_.insert(PeerId{field(0)});
   }
 }
 
@@ -32,6 +43,7 @@ bool Witness::admits(const Envelope& envelope) {
   }
   if (life.nonce != seen.nonce || life.reached > seen.reached) {
     seen = life;
+    lately_.insert(envelope.from);
     unsaved_ = true;
   }
   return true;
@@ -49,24 +61,37 @@ void Witness::advance() {
 }
 
 void Witness::tick() {
-  if (!view_.vouched_for() && cleared_) {
-    const std::vector<Member>& members = view_.state().members;
-    const auto answered = std::ranges::count_if(members, [&](const Member& member) {
-      return member.id == context_.self() || context_.gossip.health(member.id)->answered != 0;
-    });
-    if (static_cast<size_t>(answered) >= majority_of(members.size())) view_.vouch();
-  }
+  if (!view_.vouched_for() && cleared_ && context_.now() >= next_count_) vouch_if_heard();
+  if (unsaved_ && context_.now() >= next_save_ && !context_.store.backlogged()) save();
+}
 
-  if (!unsaved_ || context_.now() < next_save_ || context_.store.backlogged()) return;
+void Witness::vouch_if_heard() {
+  const std::vector<Member>& members = view_.state().members;
+  next_count_ = context_.now() + kCountRestForEachMember * std::ssize(members);
+  const auto answered = std::ranges::count_if(members, [&](const Member& member) {
+    return member.id == context_.self() || context_.gossip.health(member.id)->answered != 0;
+  });
+  if (static_cast<size_t>(answered) >= majority_of(members.size())) view_.vouch();
+}
+
+void Witness::save() {
   unsaved_ = false;
   next_save_ = context_.now() + kSaveInterval;
-  std::erase_if(seen_, [&](const auto& entry) { return view_.state().find(entry.first) == nullptr; });
-  std::string note;
-  for (const auto& [peer, life] : seen_) {
-    for (const uint64_t field : {static_cast<uint64_t>(peer), life.nonce, life.reached})
-      append_big(note, field);
+  const auto write = [&](std::string_view name, const auto& peers) {
+    std::string note;
+    for (const PeerId peer : peers) {
+      const Life& life = seen_.at(peer);
+      for (const uint64_t field : {static_cast<uint64_t>(peer), life.nonce, life.reached})
+        append_big(note, field);
+    }
+    context_.store.write_note(name, note);
+  };
+  if (lately_.size() > kMostLately) {
+    lately_.clear();
+    erase_if(seen_, [&](const auto& entry) { return view_.state().find(entry.first) == nullptr; });
+    write(kWitnessNote, std::views::keys(seen_));
   }
-  context_.store.write_note(kWitnessNote, note);
+  write(kLatelyNote, lately_);
 }
 
 }  // namespace gyre

@@ -3,10 +3,13 @@
 //
 // Every frame says how far its sender's log has come, and each member remembers that of the others. A peer
 // whose new life began before a point that it was seen to reach is disowned. So a peer that starts asks all
-// the members before it serves.
+// the members, and gives the first few dozen time to object before it serves.
 #pragma once
 
-#include <map>
+#include <set>
+#include <string_view>
+
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "node/context.h"
 
@@ -25,10 +28,16 @@ class Witness {
   void tick();
 
  private:
+  void load(std::string_view name);
+  void save();
+  void vouch_if_heard();
+
   const Context& context_;
   View& view_;
-  std::map<PeerId, Life> seen_;
+  boost::unordered_flat_map<PeerId, Life> seen_;
+  std::set<PeerId> lately_;  // Those that the note of all of them is behind on.
   bool unsaved_ = false;
+  Instant next_count_{};
   Instant next_save_{};
   Instant began_;
   bool cleared_;

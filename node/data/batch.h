@@ -42,7 +42,7 @@ struct Batch {
 
   Goal goal{};
   Step step{};
-  const Span* span = nullptr;  // Of the first errand, in the ticket's epoch.
+  const Replicas* replicas = nullptr;  // Of the first errand, in the ticket's epoch.
   Consistency consistency{};
   Instant deadline;
   Ticket ticket;

@@ -20,11 +20,11 @@ bool are_alike(const ReplicaSet& one, const ReplicaSet& other) {
 }
 
 // A job's answer may not come late, nor its failure much too early.
-bool suits(const Batch& batch, const Job& job, const Span& span, Instant now) {
+bool suits(const Batch& batch, const Job& job, const Replicas& replicas, Instant now) {
   return batch.errands.size() < kErrandsInBatch && batch.bytes < kBytesInBatch &&
          batch.consistency == job.consistency && batch.deadline <= job.deadline &&
          job.deadline - batch.deadline <= (job.deadline - now) / 8 &&
-         are_alike(batch.span->current, span.current) && are_alike(batch.span->next, span.next);
+         are_alike(batch.replicas->current, replicas.current) && are_alike(batch.replicas->next, replicas.next);
 }
 
 }  // namespace
@@ -43,17 +43,17 @@ void Coordinator::spread(Job job, Record record, Done done) {
 
 void Coordinator::board(Goal goal, Step step, Errand&& errand) {
   const Job& job = errand.job;
-  const Span& span = context_.view.placement().span_at(job.key);
+  const Replicas& replicas = context_.view.placement().replicas_at(job.key);
   const Epoch epoch = context_.view.epoch();
   const Instant now = context_.now();
   auto recent = boarding_ | std::views::reverse | std::views::take(kBatchesTried);
   const auto found = std::ranges::find_if(recent, [&](const Batch& batch) {
     return batch.goal == goal && batch.step == step && batch.ticket.epoch == epoch &&
-           suits(batch, job, span, now);
+           suits(batch, job, replicas, now);
   });
   Batch& batch = found != recent.end()
                      ? *found
-                     : boarding_.emplace_back(goal, step, &span, job.consistency, job.deadline,
+                     : boarding_.emplace_back(goal, step, &replicas, job.consistency, job.deadline,
                                               Ticket{context_.post.next_id(), epoch});
   if (goal == Goal::read && step != Step::store) errand.record = {};
   batch.bytes += errand.bytes();
@@ -85,7 +85,7 @@ void Coordinator::launch(Batch&& boarded) {
   away_bytes_ += boarded.bytes;
   const Ticket ticket = boarded.ticket;
   Batch& batch = away_.emplace_hint(away_.end(), ticket.id, std::move(boarded))->second;
-  batch.round = Round(context_, *batch.span, batch.consistency, batch.bytes);
+  batch.round = Round(context_, *batch.replicas, batch.consistency, batch.bytes);
   if (batch.step == Step::store) {
     for (Errand& errand : batch.errands) errand.sent = true;
     for (const PeerId peer : batch.round.ask_all_living()) ask(batch, peer);

@@ -23,12 +23,12 @@ Record with_key(std::string_view key, RecordView record) {
 }
 
 bool has_replica_in_reach(const Context& context, std::string_view key) {
-  return std::ranges::any_of(context.view.placement().span_at(key).current.peers,
+  return std::ranges::any_of(context.view.placement().replicas_at(key).current.peers,
                              [&](PeerId peer) { return context.gossip.reachable(peer); });
 }
 
 bool has_quorum_in_reach(const Context& context, std::string_view key) {
-  return context.view.placement().span_at(key).has_quorum(
+  return context.view.placement().replicas_at(key).has_quorum(
       [&](PeerId peer) { return context.gossip.reachable(peer); });
 }
 

@@ -16,21 +16,20 @@ constexpr Duration kGrace = 250ms;
 
 }  // namespace
 
-Round::Round(const Context& context, const Span& span, Consistency consistency, size_t request_bytes)
-    : Round(context, std::span(&span, 1), consistency, 0s) {
+Round::Round(const Context& context, const Replicas& span, Consistency consistency, size_t request_bytes)
+    : Round(context, ReplicasOfSpans{std::cref(span)}, consistency, 0s) {
   repeat_at_ += Duration(request_bytes / kSlowBytesPerMicrosecond);
 }
 
-Round::Round(const Context& context, std::span<const Span> spans, Consistency consistency,
-             Duration time_to_answer)
+Round::Round(const Context& context, ReplicasOfSpans spans, Consistency consistency, Duration time_to_answer)
     : context_(&context),
-      spans_(spans),
+      spans_(std::move(spans)),
       consistency_(consistency),
       began_(context.now()),
       hedge_at_(began_ + time_to_answer + kHedgeAfter),
       repeat_at_(began_ + time_to_answer + kRepeatAfter) {}
 
-size_t Round::needed(const Span& span, const ReplicaSet& set) const {
+size_t Round::needed(const Replicas& span, const ReplicaSet& set) const {
   switch (consistency_) {
     case Consistency::one:
       return &set == &span.current ? 1 : 0;  // The next replicas may have nothing yet.
@@ -42,24 +41,24 @@ size_t Round::needed(const Span& span, const ReplicaSet& set) const {
   return set.quorum;
 }
 
-bool Round::satisfied(const Span& span, const std::predicate<PeerId> auto& counts) const {
+bool Round::satisfied(const Replicas& span, const std::predicate<PeerId> auto& counts) const {
   const auto has_enough = [&](const ReplicaSet& set) {
     return static_cast<size_t>(std::ranges::count_if(set.peers, counts)) >= needed(span, set);
   };
   return span.has_replicas() && has_enough(span.current) && has_enough(span.next);
 }
 
-bool Round::enough_for(const Span& span, const Peers& peers) const {
+bool Round::enough_for(const Replicas& span, const Peers& peers) const {
   return satisfied(span, [&](PeerId peer) { return contains(peers, peer); });
 }
 
 bool Round::enough(const Peers& peers) const {
-  return std::ranges::all_of(spans_, [&](const Span& span) { return enough_for(span, peers); });
+  return std::ranges::all_of(spans_, [&](const Replicas& span) { return enough_for(span, peers); });
 }
 
 Peers Round::all_peers() const {
-  Peers all = spans_.front().all_peers();
-  for (const Span& span : spans_.subspan(1)) {
+  Peers all = spans_.front().get().all_peers();
+  for (const Replicas& span : std::span(spans_).subspan(1)) {
     for (const PeerId peer : span.all_peers()) {
       if (!contains(all, peer)) all.push_back(peer);
     }
@@ -68,7 +67,7 @@ Peers Round::all_peers() const {
 }
 
 Peers Round::ask_enough(const std::invocable<Peers&> auto& order) {
-  for (const Span& span : spans_) {
+  for (const Replicas& span : spans_) {
     if (!asked_.empty() && enough_for(span, asked_)) continue;
     for (const ReplicaSet* set : {&span.current, &span.next}) {
       Peers others;
@@ -141,13 +140,13 @@ bool Round::hopeless(bool writes) const {
   };
   const auto counts = [&](PeerId peer) { return contains(answered_, peer) || may_yet_answer(peer); };
   return age() >= kGrace &&
-         !std::ranges::all_of(spans_, [&](const Span& span) { return satisfied(span, counts); });
+         !std::ranges::all_of(spans_, [&](const Replicas& span) { return satisfied(span, counts); });
 }
 
 std::string Round::shortfall() const {
   const auto unmet =
-      std::ranges::find_if(spans_, [&](const Span& span) { return !enough_for(span, answered_); });
-  const Peers replicas = (unmet != spans_.end() ? *unmet : spans_.front()).all_peers();
+      std::ranges::find_if(spans_, [&](const Replicas& span) { return !enough_for(span, answered_); });
+  const Peers replicas = (unmet != spans_.end() ? *unmet : spans_.front()).get().all_peers();
   Peers silent;
   for (const PeerId peer : replicas) {
     if (!contains(answered_, peer)) silent.push_back(peer);

@@ -11,10 +11,10 @@ class Round {
  public:
   Round() = default;
   // The round must be replaced when the epoch changes, because the span goes with it.
-  Round(const Context& context, const Span& span, Consistency consistency, size_t request_bytes = 0);
+  Round(const Context& context, const Replicas& span, Consistency consistency, size_t request_bytes = 0);
+  Round(const Context& context, const Span& span, Consistency consistency, size_t request_bytes = 0) = delete;
   // Each peer answers for all the spans that it holds, and may need some time to.
-  Round(const Context& context, std::span<const Span> spans, Consistency consistency,
-        Duration time_to_answer);
+  Round(const Context& context, ReplicasOfSpans spans, Consistency consistency, Duration time_to_answer);
 
   // Each of these returns peers that have not been asked, and counts them as asked.
   Peers ask_fewest();
@@ -29,7 +29,7 @@ class Round {
   const Peers& answered() const { return answered_; }
 
   bool enough(const Peers& peers) const;
-  bool enough_for(const Span& span, const Peers& peers) const;
+  bool enough_for(const Replicas& span, const Peers& peers) const;
   Duration age() const { return context_->now() - began_; }
   bool complete() const { return enough(answered_); }
   // So many replicas are dead, or cannot write if they have to, that there is no point in waiting.
@@ -39,12 +39,12 @@ class Round {
 
  private:
   Peers ask_enough(const std::invocable<Peers&> auto& order);
-  size_t needed(const Span& span, const ReplicaSet& set) const;
-  bool satisfied(const Span& span, const std::predicate<PeerId> auto& counts) const;
+  size_t needed(const Replicas& span, const ReplicaSet& set) const;
+  bool satisfied(const Replicas& span, const std::predicate<PeerId> auto& counts) const;
   Peers all_peers() const;
 
   const Context* context_ = nullptr;
-  std::span<const Span> spans_;
+  ReplicasOfSpans spans_;
   Consistency consistency_{};
   Peers asked_;
   Peers answered_;

@@ -36,7 +36,7 @@ void Router::start(const Table& table, Request&& request, Instant deadline, bool
 // Any peer can coordinate, so with no replica in sight this one does, and can then say just what failed.
 std::optional<PeerId> Router::choose_replica(const Table& table, const Job& job,
                                              const Request& request) const {
-  const Span& span = context_.view.placement().span_at(job.key);
+  const Replicas& span = context_.view.placement().replicas_at(job.key);
   if (span.held_by(context_.self()) && !request.conditional()) return std::nullopt;
   if (job.consistency == Consistency::one && request.writes() && table.conflicts != Conflicts::keep)
     return std::nullopt;

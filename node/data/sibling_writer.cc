@@ -26,7 +26,7 @@ void SiblingWriter::add(const std::shared_ptr<Change>& change, const Record& fou
   const std::string& key = change->job.key;
   const bool deletes = change->draft.kind == RecordKind::tombstone;
   const bool holds =
-      context_.view.placement().span_at(key).held_by(context_.self()) && !context_.store.backlogged();
+      context_.view.placement().replicas_at(key).held_by(context_.self()) && !context_.store.backlogged();
   Siblings before = Siblings::of(found);
   before.drop_expired(context_.clock.now());
 

@@ -74,12 +74,12 @@ void Aggregator::begin_task(Run& run) {
   auto [range, by_rows] = run.backlog.take();
   if (by_rows || !context_.view.has_table_of(range.begin)) return read_rows(run, range);
 
-  const Span& span = context_.view.placement().span_at(range.begin);
+  const Span span = context_.view.placement().span_at(range.begin);
   run.backlog.add({span.range.end, range.end}, false);
   range = intersection(range, span.range);
   if (run.request.trace) note_visits(run.result.plan, context_.view.state().layout, range);
   if (!span.salts.all()) return read_rows(run, range);
-  Round round(context_, span, run.request.consistency);
+  Round round(context_, context_.view.placement().replicas_at(range.begin), run.request.consistency);
   Peers turns = round.ask_any();
   if (!round.enough(turns)) return read_rows(run, range);
   // The one that has had least to do comes last, and does the counting.

@@ -85,7 +85,7 @@ KeyRange Route::leg(const KeyRange& rest, const KeyRange& ranks, const Placement
   if (!is_ordered(table_at(positions_.begin))) return rest;
   const std::vector<KeyRange> left = stretches(rest, ranks);
   if (left.empty()) return {};
-  const std::span<const Span> spans = placement.spans_in(left.front());
+  const std::span<const Span> spans = placement.listed_in(left.front());
   return intersection(rest, (query_->direction == Direction::forward ? spans.front() : spans.back()).range);
 }
 

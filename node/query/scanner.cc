@@ -88,7 +88,7 @@ void Scanner::open_round(Walk& walk) {
     return walk.search.reset();
   }
   if (walk.trace) note_visits(walk.plan, context_.view.state().layout, walk.route.home(leg));
-  walk.round = Round(context_, context_.view.placement().spans_in(walk.route.home(leg)), walk.consistency,
+  walk.round = Round(context_, context_.view.placement().replicas_in(walk.route.home(leg)), walk.consistency,
                      kTimeToSearch);
   const Peers peers = walk.scan.local ? Peers{context_.self()} : walk.round.ask_fewest();
   const size_t page_bytes =
@@ -139,7 +139,7 @@ std::vector<Scanner::Nominated> Scanner::collate(Walk& walk) const {
   const auto holds = [&](PeerId peer, std::string_view position) {
     const bool local_entry = walk.plan.access == Plan::Access::local_index;
     return walk.scan.local || context_.view.placement()
-                                  .span_at(local_entry ? walk.route.subject(position) : position)
+                                  .replicas_at(local_entry ? walk.route.subject(position) : position)
                                   .held_by(peer);
   };
   std::map<std::string_view, Nominated> by_position;
@@ -184,7 +184,7 @@ void Scanner::merge(Walk& walk) {
     const size_t count = positions.empty() ? 1 : std::exchange(positions[key], 0);
     if (count == 0) continue;
     const auto is_sure = [&] {
-      return walk.round.enough_for(context_.view.placement().span_at(key), said.holders) &&
+      return walk.round.enough_for(context_.view.placement().replicas_at(key), said.holders) &&
              said.newest.view().expires() > now;
     };
     if (walk.scan.local) {

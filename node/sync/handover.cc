@@ -23,7 +23,7 @@ void Handover::on(PeerId from, const Offer& offer) {
       taking_.contains(from))
     return;
   if (taken_from_.contains(from)) return context_.post.send(from, Taken{offer.epoch});
-  taking_[from] = syncs_.start(from, context_.view.placement().scopes_where([&](const Span& span) {
+  taking_[from] = syncs_.start(from, context_.view.placement().scopes_where([&](const Replicas& span) {
     return span.held_by(context_.self()) && !span.held_by(from);
   }));
 }
@@ -52,16 +52,25 @@ void Handover::confirm_taken() {
   });
 }
 
+// It goes from record to record, since in a large cluster nearly all spans have none here.
 std::optional<std::vector<Span>> Handover::find_strays() const {
   std::vector<Span> strays;
-  for (const Span& span : context_.view.placement().spans()) {
-    if (span.held_by(context_.self())) continue;
-    bool any = false;
-    context_.store.scan(span.range, [&](RecordView) { return !(any = true); });
-    if (!any) continue;
-    const std::optional<Digest> held = context_.store.digest(span);
-    if (!held) return std::nullopt;
-    if (held->entries != 0) strays.push_back(span);
+  for (const Table& table : context_.view.state().tables) {
+    for (KeyRange rest = whole_table(table.id); !rest.empty();) {
+      std::string key;
+      context_.store.scan(rest, [&](RecordView record) {
+        key = record.key();
+        return false;
+      });
+      if (key.empty()) break;
+      for (const Span& span : context_.view.placement().spans_in({key, position_after(key)})) {
+        rest.begin = span.range.end;
+        if (span.held_by(context_.self())) continue;
+        const std::optional<Digest> held = context_.store.digest(span);
+        if (!held) return std::nullopt;
+        if (held->entries != 0) strays.push_back(span);
+      }
+    }
   }
   return strays;
 }

@@ -21,8 +21,8 @@ void Mover::epoch_changed() {
   total_share_ = done_share_ = 0;
   moved_bytes_ = 0;
   const PeerId self = context_.self();
-  for (const Span& span : context_.view.placement().spans()) {
-    if (!contains(span.next.peers, self)) continue;
+  const auto comes_here = [&](const Replicas& span) { return contains(span.next.peers, self); };
+  for (const Span& span : context_.view.placement().spans_where(comes_here)) {
     waiting_.push_back({span, contains(span.current.peers, self) ? Peers{self} : Peers{}});
     total_share_ += span.share;
   }

@@ -7,16 +7,15 @@ namespace gyre {
 
 std::vector<PeerId> neighbours(const Context& context) {
   std::set<PeerId> found;
-  for (const Span& span : context.view.placement().spans()) {
-    if (contains(span.current.peers, context.self()))
-      found.insert(span.current.peers.begin(), span.current.peers.end());
-  }
+  const auto is_ours = [&](const Replicas& span) { return contains(span.current.peers, context.self()); };
+  for (const Span& span : context.view.placement().spans_where(is_ours))
+    found.insert(span.current.peers.begin(), span.current.peers.end());
   found.erase(context.self());
   return {found.begin(), found.end()};
 }
 
 std::vector<Scope> scopes_shared_with(const Context& context, PeerId neighbour) {
-  return context.view.placement().scopes_where([&](const Span& span) {
+  return context.view.placement().scopes_where([&](const Replicas& span) {
     return contains(span.current.peers, context.self()) && contains(span.current.peers, neighbour);
   });
 }

@@ -79,7 +79,7 @@ void Audits::judge_oldest(Run& run) {
 void Audits::judge(Run& run, const Record& record) const {
   const Table* table = context_.view.state().find(table_at(record.key()));
   if (table == nullptr || context_.view.is_purged(record.view()) ||
-      !context_.view.placement().span_at(record.key()).held_by(context_.self())) {
+      !context_.view.placement().replicas_at(record.key()).held_by(context_.self())) {
     return;
   }
   const Record own = context_.store.copy_of(record.key());

@@ -83,7 +83,7 @@ void Sweeper::sweep(RecordView record) {
 }
 
 void Sweeper::expire(RecordView record) {
-  if (!contains(context_.view.placement().span_at(record.key()).current.peers, context_.self())) return;
+  if (!contains(context_.view.placement().replicas_at(record.key()).current.peers, context_.self())) return;
 
   if (record.kind() == RecordKind::siblings) {
     Siblings siblings = Siblings::of(record);

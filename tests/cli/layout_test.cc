@@ -133,7 +133,8 @@ TEST_CASE("a plan says what changes, and how many bytes that moves") {
   target.directory.spread(keys_between(kReadings, "m", {}), 2);
   target.tracts[0].range = keys_between(kReadings, "f", "m");
   target.tracts.insert(target.tracts.begin(), {keys_between(kReadings, {}, "f"), {sample.three_from(1)}});
-  sample.state.blueprint = Blueprint{7, 0, target};
+  target.since = 7;
+  sample.state.blueprint = Blueprint{0, target};
 
   const Outlook outlook = outlook_of(sample.status());
   CHECK(outlook.changes ==

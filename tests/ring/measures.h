@@ -40,7 +40,7 @@ inline Balance balance_of(const Ring& ring) {
 inline double moved(const Ring& from, const Ring& to) {
   const Placement placement(state_of(from, to));
   double copies = 0;
-  for (const Span& span : placement.spans()) {
+  for (const Span& span : placement.spans_where(&Replicas::moving)) {
     copies += width(span.range) * static_cast<double>(span.all_peers().size() - span.current.peers.size());
   }
   return copies;

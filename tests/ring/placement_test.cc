@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <limits>
+#include <utility>
 
 #include <doctest/doctest.h>
 
@@ -27,7 +28,7 @@ Ring ring_of(const Peers& peers, uint32_t replicas) {
   return ring;
 }
 
-bool is_quorum(const Span& span, const Peers& peers) {
+bool is_quorum(const Replicas& span, const Peers& peers) {
   return span.has_quorum([&](PeerId peer) { return contains(peers, peer); });
 }
 
@@ -47,7 +48,7 @@ TEST_CASE("spans cover the table in order, with no gap and none empty") {
     const Ring ring = arbitrary_ring(random);
     const Placement placement(state_of(ring, arbitrary_ring(random)));
     std::string reached = at(0);
-    for (const Span& span : placement.spans()) {
+    for (const Span& span : placement.spans_in(whole_table(TableId::standard))) {
       REQUIRE(span.range.begin == reached);
       REQUIRE_FALSE(span.range.empty());
       reached = span.range.end;
@@ -65,17 +66,66 @@ TEST_CASE("every key is placed where a plain walk of both rings puts it") {
     for (const Token token : edge_tokens(ring, target.value_or(ring))) {
       const Peers current = naive_replicas(ring, token);
       const Peers next = naive_replicas(target.value_or(ring), token);
-      const Span& span = placement.span_at(at(token));
+      const Replicas& span = placement.replicas_at(at(token));
       REQUIRE(span.current.peers == current);
       REQUIRE(span.next.peers == (std::ranges::is_permutation(current, next) ? Peers{} : next));
-      REQUIRE(&placement.span_at(at(token) + "\xff\xff") == &span);
+      REQUIRE(&placement.replicas_at(at(token) + "\xff\xff") == &span);
     }
   }
 }
 
+TEST_CASE("each way of finding a span agrees with the list of them, in all tables and around pinned keys") {
+  Random random(3);
+  for (int round = 0; round < 60; ++round) {
+    ClusterState state = state_of(arbitrary_ring(random), arbitrary_ring(random));
+    state.tables.push_back({TableId{2}, "second"});
+    for (Layout* layout : {&state.layout, &state.move->target}) {
+      const KeyRange pinned = records_of(random.pick(state.tables).id, std::to_string(random.below(2)));
+      layout->tracts.push_back({pinned, {{random.pick(layout->ring.holders).id}}});
+    }
+    const Placement placement(state);
+    std::vector<Span> all;
+    for (const Table& table : state.tables) {
+      const std::vector<Span> spans = placement.spans_in(whole_table(table.id));
+      const auto as_replicas = [](const Replicas& each) { return each; };
+      REQUIRE(std::ranges::equal(spans, placement.replicas_in(whole_table(table.id)), {}, as_replicas,
+                                 as_replicas));
+      all.insert(all.end(), spans.begin(), spans.end());
+    }
+    std::string reached = at(0);
+    for (const Span& span : all) {
+      REQUIRE(std::exchange(reached, span.range.end) == span.range.begin);
+      REQUIRE(placement.span_at(span.range.begin) == span);
+      REQUIRE(placement.spans_in(span.range) == std::vector{span});
+    }
+    for (const Tract& tract : state.layout.tracts)
+      REQUIRE(placement.replicas_at(tract.range.begin).current.peers == tract.buckets.front());
+    const auto held = [](const Replicas& span) { return span.held_by(PeerId{1}); };
+    std::erase_if(all, std::not_fn(held));
+    REQUIRE(placement.spans_where(held) == all);
+    REQUIRE((placement.share_where(held) == 0) == all.empty());
+  }
+}
+
+TEST_CASE("a position that stops short within a token lies before that token") {
+  Ring ring = ring_of({kA, kB}, 1);
+  ring.nodes[0].token = kQuarter - 1;
+  const Placement placement(state_of(ring));
+  CHECK(placement.replicas_at(at(kQuarter)).held_by(kB));
+  CHECK(placement.replicas_at(at(kQuarter).substr(0, 5)).held_by(kA));
+}
+
+TEST_CASE("hashed tables, and epochs with one ring, share their replicas in memory") {
+  ClusterState state = state_of(ring_of({kA, kB, kC}, 2));
+  const Placement before(state);
+  state.tables.push_back({TableId{2}, "second"});
+  CHECK(&Placement(state).replicas_at(position(TableId{2}, 1)) == &before.replicas_at(at(1)));
+  CHECK(Placement(state) != before);
+}
+
 TEST_CASE("a moving span needs a quorum of its old replicas and of its new ones") {
   const Placement placement(state_of(ring_of({kA, kB, kC}, 3), ring_of({kA, kB, kD}, 3)));
-  const Span& span = placement.span_at(at(1));
+  const Replicas& span = placement.replicas_at(at(1));
   CHECK(span.moving());
   CHECK(span.held_by(kC));
   CHECK(span.held_by(kD));
@@ -115,7 +165,7 @@ TEST_CASE(
 
 TEST_CASE("a peer's ranges join neighbouring spans, but not across the wrap") {
   const Placement placement(state_of(ring_of({kA, kB, kC, kD}, 3)));
-  const auto held = [](const Span& span) { return span.held_by(kB); };
+  const auto held = [](const Replicas& span) { return span.held_by(kB); };
   CHECK(placement.scopes_where(held) ==
         std::vector<Scope>{{{at(0), at(2 * kQuarter + 1)}},
                            {{at(3 * kQuarter + 1), whole_table(TableId::standard).end}}});

@@ -107,13 +107,13 @@ TEST_CASE("each record of a spread key is in one span, which has its bucket in b
   state.directory.spread(between("a", "b"), 5);
   state.move = Move{.target = tidied(state, state.layout.ring)};
   const Placement placement(state);
-  CHECK(placement.share_where([](const Span&) { return true; }) == doctest::Approx(1));
+  CHECK(placement.share_where([](const Replicas&) { return true; }) == doctest::Approx(1));
   for (int number = 0; number < 500; ++number) {
     const std::string key = stored_key(kRangeTable, "a" + std::to_string(number));
     const auto has_key = [&](const Span& span) { return span.range.contains(key) && span.salts.cover(key); };
-    const Span& span = placement.span_at(key);
+    const Span span = placement.span_at(key);
     REQUIRE(has_key(span));
-    REQUIRE(std::ranges::count_if(placement.spans(), has_key) == 1);
+    REQUIRE(std::ranges::count_if(placement.spans_in(whole_table(kRangeTable)), has_key) == 1);
     REQUIRE(span.current.peers == covering(state.layout.tracts, key)->buckets[bucket_of(salt_of(key), 3)]);
     REQUIRE(std::ranges::is_permutation(
         (span.moving() ? span.next : span.current).peers,

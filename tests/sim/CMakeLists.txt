@@ -6,7 +6,7 @@ target_link_libraries(gyre_sim PUBLIC gyre_checker gyre_node)
 
 gyre_test(scenario
   SOURCES atomic_test.cc checker_test.cc data_test.cc deletion_test.cc healing_test.cc heat_test.cc losses_test.cc
-          membership_test.cc moves_test.cc rolling_test.cc script.cc
+          membership_test.cc moves_test.cc rolling_test.cc scale_test.cc script.cc
   LIBRARIES gyre_sim)
 
 gyre_test(query SOURCES model.cc partition_test.cc query_test.cc router_test.cc script.cc LIBRARIES gyre_sim)

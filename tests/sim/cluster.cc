@@ -6,6 +6,9 @@
 
 #include "base/assert.h"
 #include "base/text.h"
+#include "node/cluster/wishes.h"
+#include "ring/planner.h"
+#include "wire/peer_codec.h"
 
 namespace gyre::sim {
 namespace {
@@ -44,10 +47,34 @@ void Cluster::form(size_t peers) {
   GYRE_ASSERT(settle());
 }
 
-Machine* Cluster::running_at(const Address& address) {
-  const auto found = std::ranges::find_if(
-      machines, [&](const Machine& each) { return each.up() && each.address() == address; });
-  return found == machines.end() ? nullptr : &*found;
+void Cluster::form_at_once(size_t peers) {
+  auto state = std::make_shared<ClusterState>(
+      ClusterState{.cluster = ClusterId{random.next()},
+                   .epoch = 1,
+                   .settings = blueprint.settings,
+                   .layout = {.ring = {.tokens_per_weight = blueprint.tokens_per_weight}, .since = 1},
+                   .protocol = blueprint.versions.newest});
+  std::vector<Holder> holders;
+  while (holders.size() < peers) {
+    const Machine& machine = add({"nowhere:1"});
+    state->members.push_back({.id = machine.id(), .address = machine.address(), .role = Role::member});
+    holders.push_back({machine.id()});
+    if (holders.size() % kJoinersAtOnce == 1 || holders.size() == peers)
+      state->layout.ring = plan_ring(state->layout.ring, holders, state->settings.replicas);
+  }
+  std::ranges::sort(state->members, {}, &Member::id);
+
+  Envelope news{.cluster = state->cluster, .epoch = state->epoch};
+  news.messages.emplace_back(News{state});
+  const auto frame = std::make_shared<std::string>();
+  encode_envelope(news, *frame);
+  for (Machine& machine : machines) machine.receive("nowhere:1", frame);
+  const auto has_met_all = [&](const Machine& machine) {
+    return std::ranges::all_of(state->members, [&](const Member& member) {
+      return member.id == machine.id() || machine.context().gossip.health(member.id)->answered != 0;
+    });
+  };
+  GYRE_ASSERT(settle() && poll([&] { return std::ranges::all_of(machines, has_met_all); }, 1min));
 }
 
 std::vector<Machine*> Cluster::running() {
@@ -99,11 +126,13 @@ bool Cluster::settled() {
       })) {
     return false;
   }
-  return std::ranges::all_of(running(), [&](const Machine* machine) {
+  const std::vector<Machine*> all = running();
+  const auto is_done = [&](const Machine* machine) {
     const Report& report = machine->context().gossip.health(machine->id())->report;
-    return machine->state() && *machine->state() == *newest && newest->find(machine->id()) != nullptr &&
-           report.epoch == newest->epoch && !report.has_strays;
-  });
+    return newest->find(machine->id()) != nullptr && report.epoch == newest->epoch && !report.has_strays;
+  };
+  return std::ranges::all_of(all, is_done) &&
+         std::ranges::all_of(all, [&](const Machine* machine) { return *machine->state() == *newest; });
 }
 
 bool Cluster::settle(Duration limit) {
@@ -141,7 +170,7 @@ std::optional<std::string> Cluster::disagreement() {
   const Placement placement(*state());
   for (const auto& [key, stamps] : copies) {
     if (state()->find(table_at(key)) == nullptr) return "a dropped table still has records";
-    const Peers& replicas = placement.span_at(key).current.peers;
+    const Peers& replicas = placement.replicas_at(key).current.peers;
     const auto is_right = [&, newest = stamps.begin()->second](const auto& copy) {
       return contains(replicas, copy.first) && copy.second == newest;
     };

@@ -22,9 +22,11 @@ class Cluster {
   Machine& add(std::vector<Address> join);
   // Starts so many with one --join list, and runs until they have settled.
   void form(size_t peers);
+  // The same end, with no joins: they are all told one state, whose ring is planned as their joins would have
+  // it.
+  void form_at_once(size_t peers);
 
   Machine& operator[](size_t index) { return machines[index]; }
-  Machine* running_at(const Address& address);
   std::vector<Machine*> running();
   std::vector<Address> addresses();
   // The newest that any running machine has.

@@ -60,7 +60,7 @@ TEST_CASE("a forwarded write that the network repeats much later is not applied 
     REQUIRE(put(cluster, cluster[0], key, "old") == Outcome::done);
     REQUIRE(put(cluster, cluster[0], key, "new") == Outcome::done);
     for (const bool after_a_restart : {false, true}) {
-      Machine& receiver = *cluster.running_at(forward.to);
+      Machine& receiver = *cluster.network.listener_at(forward.to);
       if (after_a_restart) receiver.kill();
       receiver.start();
       cluster.network.send(forward);

@@ -17,6 +17,7 @@ void Machine::start() {
   });
   peer_ = std::make_unique<Peer>(config, static_cast<Host&>(*this), *disk_, cluster_.random.next());
   config.hints = {};
+  cluster_.network.came_up(*this);
   run([] {});
   await_tick();
 }

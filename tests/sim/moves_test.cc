@@ -127,7 +127,7 @@ TEST_CASE("a move ends with no operator, whoever dies halfway") {
 TEST_CASE("a state that its proposer chose and told nobody is chosen again") {
   for_some_seeds([](Cluster& cluster) {
     cluster.form(3);
-    cluster.network.drops = carries<News>;
+    cluster.network.drops = carries<News, Amendment>;
     REQUIRE(cluster.call(cluster[0], {Configure{.evict_after = 77s}}).outcome == Outcome::done);
     cluster[0].kill();
     cluster.network.heal();

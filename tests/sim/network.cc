@@ -26,12 +26,20 @@ void Network::send(const Packet& packet) {
 }
 
 void Network::deliver(const Packet& packet) {
-  if (Machine* receiver = cluster_.running_at(packet.to)) return receiver->receive(packet.from, packet.frame);
-  Machine* sender = cluster_.running_at(packet.from);
+  if (Machine* receiver = listener_at(packet.to)) return receiver->receive(packet.from, packet.frame);
+  Machine* sender = listener_at(packet.from);
   if (sender != nullptr && !silent_.contains(packet.to)) sender->link_failed(packet.to);
 }
 
+Machine* Network::listener_at(const Address& address) const {
+  const auto found = listening_.find(address);
+  return found != listening_.end() ? found->second : nullptr;
+}
+
+void Network::came_up(Machine& machine) { listening_.try_emplace(machine.address(), &machine); }
+
 void Network::went_down(const Address& address, bool silently) {
+  listening_.erase(address);
   if (silently) {
     silent_.insert(address);
     return;

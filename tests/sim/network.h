@@ -8,6 +8,8 @@
 #include <string>
 #include <utility>
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include "base/address.h"
 #include "base/time.h"
 #include "wire/messages.h"
@@ -15,6 +17,7 @@
 namespace gyre::sim {
 
 class Cluster;
+class Machine;
 
 struct Packet {
   Address from;
@@ -25,10 +28,10 @@ struct Packet {
   Envelope open() const;
 };
 
-template <class Kind>
+template <class... Kinds>
 bool carries(const Packet& packet) {
   return std::ranges::any_of(packet.open().messages,
-                             [](const Message& message) { return std::holds_alternative<Kind>(message); });
+                             [](const Message& message) { return is_one_of<Kinds...>(message); });
 }
 
 // Carries real, encoded frames. Each has its own delay, so they overtake each other even in fair weather.
@@ -44,6 +47,9 @@ class Network {
   explicit Network(Cluster& cluster) : cluster_(cluster) {}
 
   void send(const Packet& packet);
+  // Null if no machine is running there.
+  Machine* listener_at(const Address& address) const;
+  void came_up(Machine& machine);
   void went_down(const Address& address, bool silently);
 
   // In one direction only.
@@ -60,6 +66,7 @@ class Network {
   void deliver(const Packet& packet);
 
   Cluster& cluster_;
+  boost::unordered_flat_map<Address, Machine*> listening_;
   std::set<std::pair<Address, Address>> cuts_;
   std::set<Address> silent_;  // A call to these is not even refused.
   uint64_t fingerprint_ = 0;

@@ -113,6 +113,7 @@ TEST_CASE(
   Shelf shelf(cluster, create);
   const Epoch made = cluster.state()->layout.since;
   for (const char* key : {"a", "d", "i", "m", "q", "z"}) shelf.store(key, "value");
+  come_to_rest(cluster);
   CHECK(fullest_over_mean(cluster, whole_table(shelf.table().id)) == 1);
   shelf.store_each(100, [](int number) { return Request{Put{numbered(number), "value"}}; });
   order(shelf, create);
@@ -322,7 +323,7 @@ TEST_CASE_FIXTURE(Manual, "a plan says what each peer will hold, and how much wi
   const Blueprint shown = plan();
   const Status seen = status(cluster, cluster[0]);
   const Forecast foreseen = forecast(*seen.state, shown.target, seen.sizes());
-  order(shelf, Commit{shown.id});
+  order(shelf, Commit{shown.id()});
   CHECK(foreseen.bytes_to_move == cluster[0].context().store.total().bytes);
   for (const Machine& machine : cluster.machines) {
     CHECK(foreseen.peers.at(machine.id()).after.bytes == machine.context().store.total().bytes);
@@ -339,10 +340,10 @@ TEST_CASE_FIXTURE(Manual,
   CHECK(has(refusal(shelf, PinKeys{{"tenant"}, {cluster[4].id()}}), "has not finished joining"));
   CHECK(has(refusal(shelf, Commit{}), "out of date"));
   const Blueprint second = plan();
-  CHECK(has(refusal(shelf, Commit{first.id}), "out of date"));
+  CHECK(has(refusal(shelf, Commit{first.id()}), "out of date"));
   order(shelf, PinKeys{{"tenant"}, {cluster[0].id()}});
   CHECK(cluster.state()->layout.directory.pins.size() == 1);
-  CHECK(has(refusal(shelf, Commit{second.id}), "out of date"));
+  CHECK(has(refusal(shelf, Commit{second.id()}), "out of date"));
   CHECK(cluster.state()->layout.ring.holders.size() == 4);
 }
 

@@ -46,7 +46,7 @@ std::string key_on(Cluster& cluster, const std::vector<PeerId>& peers, PeerId bu
   const Placement placement(*cluster.state());
   for (int number = 0; number < 10'000; ++number) {
     std::string key = fmt::format("chosen-{}", number);
-    const Span& span = placement.span_at(stored_key(TableId::standard, key));
+    const Replicas& span = placement.replicas_at(stored_key(TableId::standard, key));
     if (std::ranges::all_of(peers, [&](PeerId peer) { return span.held_by(peer); }) && !span.held_by(but_not))
       return key;
   }
@@ -54,7 +54,7 @@ std::string key_on(Cluster& cluster, const std::vector<PeerId>& peers, PeerId bu
 }
 
 Peers replicas_of(Cluster& cluster, const std::string& key) {
-  return Placement(*cluster.state()).span_at(stored_key(TableId::standard, key)).current.peers;
+  return Placement(*cluster.state()).replicas_at(stored_key(TableId::standard, key)).current.peers;
 }
 
 uint64_t stored_entries(Cluster& cluster) {

@@ -98,7 +98,7 @@ struct Shelf {
 // Replicas then stay as they are, but for what reads write back.
 inline void stop_repairs(Cluster& cluster) {
   cluster.network.drops = [](const Packet& packet) {
-    return packet.lane == Lane::bulk && (carries<Fetch>(packet) || carries<Compare>(packet));
+    return packet.lane == Lane::bulk && carries<Fetch, Compare>(packet);
   };
 }
 

@@ -193,7 +193,8 @@ class Storm {
   void deafen(Machine& machine) {
     tell("keep all news from", machine);
     cluster_.network.drops = [&machine](const Packet& packet) {
-      return packet.to == machine.address() && packet.lane == Lane::control && carries<News>(packet);
+      return packet.to == machine.address() && packet.lane == Lane::control &&
+             carries<News, Amendment>(packet);
     };
     for_a_while([this] { cluster_.network.drops = nullptr; });
     change();
