@@ -22,7 +22,7 @@ Acceptor::Slot* Acceptor::promise(PeerId from, Ticket ticket, std::string_view k
     return nullptr;
   }
   if (slots_.empty()) slots_.assign(kSlots, {ceiling_});
-  Slot& slot = slots_[token_at(key) % kSlots];
+  Slot& slot = slots_[token_of(key) % kSlots];
   if (ballot < slot.promised) {
     context_.post.send(from, Promise{ticket, slot.promised});
     return nullptr;
@@ -53,7 +53,8 @@ void Acceptor::tell(PeerId to, const Prepare& prepare) const {
 }
 
 void Acceptor::on(PeerId from, Accept accept) {
-  Slot* slot = promise(from, accept.ticket, accept.proposal.key(), accept.proposal.stamp());
+  Slot* slot =
+      promise(from, accept.ticket, subject_of_proposal(accept.proposal.key()), accept.proposal.stamp());
   if (slot == nullptr) return;
   context_.store.write(std::move(accept.proposal));
   slot->accepted_until = context_.store.written();

@@ -305,7 +305,7 @@ TEST_CASE("one key's many records expire, and give their space back, while more 
   shelf.store_each(3000, [](int n) {
     return Request{.action = Put{"sensor", std::string(500, 'v')}, .sort = std::to_string(-n)};
   });
-  CHECK(cluster.poll([&] { return stored_entries(cluster) == 0; }, 3min));
+  CHECK(cluster.poll([&] { return stored_entries(cluster) == 0; }, 15s));
 }
 
 TEST_CASE("verify finds an entry that is missing from an index, and repair puts it back") {
