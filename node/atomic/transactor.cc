@@ -38,7 +38,8 @@ void Transactor::enqueue(Caller caller) {
 }
 
 void Transactor::next_batch(Line& line) {
-  line.batch = {context_.post.next_id()};
+  line.batch = Batch();
+  line.batch.id = context_.post.next_id();
   if (!line.waiting.empty()) return prepare(line);
   by_ticket_.erase(line.ticket.id);
   lines_.erase(lines_.find(line.key));

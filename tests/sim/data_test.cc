@@ -1,4 +1,5 @@
 #include <map>
+#include <utility>
 
 #include "tests/sim/script.h"
 #include "tests/sim/storm.h"
@@ -7,10 +8,11 @@ namespace gyre::sim {
 namespace {
 
 TEST_CASE("a seed replays exactly, and is no gentle one") {
+  uint64_t another = 0;
   for (uint64_t seed = 1; seed <= 3; ++seed) {
     const Verdict verdict = run_storm(seed);
     CHECK(verdict.fingerprint == run_storm(seed).fingerprint);
-    CHECK(verdict.fingerprint != run_storm(seed + 100).fingerprint);
+    CHECK(verdict.fingerprint != std::exchange(another, verdict.fingerprint));
     CHECK(verdict.operations >= 1000);
     CHECK(verdict.faults >= 5);
     CHECK(verdict.moves >= 1);
