@@ -126,9 +126,9 @@ void Run::check_values(const Step& step, std::span<const std::string_view> value
             std::ranges::adjacent_find(records, std::greater_equal(), key_of) == records.end();
   } else {
     if (step.verb == Verb::query) std::ranges::sort(records);
-    uint64_t next = step.record - step.record % kGroup;
-    right = records.size() == std::min(kGroup, order.count - next) &&
-            std::ranges::all_of(records, [&](uint64_t record) { return record == next++; });
+    const uint64_t first = step.record - step.record % kGroup;
+    right = records.size() == std::min(kGroup, order.count - first);
+    for (size_t place = 0; right && place < records.size(); ++place) right = records[place] == first + place;
   }
   if (!right) FAIL(fmt::format("asked for record {}, and got [{}]", step.record, fmt::join(records, ", ")));
 }

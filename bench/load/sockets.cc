@@ -25,7 +25,8 @@ kj::AutoCloseFd connect_to(uint16_t port) {
   const sockaddr_in address{
       .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
   const int on = 1;
-  REQUIRE(connect(made, reinterpret_cast<const sockaddr*>(&address), sizeof(address)) == 0);
+  if (connect(made, reinterpret_cast<const sockaddr*>(&address), sizeof(address)) != 0)
+    FAIL("cannot connect to port ", port);
   REQUIRE(setsockopt(made, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on)) == 0);
   return made;
 }

@@ -1,6 +1,7 @@
 """What the user chose, and how programs are run under it."""
 
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -59,8 +60,9 @@ class Setting:
             finally:
                 process.kill()
         if process.returncode != 0:
-            said = " ".join((out + errors).split())
-            raise Failure(said.partition("ERROR: ")[2][:300] or said[-300:] or f"exit code {process.returncode}")
+            failed_check = re.search(r"ERROR: (.*?)\n\n", out, re.DOTALL)  # As doctest prints one.
+            said = " ".join((failed_check[1] if failed_check else errors).split())
+            raise Failure(said[:300] or f"exit code {process.returncode}")
         return out
 
     def describe(self) -> dict[str, str]:

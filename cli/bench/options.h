@@ -1,6 +1,7 @@
 // `gyre bench`: loads a table of its own, times a workload on it, and reports.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -39,6 +40,7 @@ inline constexpr auto kMixes = std::to_array<Mix>({{"a", Kind::read, Kind::updat
 
 inline constexpr size_t kLeastValueBytes = 8;
 inline constexpr uint64_t kMostRecords = 1'000'000'000'000;
+inline constexpr size_t kUsualConcurrency = 48;
 inline constexpr size_t kMostConcurrency = 1024;
 
 struct Options {
@@ -52,7 +54,11 @@ struct Options {
   uint64_t seed = 1;
   std::optional<std::string> keep;  // A table's name.
 
-  size_t concurrency() const { return given_concurrency.value_or(rate ? kMostConcurrency : 48); }
+  // A fixed rate needs room to catch up after a stall, but each write under way holds its value.
+  size_t concurrency() const {
+    return given_concurrency.value_or(
+        rate ? std::clamp(64 * kMiB / value_bytes, kUsualConcurrency, kMostConcurrency) : kUsualConcurrency);
+  }
 };
 
 void run(CommonOptions common, const Options& options);

@@ -55,7 +55,7 @@ void add_bench_command(Grammar& gyre) {
   add_option(command, "--rate", "N", "Operations a second (default: as fast as they end)",
              [&](Text text) { how.rate = parse_number<uint64_t>(text, 1, 100'000'000); });
   add_option(
-      command, "--concurrency", "N", "Under way at most (default 48; with --rate, 1024)",
+      command, "--concurrency", "N", "Under way at most (default 48; with --rate, more)",
       [&](Text text) { how.given_concurrency = parse_number<size_t>(text, 1, bench::kMostConcurrency); });
   add_option(command, "--seed", "N", "Chooses the operations (default 1)", [&](Text text) {
     how.seed = parse_number<uint64_t>(text, 0, std::numeric_limits<uint64_t>::max());
