@@ -11,6 +11,7 @@ inline void fetch_ahead(const void* memory, size_t bytes = 1) {
   const auto* first = static_cast<const char*>(memory);
   for (size_t offset = 0; offset < bytes; offset += kLineBytes) __builtin_prefetch(first + offset);
   if (bytes > 1) __builtin_prefetch(first + bytes - 1);
+  asm volatile("");  // Or g++ finds that a function which only does this has no effect, and drops its calls.
 }
 
 }  // namespace gyre

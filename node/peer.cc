@@ -11,6 +11,7 @@ namespace gyre {
 namespace {
 
 constexpr Duration kClientsCountAsWaitingFor = 100ms;
+constexpr uint32_t kBusyRequestsPerSecond = 1000;
 constexpr Duration kLongestFarewell = 1s;
 constexpr Duration kListFilesEvery = 1s;
 constexpr std::string_view kWeightNote = "weight";
@@ -189,7 +190,7 @@ void Peer::link_failed(const Address& address) {
 
 void Peer::tick() {
   if (retired_) return;
-  store_.tick(now());
+  store_.tick(now(), traffic().per_second() >= kBusyRequestsPerSecond);
   announce_disk_fault(context_, gossip_.own_report().disk_fault);
   if (farewell_) farewell_->tick();
   if (!view_.shared_state()) return;

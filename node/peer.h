@@ -54,6 +54,8 @@ class Peer final : private Gossip::Outlet {
   // Must follow each batch of the calls above and of disk completions. Nothing is sent or logged before it,
   // so the larger the batch, the fewer the frames and syncs.
   void flush();
+  // May follow that, once all has been sent.
+  void work_ahead() { store_.work_ahead(); }
 
   // For the next identity, if this one is cast out.
   std::vector<Record> hints() const { return hints_.all(); }

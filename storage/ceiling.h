@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/fetch_ahead.h"
 #include "storage/leaves.h"
 #include "storage/stamp.h"
 
@@ -27,6 +28,7 @@ class Ceiling {
     times_[index_of(key)] = std::max(times_[index_of(key)], stamp.time);
   }
 
+  void prefetch(std::string_view key) const { fetch_ahead(&times_[index_of(key)]); }
   const Stamp& highest() const { return highest_; }
 
  private:

@@ -20,9 +20,10 @@ inline constexpr int kLeafBits = 14;  // Stored digests depend on it.
 // The table and then those bits, so that leaves sort as their keys do.
 using LeafId = uint64_t;
 
-inline LeafId leaf_at(std::string_view position) {
-  return static_cast<LeafId>(table_at(position)) << kLeafBits | token_at(position) >> (64 - kLeafBits);
+inline LeafId leaf_of(TableId table, Token token) {
+  return static_cast<LeafId>(table) << kLeafBits | token >> (64 - kLeafBits);
 }
+inline LeafId leaf_at(std::string_view position) { return leaf_of(table_at(position), token_at(position)); }
 
 inline TableId table_of(LeafId leaf) { return static_cast<TableId>(leaf >> kLeafBits); }
 inline std::string leaf_start(LeafId leaf) { return position(table_of(leaf), leaf << (64 - kLeafBits)); }

@@ -95,9 +95,12 @@ class Record {
   bool is_copy_of(const Record& other) const { return block_ == other.block_; }
   // Of its first bytes.
   void prefetch() const { fetch_ahead(block_, kFirstBytes); }
+  // Enough to copy it, and as a rule to read its key.
+  void prefetch_head() const { fetch_ahead(block_, kHeadBytes); }
 
  private:
   static constexpr size_t kKeyLengthBytes = 2;
+  static constexpr size_t kHeadBytes = 48;
   static constexpr size_t kFirstBytes = 160;
 
   struct Block {

@@ -61,7 +61,7 @@ inline void in_batches(std::span<const Record> records, const auto& visit) {
   absl::InlinedVector<RecordTable::Key, kAtOnce> keys;
   for (; !records.empty(); records = records.subspan(keys.size())) {
     const std::span<const Record> some = records.first(std::min(records.size(), kAtOnce));
-    for (const Record& record : some) record.prefetch();
+    for (const Record& record : some) record.prefetch_head();
     keys.erase(keys.begin(), keys.end());
     for (const Record& record : some) keys.emplace_back(record.key());
     visit(some, keys);

@@ -15,10 +15,8 @@ constexpr size_t kBatchEntryBytes = 16 * kMiB;
 constexpr Duration kDrainAfter = 2s;
 constexpr Duration kRetryInterval = 250ms;
 constexpr size_t kBytesScrubbedAtStart =
-    32 * kMiB;  // The rest are left to a slow pass, so that starting is quick.
-constexpr size_t kHighestPile = 128;
-constexpr size_t kFiledEachBusyTick = 128;
-constexpr size_t kFiledEachQuietTick = 16384;
+    32 * kMiB;                         // The rest are left to a slow pass, so that starting is quick.
+constexpr size_t kHighestPile = 8192;  // Filing one takes a few milliseconds.
 constexpr size_t kPiecesCutEachTick = 8;
 constexpr Duration kKeepUnused = 5min;  // Digests by salt, and borders.
 constexpr std::string_view kIndexesNote = "indexes";
@@ -61,12 +59,9 @@ void Store::write(Record record) {
   draining_ = false;
 }
 
-void Store::tick(Instant now) {
-  const size_t budget = quiet_since_ ? kFiledEachQuietTick : kFiledEachBusyTick;
-  for (size_t filed = 0; filed < budget && buffer_.next_pile(0);) {
-    filing_ = buffer_.next_pile(filing_).value_or(*buffer_.next_pile(0));
-    filed += file_pile(filing_);
-  }
+void Store::tick(Instant now, bool busy) {
+  if (busy) quiet_since_.reset();
+  file_in_turn(quiet_since_.has_value());
 
   for (size_t cut = 0; cut < kPiecesCutEachTick; ++cut) {
     const std::optional<Piece> large = summaries_.next_large();
@@ -128,7 +123,8 @@ void Store::append() {
   disk_.append(batch_, [this](const Disk::Failure& failure) {
     if (!append_.end(failure)) return;
     in_batches(batch_, [this](std::span<const Record> records, std::span<const RecordTable::Key> keys) {
-      buffer_.prefetch(keys);
+      for (const RecordTable::Key& key : keys) ceiling_.prefetch(key.bytes);
+      buffer_.newest().prefetch(keys);
       for (size_t i = 0; i < keys.size(); ++i) apply(records[i], keys[i]);
     });
     for (const Record& record : batch_) synced_ += record.bytes().size();
@@ -144,40 +140,16 @@ void Store::apply(const Record& record, const RecordTable::Key& key) {
     const Stamp stamp = incoming.stamp();
     const bool newest = ceiling_.is_below(incoming.key(), stamp);
     ceiling_.raise(incoming.key(), stamp);
-    // A pile is searched by token, and a range table's keys often share theirs.
+    // A range table's keys crowd into few leaves, and often come in order, so that piling gains nothing.
     if (newest && !is_ordered(table_of(leaf)) && !indexers_.contains(table_of(leaf))) {
       if (buffer_.pile(key, record, synced_) >= kHighestPile) file_pile(leaf);
       return;
     }
   }
   // The versions of a key are filed in the order of their coming.
-  if (buffer_.piles(incoming.key())) file_pile(leaf);
+  if (buffer_.piles(key)) file_pile(leaf);
   file(record);
   if (table_of(leaf) == TableId::local && user_key(incoming.key()) == kIndexesNote) load_indexes();
-}
-
-size_t Store::file_pile(LeafId leaf) {
-  const std::vector<WriteBuffer::Filed> pile = buffer_.file_pile(leaf);
-  std::vector<std::string_view> keys;
-  keys.reserve(pile.size());
-  for (const auto& [record, before] : pile) {
-    if (!before) keys.push_back(record.key());
-  }
-  std::vector<std::optional<std::string_view>> bodies(keys.size());
-  disk_.find_each(keys, bodies);
-  for (auto body = bodies.begin(); const auto& [record, before] : pile) {
-    const std::optional<RecordView> held = before ? unless_dropped(before) : stored(record.key(), *body++);
-    summaries_.replace(held, record.view());
-    change_entries(held, record.view());
-  }
-  return pile.size();
-}
-
-void Store::file_piles(const KeyRange& range) {
-  for (auto leaf = buffer_.next_pile(leaf_at(range.begin)); leaf && *leaf <= leaf_at(range.end);
-       leaf = buffer_.next_pile(*leaf)) {
-    file_pile(*leaf);
-  }
 }
 
 void Store::file(const Record& record) {

@@ -65,8 +65,11 @@ class Store {
 
   // Starts whatever disk work is due. Call it after each batch of events.
   void flush();
-  // Once writes have stopped for a while, the buffer is emptied into the map.
-  void tick(Instant now);
+  // Takes a small step of what the next checkpoint will need, for when nobody is waiting for this thread.
+  void work_ahead();
+  // Once writes have stopped for a while, and the peer is not otherwise `busy`, the buffer is emptied into
+  // the map.
+  void tick(Instant now, bool busy = false);
 
   // Views last until the disk next completes some work, and one from `find` may borrow `key`. `visit` returns
   // false to stop.
@@ -87,8 +90,8 @@ class Store {
   const Stamp& highest() const { return ceiling_.highest(); }
 
   Digest digest(const KeyRange& range);
-  // Where only some salts are asked for, there may be too much to read at once. It then returns nothing, and
-  // goes on from there when it is asked again.
+  // After many writes, or where only some salts are asked for, there may be too much to do at once. It then
+  // returns nothing, and goes on from there when it is asked again.
   std::optional<Digest> digest(const Scope& scope);
   // These two follow writes within a tick, and under heavy load within seconds.
   const Digest& total() const { return summaries_.total(); }
@@ -165,7 +168,10 @@ class Store {
   void load_indexes();
   void change_entries(std::optional<RecordView> before, std::optional<RecordView> after);
   size_t file_pile(LeafId leaf);
-  void file_piles(const KeyRange& range);
+  // These two return whether they have filed all.
+  bool file_piles(const KeyRange& range, size_t most = SIZE_MAX);
+  bool file_some_piles(const KeyRange& range);
+  void file_in_turn(bool quiet);
   void gather_batch();
   void append();
 
@@ -191,6 +197,8 @@ class Store {
   Instant next_review_{};
   Ceiling ceiling_;
   LeafId filing_ = 0;
+  LeafId filed_ahead_to_ = 0;
+  size_t shortfalls_ = 0;
   std::vector<HeldIndex> indexes_;
   std::map<TableId, Indexer> indexers_;
 

@@ -7,6 +7,8 @@ namespace gyre {
 namespace {
 
 constexpr size_t kSliceBytes = 8 * kMiB;
+constexpr size_t kBytesInALeanPage = 2 * kKiB;
+constexpr size_t kRecordsForAPage = 4;  // More would make the gathering hold up requests.
 
 }  // namespace
 
@@ -23,21 +25,28 @@ bool Store::checkpoint_is_due() const {
 
 void Store::gather_slice() {
   slice_.emplace();
+  filed_ahead_to_ = 0;
   gather_joined_pieces();
   uint64_t read = 0;
-  while (slice_->records.size() < limits_.slice_records && slice_->bytes + read < kSliceBytes) {
+  while (slice_->pages < limits_.slice_records &&
+         slice_->records.size() < kRecordsForAPage * limits_.slice_records &&
+         slice_->bytes + read < kSliceBytes) {
     const std::optional<LeafId> leaf = buffer_.next_for(*slice_);
     if (!leaf) break;
-    file_pile(*leaf);
+    if (file_pile(*leaf) > 0) continue;
     const std::string next = buffer_.next_in(*leaf);
     if (const TableId table = table_of(*leaf); table == TableId::local || table >= TableId::entries) {
-      buffer_.add_to(*slice_, {next, leaf_start(*leaf + 1)}, synced_, limits_.slice_records);
+      slice_->pages += buffer_.add_to(*slice_, {next, leaf_start(*leaf + 1)}, synced_,
+                                      limits_.slice_records - slice_->pages);
     } else {
       read += gather_piece(next);
     }
   }
   needed_after_slice_ = buffer_.oldest().value_or(synced_);
-  stored_.forget_emptied(needed_after_slice_, [this](LeafId leaf) { return buffer_.has_untaken(leaf); });
+  stored_.forget_emptied(needed_after_slice_, [this](LeafId leaf) {
+    file_pile(leaf);
+    return buffer_.has_untaken(leaf);
+  });
 
   const std::vector<Record> summaries = stored_.take_records();
   std::vector<Record>& records = slice_->records;
@@ -50,7 +59,8 @@ void Store::gather_slice() {
 // Returns how many bytes that took reading.
 uint64_t Store::gather_piece(std::string_view key) {
   const Piece piece = summaries_.join_around(piece_at(key).range.begin);
-  buffer_.add_to(*slice_, piece.range, synced_);
+  const size_t records = buffer_.add_to(*slice_, piece.range, synced_);
+  slice_->pages += std::min<uint64_t>(records, 1 + piece.summary.digest.bytes / kBytesInALeanPage);
   return stored_.put(piece, synced_, ceiling_.highest());
 }
 

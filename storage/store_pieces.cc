@@ -146,6 +146,7 @@ Digest Store::digest(const KeyRange& range) {
 // Writes cannot outrun this. Whatever is cut off a piece meanwhile gets its digests by salt with the cut, so
 // the number of pieces that are left to read does not grow.
 std::optional<Digest> Store::digest(const Scope& scope) {
+  if (!file_some_piles(scope.range)) return std::nullopt;
   if (scope.salts.all()) return digest(scope.range);
   cut_oversized(scope.range);
   auto [front, rest, back] = cover(scope.range);

@@ -9,6 +9,7 @@ namespace gyre {
 namespace {
 
 constexpr size_t kLongestRun = 64;
+constexpr size_t kLookAhead = 16;
 
 std::optional<LeafId> nearest(const absl::btree_set<LeafId>& ids, LeafId from, Direction direction) {
   if (direction == Direction::forward) {
@@ -27,44 +28,40 @@ size_t cost(const Record& record) {
 
 }  // namespace
 
-bool WriteBuffer::piles(std::string_view key) const {
-  const Leaf* leaf = leaves_.find(leaf_at(key));
-  const auto has_key = [&, token = token_at(key)](const Entry& entry) {
-    return entry.token == token && entry.key() == key;
-  };
-  return leaf != nullptr && std::ranges::any_of(leaf->pile, has_key);
+const Record* WriteBuffer::Leaf::find(const Sought& sought) const {
+  for (const Entries* entries : {&fresh, &taken}) {
+    if (const auto found = entries->find(sought); found != entries->end()) return &found->record;
+  }
+  return nullptr;
+}
+
+bool WriteBuffer::piles(const RecordTable::Key& key) const {
+  const Record* newest = newest_.find(key);
+  if (newest == nullptr) return false;
+  const Leaf* leaf = leaves_.find(leaf_at(key.bytes));
+  const Record* filed = leaf != nullptr ? leaf->find({token_at(key.bytes), key.bytes}) : nullptr;
+  return filed == nullptr || !filed->is_copy_of(*newest);
 }
 
 void WriteBuffer::set_oldest(Leaf& leaf, std::optional<LogPosition> oldest) {
-  if (leaf.oldest) oldest_of_leaves_.erase(oldest_of_leaves_.find(*leaf.oldest));
-  if (oldest) oldest_of_leaves_.insert(*oldest);
+  if (leaf.oldest) oldest_of_each_.erase(oldest_of_each_.find(*leaf.oldest));
+  if (oldest) oldest_of_each_.insert(*oldest);
   leaf.oldest = oldest;
 }
 
-WriteBuffer::Leaf& WriteBuffer::leaf_to_fill(const Record& record, LogPosition logged_at) {
-  Leaf& leaf = leaves_[leaf_at(record.key())];
-  if (!leaf.oldest) set_oldest(leaf, logged_at);
-  bytes_ += cost(record);
+WriteBuffer::Leaf& WriteBuffer::leaf_to_fill(LeafId id, LogPosition logged_at) {
+  Leaf& leaf = leaves_[id];
+  if (!leaf.oldest || logged_at < *leaf.oldest) set_oldest(leaf, logged_at);
   return leaf;
 }
 
-void WriteBuffer::prefetch(std::span<const RecordTable::Key> keys) const {
-  for (const RecordTable::Key& key : keys) {
-    if (const Leaf* leaf = leaves_.find(leaf_at(key.bytes)))
-      fetch_ahead(leaf->pile.data() + leaf->pile.size());
-  }
-  newest_.prefetch(keys);
-}
-
 size_t WriteBuffer::pile(const RecordTable::Key& key, Record record, LogPosition logged_at) {
-  std::vector<Entry>& pile = leaf_to_fill(record, logged_at).pile;
-  if (pile.empty()) {
-    piled_.insert(leaf_at(key.bytes));
-    pile.reserve(8);
-  }
+  auto& [oldest, entries] = piles_[pile_of(leaf_at(key.bytes))];
+  if (entries.empty()) oldest_of_each_.insert(oldest = logged_at);
+  bytes_ += cost(record);
   newest_.put(key, record);
-  pile.push_back({token_at(key.bytes), std::move(record)});
-  return pile.size();
+  entries.push_back({token_at(key.bytes), std::move(record)});
+  return entries.size();
 }
 
 Record WriteBuffer::insert(Leaf& leaf, const Entry& entry) {
@@ -75,13 +72,17 @@ Record WriteBuffer::insert(Leaf& leaf, const Entry& entry) {
 }
 
 std::vector<WriteBuffer::Filed> WriteBuffer::file_pile(LeafId id) {
-  if (piled_.erase(id) == 0) return {};
-  Leaf& leaf = leaves_[id];
-  std::vector<Entry> pile = std::exchange(leaf.pile, {});
-  for (const Entry& entry : pile) entry.record.prefetch();
+  if (piles_.find(pile_of(id)) == nullptr) return {};
+  auto [oldest, entries] = std::move(piles_[pile_of(id)]);
+  piles_.erase(pile_of(id));
+  oldest_of_each_.erase(oldest_of_each_.find(oldest));
+  std::ranges::stable_sort(entries, {}, &Entry::token);
+
   std::vector<Filed> filed;
-  filed.reserve(pile.size());
-  for (Entry& entry : pile) {
+  filed.reserve(entries.size());
+  for (Entry& entry : entries) {
+    if (filed.size() + kLookAhead < entries.size()) (&entry)[kLookAhead].record.prefetch_head();
+    Leaf& leaf = leaf_to_fill(leaf_of(table_of(id), entry.token), oldest);
     Record before = insert(leaf, entry);
     if (const auto taken = before ? leaf.taken.end() : leaf.taken.find(entry); taken != leaf.taken.end())
       before = taken->record;
@@ -91,12 +92,14 @@ std::vector<WriteBuffer::Filed> WriteBuffer::file_pile(LeafId id) {
 }
 
 std::optional<LeafId> WriteBuffer::next_pile(LeafId from, Direction direction) const {
-  return nearest(piled_, from, direction);
+  const std::optional<LeafId> first = nearest(piles_.ids(), pile_of(from), direction);
+  return first ? std::optional(std::clamp(from, *first, *first + kLeavesInPile - 1)) : std::nullopt;
 }
 
 void WriteBuffer::file(Record record, LogPosition logged_at) {
   const RecordTable::Key key(record.key());
-  insert(leaf_to_fill(record, logged_at), {token_at(key.bytes), record});
+  bytes_ += cost(record);
+  insert(leaf_to_fill(leaf_at(key.bytes), logged_at), {token_at(key.bytes), record});
   newest_.put(key, std::move(record));
 }
 
@@ -134,9 +137,13 @@ std::vector<RecordView> WriteBuffer::first_run(const KeyRange& range, Direction 
 }
 
 std::optional<LeafId> WriteBuffer::next_for(const Slice& slice) const {
-  auto leaf = leaves_.ids().lower_bound(sweep_);
-  if (leaf == leaves_.ids().end() && slice.leaves.empty()) leaf = leaves_.ids().begin();
-  return leaf == leaves_.ids().end() ? std::nullopt : std::optional(*leaf);
+  const auto first_from = [this](LeafId from) {
+    const std::optional<LeafId> filed = nearest(leaves_.ids(), from, Direction::forward);
+    const std::optional<LeafId> piled = next_pile(from);
+    return filed && piled ? std::min(filed, piled) : std::max(filed, piled);
+  };
+  const std::optional<LeafId> leaf = first_from(sweep_);
+  return leaf || !slice.leaves.empty() ? leaf : first_from(0);
 }
 
 std::string WriteBuffer::next_in(LeafId id) const {
@@ -145,15 +152,17 @@ std::string WriteBuffer::next_in(LeafId id) const {
   return fresh.empty() ? leaf_start(id) : std::string(fresh.begin()->key());
 }
 
-void WriteBuffer::add_to(Slice& slice, const KeyRange& range, LogPosition now, size_t most) {
+size_t WriteBuffer::add_to(Slice& slice, const KeyRange& range, LogPosition now, size_t most) {
   const LeafId id = leaf_at(range.begin);
   Leaf& leaf = leaves_[id];
   if (slice.leaves.empty() || slice.leaves.back() != id) slice.leaves.push_back(id);
   const auto first = lower_bound(leaf.fresh, id, range.begin);
   const auto beyond = lower_bound(leaf.fresh, id, range.end);
   auto end = first;
-  for (; end != beyond && slice.records.size() < most; ++end)
-    slice.bytes += cost(slice.records.emplace_back(end->record));
+  size_t taken = 0;
+  for (; end != beyond && taken < most; ++end, ++taken) end->record.prefetch_head();
+  for (auto entry = first; entry != end; ++entry)
+    slice.bytes += cost(slice.records.emplace_back(entry->record));
 
   const bool has_more = end != leaf.fresh.cend();
   if (sweep_key_.empty()) {
@@ -170,6 +179,7 @@ void WriteBuffer::add_to(Slice& slice, const KeyRange& range, LogPosition now, s
     leaf.fresh.erase(first, end);
   }
   if (sweep_key_.empty()) set_oldest(leaf, leaf.fresh.empty() ? std::nullopt : std::optional(entered_at_));
+  return taken;
 }
 
 bool WriteBuffer::has_untaken(LeafId id) const {
@@ -191,8 +201,8 @@ void WriteBuffer::release(const Slice& slice) {
 }
 
 std::optional<LogPosition> WriteBuffer::oldest() const {
-  if (oldest_of_leaves_.empty()) return std::nullopt;
-  return *oldest_of_leaves_.begin();
+  if (oldest_of_each_.empty()) return std::nullopt;
+  return *oldest_of_each_.begin();
 }
 
 }  // namespace gyre

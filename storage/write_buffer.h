@@ -4,15 +4,14 @@
 // buffer is never emptied at once: a sweep goes round the key space and takes a slice at a time, always of
 // the leaves that have waited longest. Those are twice as full as the average, and nothing is copied aside.
 //
-// Finding the version that a record replaces costs several cache misses, and far fewer for many records of
-// one leaf together. So a record that is known to be the newest may be only piled on its leaf, to be filed
-// later. Lookups by key go to a hash table of the newest records, and not through the leaves.
+// Lookups by key go to a hash table of the newest records. To put a record in its place, and to find the
+// version that it replaces, costs many cache misses, and far fewer for many neighbours together. So a record
+// that is known to be the newest may be only piled with those of the leaves around, to be filed later.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,6 +31,7 @@ class WriteBuffer {
     std::vector<LeafId> leaves;
     std::vector<Record> records;  // Sorted.
     size_t bytes = 0;
+    size_t pages = 0;  // Of the map that it may dirty, as its gatherer reckons.
   };
 
   // Includes what holding the records costs.
@@ -41,31 +41,34 @@ class WriteBuffer {
   const RecordTable& newest() const { return newest_; }
   // Replaces any record with that key. The key must not be on a pile.
   void file(Record record, LogPosition logged_at);
-  // Of all that piling records with these keys will touch.
-  void prefetch(std::span<const RecordTable::Key> keys) const;
   // The record must be newer than any with its key. Returns the height of the pile.
   size_t pile(const RecordTable::Key& key, Record record, LogPosition logged_at);
-  bool piles(std::string_view key) const;
+  bool piles(const RecordTable::Key& key) const;
 
   struct Filed {
     Record record;
     Record before;  // Unless that is only in the map.
   };
-  // In the order of their coming.
+  // That of the leaf, by token, and then in the order of their coming.
   std::vector<Filed> file_pile(LeafId id);
-  // The first leaf from `from` on that has a pile.
+  // The first leaf from `from` on that may have piled records.
   std::optional<LeafId> next_pile(LeafId from, Direction direction = Direction::forward) const;
+  // The first leaf of the next.
+  static LeafId pile_after(LeafId id) { return pile_of(id) + kLeavesInPile; }
   // The first few filed records in `range`, all of one leaf, in the order of the walk.
   std::vector<RecordView> first_run(const KeyRange& range, Direction direction) const;
 
-  // The leaf that the sweep has reached, or nothing if that would take `slice` round the end.
+  // The leaf that the sweep has reached, or nothing if that would take `slice` round the end. Once its pile
+  // is filed, that may prove to be another.
   std::optional<LeafId> next_for(const Slice& slice) const;
+  LeafId sweep() const { return sweep_; }
   // The first key there that it has yet to take. The leaf's pile must be empty.
   std::string next_in(LeafId id) const;
-  // Takes the records of a range around that key, until the slice has `most`. They stay readable until they
+  // Takes the records of a range around that key, and returns how many. They stay readable until they
   // are released, and only one slice may be out. The sweep stays until it has taken all that it found in the
   // leaf.
-  void add_to(Slice& slice, const KeyRange& range, LogPosition now, size_t most = SIZE_MAX);
+  size_t add_to(Slice& slice, const KeyRange& range, LogPosition now, size_t most = SIZE_MAX);
+  // Of filed records.
   bool has_untaken(LeafId id) const;
   void release(const Slice& slice);
   // The oldest place in the log that holds a record which no slice has taken.
@@ -94,22 +97,30 @@ class WriteBuffer {
   using Entries = absl::btree_set<Entry, ByKey>;
 
   struct Leaf {
-    std::vector<Entry> pile;
-    std::optional<LogPosition> oldest;  // Of `pile` and `fresh`.
+    const Record* find(const Sought& sought) const;
+
+    std::optional<LogPosition> oldest;  // Of `fresh`.
     Entries fresh;
     Entries taken;
   };
+  struct Pile {
+    LogPosition oldest = 0;
+    std::vector<Entry> entries;
+  };
 
+  static constexpr LeafId kLeavesInPile = 16;
+
+  static LeafId pile_of(LeafId id) { return id - id % kLeavesInPile; }
   static Entries::const_iterator lower_bound(const Entries& entries, LeafId id, std::string_view position);
   void set_oldest(Leaf& leaf, std::optional<LogPosition> oldest);
-  Leaf& leaf_to_fill(const Record& record, LogPosition logged_at);
+  Leaf& leaf_to_fill(LeafId id, LogPosition logged_at);
   // Returns the record that it has replaced among the fresh.
   Record insert(Leaf& leaf, const Entry& entry);
 
   RecordTable newest_;
   LeafMap<Leaf> leaves_;
-  absl::btree_multiset<LogPosition> oldest_of_leaves_;
-  absl::btree_set<LeafId> piled_;
+  LeafMap<Pile> piles_;                               // By their first leaves.
+  absl::btree_multiset<LogPosition> oldest_of_each_;  // Leaf and pile.
   LeafId sweep_ = 0;
   // While the sweep is within a leaf.
   std::string sweep_key_;

@@ -24,16 +24,17 @@ bool suits(const Batch& batch, const Job& job, const Replicas& replicas, Instant
   return batch.errands.size() < kErrandsInBatch && batch.bytes < kBytesInBatch &&
          batch.consistency == job.consistency && batch.deadline <= job.deadline &&
          job.deadline - batch.deadline <= (job.deadline - now) / 8 &&
-         are_alike(batch.replicas->current, replicas.current) && are_alike(batch.replicas->next, replicas.next);
+         are_alike(batch.replicas->current, replicas.current) &&
+         are_alike(batch.replicas->next, replicas.next);
 }
 
 }  // namespace
 
-void Coordinator::read(Job job, Done done) {
+void Coordinator::read(Job job, Done&& done) {
   board(Goal::read, Step::query, {std::move(job), std::move(done)});
 }
 
-void Coordinator::write(Job job, Unstamped draft, Done done) {
+void Coordinator::write(Job job, Unstamped&& draft, Done&& done) {
   board(Goal::write, Step::query, {std::move(job), std::move(done), std::move(draft)});
 }
 

@@ -28,9 +28,9 @@ class Coordinator {
   Coordinator(const Context& context, const Replica& replica) : context_(context), replica_(replica) {}
 
   // The result has the newest version, or no record.
-  void read(Job job, Done done);
+  void read(Job job, Done&& done);
   // The result has the stamped record, even if the write failed.
-  void write(Job job, Unstamped draft, Done done);
+  void write(Job job, Unstamped&& draft, Done&& done);
   // Only the second step, so a failure leaves its outcome unknown. It fails as soon as the epoch changes, for
   // the caller to look at its record again.
   void spread(Job job, Record record, Done done);

@@ -7,24 +7,39 @@
 namespace gyre {
 namespace {
 
-std::optional<Entry> entry_of(RecordView record, WallTime now) {
-  if (record.kind() != RecordKind::siblings) {
-    if (!record.live() || record.expires() <= now) return std::nullopt;
-    return Entry{
-        .value = std::string(record.value()), .version = record.stamp(), .expires = record.expires()};
-  }
+// Returns whether any has yet to expire.
+bool show_siblings(RecordView record, WallTime now, Entry& entry) {
   Siblings siblings = Siblings::of(record);
   siblings.drop_expired(now);
-  if (siblings.values.empty()) return std::nullopt;
-  Entry entry{.value = std::string(siblings.values.begin()->second.bytes),
-              .version = record.stamp(),
-              .expires = WallTime(),
-              .context = context_text(record.key(), siblings.known)};
+  if (siblings.values.empty()) return false;
+  entry.value = siblings.values.begin()->second.bytes;
+  entry.expires = WallTime();
+  entry.context = context_text(record.key(), siblings.known);
   for (const auto& [dot, value] : siblings.values) {
     entry.siblings.emplace_back(value.bytes);
     entry.sibling_expiries.push_back(value.expires);
     entry.expires = std::max(entry.expires, value.expires);
   }
+  return true;
+}
+
+bool show_value(RecordView record, WallTime now, Entry& entry) {
+  entry.expires = record.expires();
+  if (!record.live() || entry.expires <= now) return false;
+  entry.value = std::string(record.value());
+  return true;
+}
+
+Reply reply_for(Result& result) {
+  if (result.outcome != Outcome::done)
+    return {result.outcome, std::move(result.error), {}, std::move(result.path)};
+  return {.path = std::move(result.path)};
+}
+
+Entry& add_entry(RecordView record, Reply& reply) {
+  Entry& entry = reply.result.emplace<Entry>();
+  entry.version = record.stamp();
+  if (const std::string_view sort = sort_part(record.key()); !sort.empty()) entry.sort = sort;
   return entry;
 }
 
@@ -38,23 +53,23 @@ Values values_in(const Entry& entry) {
   return entry.siblings.empty() ? Values{entry.value} : Values(entry.siblings.begin(), entry.siblings.end());
 }
 
-Reply reply_to_get(Result result, WallTime now) {
-  Reply reply{result.outcome, std::move(result.error), {}, std::move(result.path)};
+Reply reply_to_get(Result&& result, WallTime now) {
+  Reply reply = reply_for(result);
   if (result.outcome != Outcome::done) return reply;
-  if (std::optional<Entry> entry = result.record ? entry_of(result.record.view(), now) : std::nullopt) {
-    entry->sort = sort_part(result.record.key());
-    reply.result = std::move(*entry);
-  } else {
-    reply.outcome = Outcome::not_found;
-    reply.error = "no such key";
+  if (result.record) {
+    const RecordView record = result.record.view();
+    const auto show = record.kind() == RecordKind::siblings ? show_siblings : show_value;
+    if (show(record, now, add_entry(record, reply))) return reply;
   }
+  reply.outcome = Outcome::not_found;
+  reply.error = "no such key";
+  reply.result = {};
   return reply;
 }
 
-Reply reply_to_write(Result result) {
-  Reply reply{result.outcome, std::move(result.error), {}, std::move(result.path)};
-  if (result.outcome == Outcome::done)
-    reply.result = Entry{.version = result.record.stamp(), .sort = Term(sort_part(result.record.key()))};
+Reply reply_to_write(Result&& result) {
+  Reply reply = reply_for(result);
+  if (result.outcome == Outcome::done) add_entry(result.record.view(), reply);
   return reply;
 }
 

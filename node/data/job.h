@@ -41,7 +41,7 @@ Result table_was_dropped();
 Values values_in(const Entry& entry);
 
 // These answer a get and a write. Whatever has expired by `now` is left out.
-Reply reply_to_get(Result result, WallTime now);
-Reply reply_to_write(Result result);
+Reply reply_to_get(Result&& result, WallTime now);
+Reply reply_to_write(Result&& result);
 
 }  // namespace gyre

@@ -189,6 +189,7 @@ class Server final : private Host {
     while (!ending_ && network_.interruptions() < 2) {
       if (network_.interruptions() == 1 && !draining_since_) drain(peer);
       work(peer);
+      peer.work_ahead();
       if (ending_ || (draining_since_ && has_drained(peer))) return;
       if (network_.wait()) tick(peer);
     }

@@ -98,7 +98,8 @@ Dialect::Parsed RespDialect::begin_one_key(const Command& command, Arguments arg
   if (const Objection objection = command.translate(arguments.subspan(1), operation))
     return error_remark(*objection);
   owed_.push_back({&command, caller_.protocol, operation.form});
-  return Request{redis::action_for(std::move(arguments[0]), std::move(operation.step))};
+  return Parsed(std::in_place_type<Request>,
+                redis::action_for(std::move(arguments[0]), std::move(operation.step)));
 }
 
 // A key or a value that is past its limit must stop the command before any of it runs.

@@ -1,5 +1,9 @@
 #include "node/doors/redis/writer.h"
 
+#include <algorithm>
+#include <array>
+#include <charconv>
+
 #include <fmt/format.h>
 
 #include "base/text.h"
@@ -8,8 +12,9 @@ namespace gyre::redis {
 namespace {
 
 void append_number(std::string& out, char type, auto number) {
-  const fmt::format_int digits(number);
-  out.append(1, type).append(digits.data(), digits.size()).append("\r\n");
+  std::array<char, 24> line{type};
+  char* end = std::to_chars(line.begin() + 1, line.end() - 2, number).ptr;
+  out.append(line.data(), std::copy_n("\r\n", 2, end) - line.data());
 }
 
 std::string_view code_of(Outcome outcome) {

@@ -1,0 +1,76 @@
+// The filing of piled records, which brings the summaries and the indexes up to date with them.
+#include <algorithm>
+
+#include "storage/store.h"
+
+namespace gyre {
+namespace {
+
+constexpr size_t kFiledEachBusyTick = 128;
+constexpr size_t kFiledEachQuietTick = 16384;
+constexpr size_t kFiledForAQuestion = 4096;
+constexpr size_t kLookedUpAtOnce = 64;
+
+}  // namespace
+
+size_t Store::file_pile(LeafId leaf) {
+  const std::vector<WriteBuffer::Filed> pile = buffer_.file_pile(leaf);
+  std::vector<std::string_view> keys;
+  std::vector<std::optional<std::string_view>> bodies;
+  for (size_t done = 0; done < pile.size(); done += kLookedUpAtOnce) {
+    const auto some = std::span(pile).subspan(done, std::min(kLookedUpAtOnce, pile.size() - done));
+    keys.clear();
+    for (const auto& [record, before] : some) {
+      record.prefetch();
+      if (before) before.prefetch();
+    }
+    for (const auto& [record, before] : some) {
+      if (!before) keys.push_back(record.key());
+    }
+    bodies.resize(keys.size());
+    disk_.find_each(keys, bodies);
+    for (auto body = bodies.begin(); const auto& [record, before] : some) {
+      const std::optional<RecordView> held = before ? unless_dropped(before) : stored(record.key(), *body++);
+      summaries_.replace(held, record.view());
+      change_entries(held, record.view());
+    }
+  }
+  return pile.size();
+}
+
+bool Store::file_piles(const KeyRange& range, size_t most) {
+  size_t filed = 0;
+  for (auto leaf = buffer_.next_pile(leaf_at(range.begin)); leaf && *leaf <= leaf_at(range.end);
+       leaf = buffer_.next_pile(*leaf)) {
+    if (filed >= most) return false;
+    filed += file_pile(*leaf);
+  }
+  return true;
+}
+
+// It does more each time that it falls short, so that no rate of writes can outrun it.
+bool Store::file_some_piles(const KeyRange& range) {
+  const bool all = file_piles(range, kFiledForAQuestion * (1 + shortfalls_));
+  shortfalls_ = all ? 0 : shortfalls_ + 1;
+  return all;
+}
+
+void Store::work_ahead() {
+  if (!checkpoint_.under_way || slice_->leaves.empty()) return;
+  const LeafId reach = buffer_.sweep() + slice_->leaves.size();
+  const std::optional<LeafId> leaf = buffer_.next_pile(std::max(buffer_.sweep(), filed_ahead_to_));
+  if (!leaf || *leaf >= reach) return;
+  file_pile(*leaf);
+  filed_ahead_to_ = WriteBuffer::pile_after(*leaf);
+}
+
+void Store::file_in_turn(bool quiet) {
+  for (size_t filed = 0;
+       filed < (quiet ? kFiledEachQuietTick : kFiledEachBusyTick) && buffer_.next_pile(0);) {
+    const LeafId leaf = buffer_.next_pile(filing_).value_or(*buffer_.next_pile(0));
+    filed += file_pile(leaf);
+    filing_ = WriteBuffer::pile_after(leaf);
+  }
+}
+
+}  // namespace gyre
