@@ -114,7 +114,12 @@ class Valkey(Store):
         return self.setting.run(self.cli, "-p", self.ports[0], *words)
 
     def ready(self) -> bool:
-        return self.command("INFO", "replication").count("state=online") == 2
+        if self.command("INFO", "replication").count("state=online") < 2:
+            return False
+        # A replica that is online may still get no writes for a second.
+        with socket.create_connection(("127.0.0.1", self.ports[0]), START_SECONDS) as line:
+            line.sendall(b"SET ready 1\r\nDEL ready\r\nWAIT 2 5000\r\nQUIT\r\n")
+            return line.makefile("rb").read().split() == [b"+OK", b":1", b":2", b"+OK"]
 
 
 Kind = TypeVar("Kind", bound=Store)
