@@ -9,6 +9,9 @@
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
+#include <iterator>
+#include <map>
+#include <ranges>
 #include <sstream>
 #include <thread>
 

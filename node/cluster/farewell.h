@@ -10,7 +10,7 @@ namespace gyre {
 
 class Farewell {
  public:
-  explicit Farewell(const Context& context) : context_(draining(context)), roll_call_(context) {}
+  explicit Farewell(const Context& context) : context_(context), roll_call_(announce(context)) {}
 
   void tick() {
     const auto is_away = [](const Health& health) { return health.liveness != Liveness::alive; };
@@ -23,9 +23,9 @@ class Farewell {
  private:
   static constexpr Duration kStragglers = 40ms;
 
-  static const Context& draining(const Context& context) {
+  static RollCall announce(const Context& context) {
     context.gossip.own_report().draining = true;
-    return context;
+    return RollCall(context);
   }
 
   const Context& context_;

@@ -58,6 +58,18 @@ TEST_CASE("a peer that missed a few epochs is sent their changes, and one that m
   }
 }
 
+TEST_CASE("a purge ends in a cluster that has more members than its steward asks at once") {
+  Cluster cluster(1);
+  cluster.blueprint.tokens_per_weight = 1;
+  cluster.blueprint.purge_rest = 100ms;
+  cluster.form_at_once(40);
+  REQUIRE(cluster.call(cluster[0], {Delete{"k"}}).outcome == Outcome::done);
+  REQUIRE(cluster.leftovers());
+  // Or the steward would hear of the tombstone only when it next met one of its replicas.
+  status(cluster, *std::ranges::min_element(cluster.machines, {}, &Machine::id));
+  CHECK(cluster.poll([&] { return !cluster.leftovers(); }, 3s));
+}
+
 TEST_CASE("a peer that restarts soon has heard from all, however many they are") {
   Cluster cluster(1);
   cluster.form_at_once(70);
