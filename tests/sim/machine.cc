@@ -81,7 +81,7 @@ void Machine::submit(Request request, ReplyTo reply_to) {
   waiting_[number] = {request.writes(), std::move(reply_to)};
   if (!up()) return answer(number, Reply::failure(Outcome::unavailable, "the peer is down"));
   run([this, number, request = std::move(request)] {
-    peer_->submit(request, [this, number](Reply&& reply) { answer(number, std::move(reply)); });
+    peer_->submit(Request(request), [this, number](Reply&& reply) { answer(number, std::move(reply)); });
   });
 }
 
