@@ -35,7 +35,7 @@ Store::Store(Disk& disk, const StoreLimits& limits)
       limits_(limits),
       summaries_(limits.piece_bytes, limits.most_pieces),
       stored_(disk, summaries_),
-      ceiling_(stored_.highest()) {
+      ceiling_(stored_.take_ceiling()) {
   KeyRange unscrubbed = kept_keys();
   scrub(unscrubbed, kBytesScrubbedAtStart);
   load_indexes();

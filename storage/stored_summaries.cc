@@ -34,7 +34,7 @@ StoredSummaries::StoredSummaries(Disk& disk, Summaries& summaries) : disk_(disk)
     summaries_.restore(begin, summary);
     checkpointed_.emplace_hint(checkpointed_.end(), begin, checkpointed);
     if (summary.digest.entries == 0) emptied_.emplace(checkpointed, leaf_at(begin));
-    highest_ = std::max(highest_, stored.stamp());
+    ceiling_.raise(begin, stored.stamp());
     return true;
   };
   disk.scan(starting_with(summary_key({})), load, Direction::forward);

@@ -19,6 +19,7 @@
 
 #include <absl/container/btree_map.h>
 
+#include "storage/ceiling.h"
 #include "storage/disk.h"
 #include "storage/summaries.h"
 
@@ -29,8 +30,9 @@ class StoredSummaries {
   // Fills `summaries`, which are empty.
   StoredSummaries(Disk& disk, Summaries& summaries);
 
-  // No value or tombstone that was in the map at the start has a higher stamp.
-  const Stamp& highest() const { return highest_; }
+  // Over the values and tombstones that were in the map at the start. It is as low in each leaf as that
+  // leaf's last checkpoint, so that a replay need look up few of its records. Only one call gets it.
+  Ceiling take_ceiling() { return std::move(ceiling_); }
   // The map has all of the key's writes from before this, and none from after.
   LogPosition checkpointed(std::string_view key) const;
 
@@ -55,7 +57,8 @@ class StoredSummaries {
   Map checkpointed_;  // By where the pieces begin.
   std::set<std::pair<LogPosition, LeafId>> emptied_;
   std::map<std::string, Record, std::less<>> changes_;
-  Stamp highest_;
+  Ceiling ceiling_{Stamp()};
+  Stamp highest_;  // Of the checkpoint that is being made up.
 };
 
 }  // namespace gyre

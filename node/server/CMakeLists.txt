@@ -6,5 +6,5 @@ target_link_libraries(gyre_server PUBLIC gyre_ring PRIVATE gyre_doors gyre_http 
 if(NOT GYRE_SANITIZE)
   pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET jemalloc)
   target_link_libraries(gyre_server PRIVATE PkgConfig::jemalloc)
-  target_compile_definitions(gyre_server PRIVATE GYRE_JEMALLOC)
+  target_compile_definitions(gyre_server PUBLIC GYRE_JEMALLOC)
 endif()

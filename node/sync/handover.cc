@@ -6,7 +6,6 @@ namespace gyre {
 namespace {
 
 constexpr Duration kOfferInterval = 100ms;
-constexpr size_t kBytesDroppedAtOnce = kMiB;
 
 }  // namespace
 
@@ -66,6 +65,10 @@ std::optional<std::vector<Span>> Handover::find_strays() const {
       for (const Span& span : context_.view.placement().spans_in({key, position_after(key)})) {
         rest.begin = span.range.end;
         if (span.held_by(context_.self())) continue;
+        if (span.salts.cover(key)) {
+          strays.push_back(span);
+          continue;
+        }
         const std::optional<Digest> held = context_.store.digest(span);
         if (!held) return std::nullopt;
         if (held->entries != 0) strays.push_back(span);
@@ -88,11 +91,13 @@ void Handover::offer() {
 }
 
 void Handover::drop_some() {
+  if (!syncs_.throttle().take_step(context_.now())) return;
+  const size_t most = syncs_.throttle().step_bytes();
   size_t bytes = 0;
   for (Span& span : *strays_) {
-    if (bytes >= kBytesDroppedAtOnce) break;
+    if (bytes >= most) break;
     if (!span.has_quorum([&](PeerId peer) { return takers_.contains(peer); })) continue;
-    context_.store.scan_some(span.range, kBytesDroppedAtOnce - bytes, [&](RecordView record) {
+    context_.store.scan_some(span.range, most - bytes, [&](RecordView record) {
       if (span.salts.cover(record.key())) context_.store.drop(record);
       bytes += record.size();
     });

@@ -9,6 +9,10 @@ namespace {
 
 constexpr uint64_t kFewRecords = 128;  // Listing so many costs about as much as one more comparison.
 constexpr uint64_t kFewRecordsThatDiffer = 512;  // Splitting those would cost a round trip for each part.
+constexpr uint64_t kFewBytes = kMiB;
+constexpr size_t kPiecesInGentleStep = 16;
+constexpr uint64_t kBusyRequestsPerSecond = 1000;  // For each peer.
+constexpr Duration kLookAtLoadEvery = 100ms;
 constexpr Duration kAfterRefusal = 20ms;
 constexpr Duration kAskAgainAfter = 300ms;
 constexpr Duration kGiveUpAfter = 5s;
@@ -28,8 +32,8 @@ double RangeSync::progress() const {
   return std::max(1 - left, 0.0);
 }
 
-void RangeSync::advance() {
-  if (state_ != State::running) return;
+bool RangeSync::advance() {
+  if (state_ != State::running) return false;
   const Instant now = context_.now();
   if (stretches_.empty()) {
     if (context_.store.synced() >= written_) state_ = State::done;
@@ -37,11 +41,29 @@ void RangeSync::advance() {
     state_ = State::failed;
   } else if (question_ != 0) {
     if (now >= repeat_at_ || asked_in_ != context_.view.epoch()) ask();
-  } else if (throttle_.open() && (!sink_.store || (!context_.store.backlogged() && context_.view.saved()))) {
+  } else if (throttle_.open() && (!sink_.store || (!context_.store.backlogged() && context_.view.saved())) &&
+             throttle_.take_step(now)) {
     question_ = context_.post.next_id();
     asked_at_ = now;
+    if (throttle_.gentle()) narrow();
     ask();
+    return true;
   }
+  return false;
+}
+
+// Under many writes a digest is not free, at either end: all that is buffered in its range must be filed
+// first.
+void RangeSync::narrow() {
+  Stretch& rest = stretches_.back();
+  size_t pieces = 0;
+  const std::optional<Piece> beyond = context_.store.summaries().first(
+      rest.scope.range, [&](std::string_view, const Summary&) { return ++pieces > kPiecesInGentleStep; });
+  if (!beyond) return;
+  Stretch front{rest.scope};
+  front.scope.range.end = rest.scope.range.begin = beyond->range.begin;
+  rest.at_source.reset();
+  stretches_.push_back(std::move(front));
 }
 
 void RangeSync::ask() {
@@ -56,8 +78,8 @@ void RangeSync::ask() {
   const std::optional<Digest> own = store.digest(scope);
   if (!own) return on(Refused{});
   if (own->entries == 0) return context_.post.send(source_, std::move(fetch));
-  const uint64_t to_read = scope.salts.all() ? own->entries : store.digest(scope.range).entries;
-  if (to_read > (at_source ? kFewRecordsThatDiffer : kFewRecords))
+  const Digest to_read = scope.salts.all() ? *own : store.digest(scope.range);
+  if (to_read.entries > (at_source ? kFewRecordsThatDiffer : kFewRecords) || to_read.bytes > kFewBytes)
     return context_.post.send(source_, Compare{ticket, scope, *own});
 
   store.scan(scope.range, [&](RecordView record) {
@@ -70,6 +92,7 @@ void RangeSync::ask() {
 
 RangeSync::Stretch RangeSync::answered() {
   question_ = 0;
+  throttle_.answered_in(context_.now() - asked_at_);
   Stretch stretch = std::move(stretches_.back());
   stretches_.pop_back();
   return stretch;
@@ -112,12 +135,38 @@ std::shared_ptr<const RangeSync> Syncs::start(PeerId source, const std::vector<S
 
 void Syncs::advance() {
   running_.remove_if(abandoned);
-  for (const auto& sync : running_) sync->advance();
+  // One that has asked goes to the back, so that they take turns at the throttle.
+  std::list<std::shared_ptr<RangeSync>> asked;
+  for (auto next = running_.begin(); next != running_.end();) {
+    if (const auto sync = next++; (*sync)->advance()) asked.splice(asked.end(), running_, sync);
+  }
+  running_.splice(running_.end(), asked);
 }
 
 void Syncs::tick(bool clients_are_waiting) {
-  throttle_.tick(context_.now(), context_.view.state().settings.transfer_bytes_per_second,
-                 clients_are_waiting);
+  using Load = Throttle::Load;
+  const Instant now = context_.now();
+  if (now >= next_look_) {
+    next_look_ = now + kLookAtLoadEvery;
+    busy_ = cluster_is_busy();
+  }
+  const Load own = clients_are_waiting ? Load::light : Load::none;
+  throttle_.tick(now, context_.view.state().settings.transfer_bytes_per_second, busy_ ? Load::heavy : own);
+}
+
+// A joiner has no clients yet, and a replica may serve those of others. So it goes by a sample of the
+// members' reports, and is careful until it has one.
+bool Syncs::cluster_is_busy() const {
+  constexpr uint64_t kSample = 16;
+  uint64_t requests = context_.gossip.own_report().requests_per_second;
+  uint64_t heard = 0;
+  for (const Member& member : context_.view.state().members | std::views::take(kSample)) {
+    const Report& report = context_.gossip.health(member.id)->report;
+    if (member.id == context_.self() || report.epoch == 0 || context_.gossip.dead(member.id)) continue;
+    requests += report.requests_per_second;
+    ++heard;
+  }
+  return heard == 0 || requests >= (heard + 1) * kBusyRequestsPerSecond;
 }
 
 }  // namespace gyre

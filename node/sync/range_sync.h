@@ -47,7 +47,8 @@ class RangeSync {
   void on(const Compared& answer);
   void on(Fetched page);
   void on(const Refused& refused);
-  void advance();
+  // Returns whether it has asked a new question.
+  bool advance();
 
  private:
   struct Stretch {
@@ -56,6 +57,7 @@ class RangeSync {
     std::optional<Digest> at_source;
   };
 
+  void narrow();
   void ask();
   Stretch answered();
 
@@ -89,12 +91,17 @@ class Syncs {
   }
   void advance();
   void tick(bool clients_are_waiting);
+  // For other work that should yield to clients as these do.
+  Throttle& throttle() { return throttle_; }
 
  private:
   static bool abandoned(const std::shared_ptr<RangeSync>& sync) { return sync.use_count() == 1; }
+  bool cluster_is_busy() const;
 
   const Context& context_;
   Throttle throttle_;
+  bool busy_ = false;
+  Instant next_look_{};
   std::list<std::shared_ptr<RangeSync>> running_;
 };
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <limits>
 #include <set>
-#include <tuple>
 #include <utility>
 
 #include <pthread.h>
@@ -25,10 +24,7 @@ constexpr size_t kWholeValue = std::numeric_limits<size_t>::max();
 constexpr uint16_t kTreeFlags = 0x7e;
 constexpr uint16_t kIntegerKeys = 0x08;
 
-// Two threads may inspect one leaf at once, so an overflow page may be claimed again by the same node.
-// Any other page is claimed once.
-constexpr uint64_t kSoleOwner = 1;
-uint64_t owner_of_overflow(PageNumber leaf, size_t node) { return leaf << 16 | node; }
+constexpr size_t kBytesSortedAtOnce = 4 * kMiB;  // Of the bounds of leaves.
 
 bool is_sealed(const Node& node, std::string_view stored) {
   return stored.size() >= kSealBytes &&
@@ -38,139 +34,202 @@ bool is_sealed(const Node& node, std::string_view stored) {
 
 }  // namespace
 
-Inspector::Inspector(const Path& path) : reader_(path), owners_(reader_.pages_in_file()) {
+Inspector::Inspector(const Path& path)
+    : reader_(path), claimed_(reader_.pages_in_file()), sound_(reader_.pages_in_file()) {
   inspect_catalogue();
   inspect_free_list();
 }
 
+Inspector::KeptReach Inspector::keep(const Reach& reach) {
+  return {reach.page, std::string(reach.from), std::string(reach.to)};
+}
+
+// LMDB ignores the first key of a branch.
+Inspector::Reach Inspector::child_of(const Reach& branch, const std::vector<Node>& nodes, size_t index) {
+  return {*nodes[index].page, index == 0 ? branch.from : nodes[index].key,
+          index + 1 == nodes.size() ? branch.to : nodes[index + 1].key};
+}
+
 void Inspector::inspect_catalogue() {
-  const Leaves leaves = inspect_branches(reader_.meta().catalogue, Order::bytes);
-  for (size_t index = 0; index < leaves.list.size(); ++index) {
-    visit_leaf(leaves, index, kWholeValue, [&](PageNumber leaf, const Node& node, std::string_view value) {
-      reader_.expect(node.names_tree && value.size() == sizeof(TreeHeader), leaf, "names no tree");
-      catalogue_.emplace(node.key, load_native<TreeHeader>(value.data()));
-    });
-  }
+  inspect_whole(
+      reader_.meta().catalogue, Order::bytes, [&](PageNumber leaf, const Node& node, std::string_view value) {
+        reader_.expect(node.names_tree && value.size() == sizeof(TreeHeader), leaf, "names no tree");
+        catalogue_.emplace(node.key, load_native<TreeHeader>(value.data()));
+      });
 }
 
 // It maps a transaction to the pages that it freed: their count, and then their numbers from the highest
 // down.
 void Inspector::inspect_free_list() {
   const Meta& meta = reader_.meta();
-  const Leaves leaves = inspect_branches(meta.free_list, Order::numbers);
   std::set<PageNumber> unwritten;
   uint64_t free_pages = 0;
-  for (size_t index = 0; index < leaves.list.size(); ++index) {
-    visit_leaf(leaves, index, kWholeValue, [&](PageNumber leaf, const Node& node, std::string_view value) {
-      const auto expect = [&](bool condition) {
-        reader_.expect(condition, leaf, "has a bad list of free pages");
-      };
-      const auto word = [&](size_t at) { return load_native<uint64_t>(&value[at * sizeof(uint64_t)]); };
-      const size_t words = value.size() / sizeof(uint64_t);
-      const auto transaction = load_native<uint64_t>(node.key.data());
-      expect(!node.names_tree && transaction > 0 && transaction <= meta.transaction && words > 0 &&
-             word(0) < words);
-      for (size_t at = 1; at <= word(0); ++at, ++free_pages) {
-        const PageNumber page = word(at);
-        expect(page <= meta.last_page && (at == 1 || page < word(at - 1)));
-        if (page < owners_.size()) {
-          claim(page, kSoleOwner);
-        } else {
-          expect(unwritten.insert(page).second);
+  inspect_whole(
+      meta.free_list, Order::numbers, [&](PageNumber leaf, const Node& node, std::string_view value) {
+        const auto expect = [&](bool condition) {
+          reader_.expect(condition, leaf, "has a bad list of free pages");
+        };
+        const auto word = [&](size_t at) { return load_native<uint64_t>(&value[at * sizeof(uint64_t)]); };
+        const size_t words = value.size() / sizeof(uint64_t);
+        const auto transaction = load_native<uint64_t>(node.key.data());
+        expect(!node.names_tree && transaction > 0 && transaction <= meta.transaction && words > 0 &&
+               word(0) < words);
+        for (size_t at = 1; at <= word(0); ++at, ++free_pages) {
+          const PageNumber page = word(at);
+          expect(page <= meta.last_page && (at == 1 || page < word(at - 1)));
+          if (page < claimed_.size()) {
+            claim(page);
+          } else {
+            expect(unwritten.insert(page).second);
+          }
         }
-      }
-    });
-  }
-  reader_.expect(meta.last_page < owners_.size() + free_pages, meta.last_page,
+      });
+  reader_.expect(meta.last_page < claimed_.size() + free_pages, meta.last_page,
                  "is beyond the end of the file");
 }
 
 void Inspector::admit(const std::string& name, Tree tree) {
-  trees_.emplace(tree, inspect_branches(catalogue_.at(name), Order::bytes));
+  const TreeHeader& header = catalogue_.at(name);
+  inspect_branches(header, Order::bytes);
+  trees_.emplace(tree, header);
 }
 
-Inspector::Leaves Inspector::inspect_branches(const TreeHeader& header, Order order) {
+void Inspector::inspect_branches(const TreeHeader& header, Order order) {
   const bool flags_fit =
       order == Order::numbers ? (header.flags & kTreeFlags) == kIntegerKeys : header.flags == 0;
   reader_.expect(flags_fit && header.depth < kMaxDepth && (header.depth == 0) == (header.root == kNoPage),
                  header.root, "is the root of a tree with a bad header");
-  Leaves leaves{order};
-  if (header.depth > 0) descend(header.root, header.depth, {}, leaves);
-  leaves.sound = std::vector<std::atomic<bool>>(leaves.list.size());
-  return leaves;
+  walk({header.root}, header.depth, order, [&](const Reach& reach, unsigned) {
+    claim(reach.page);
+    return true;
+  });
 }
 
-void Inspector::descend(PageNumber page, unsigned depth, std::string from, Leaves& leaves) {
-  claim(page, kSoleOwner);
-  if (depth == 1) {
-    reader_.expect(leaves.list.empty() || leaves.list.back().from < from, page,
-                   "is out of order in its branch");
-    leaves.list.push_back({page, std::move(from)});
-    return;
-  }
-  std::string buffer;
-  const std::vector<Node> nodes = reader_.nodes(page, Kind::branch, buffer);
-  descend(*nodes[0].page, depth - 1, std::move(from), leaves);  // LMDB ignores the first key.
-  for (size_t i = 1; i < nodes.size(); ++i) {
-    descend(*nodes[i].page, depth - 1, sortable(page, nodes[i].key, leaves.order), leaves);
-  }
+void Inspector::inspect_whole(const TreeHeader& header, Order order,
+                              const std::function<void(PageNumber, const Node&, std::string_view)>& visit) {
+  inspect_branches(header, order);
+  walk({header.root}, header.depth, order, [&](const Reach& reach, unsigned height) {
+    if (height > 1) return true;
+    for (const auto& [first, pages] :
+         read_leaf(reach, order, kWholeValue, std::bind_front(visit, reach.page)))
+      claim(first, pages);
+    return true;
+  });
 }
 
-void Inspector::visit_leaf(const Leaves& leaves, size_t index, size_t value_limit, const Visit& visit) {
-  const auto& [page, from] = leaves.list[index];
+// Visits a branch before it reads it, and reads no leaf.
+bool Inspector::walk(const Reach& reach, unsigned height, Order order, const VisitPage& visit) const {
+  if (height == 0) return true;
+  if (!visit(reach, height)) return false;
+  if (height == 1) return true;
   std::string buffer;
-  const std::vector<Node> nodes = reader_.nodes(page, Kind::leaf, buffer);
-  const auto key = [&](size_t at) { return sortable(leaves.list[index].page, nodes[at].key, leaves.order); };
-  bool ordered = from <= key(0) &&
-                 (index + 1 == leaves.list.size() || key(nodes.size() - 1) < leaves.list[index + 1].from);
-  for (size_t i = 1; i < nodes.size(); ++i) {
-    ordered &= leaves.order == Order::bytes ? nodes[i - 1].key < nodes[i].key : key(i - 1) < key(i);
+  const std::vector<Node> nodes = reader_.nodes(reach.page, Kind::branch, buffer);
+  reader_.expect(nodes.size() == 1 || nodes[1].key != reach.from, reach.page, "has a key out of order");
+  expect_ascending(reach, std::span(nodes).subspan(1), order);
+  for (size_t index = 0; index < nodes.size(); ++index) {
+    if (!walk(child_of(reach, nodes, index), height - 1, order, visit)) return false;
   }
-  reader_.expect(ordered, page, "has a key out of order");
+  return true;
+}
 
+void Inspector::expect_ascending(const Reach& reach, std::span<const Node> nodes, Order order) const {
+  if (nodes.empty()) return;
+  const auto is_key = [&](const Node& node) {
+    return order == Order::bytes ? !node.key.empty() : node.key.size() == sizeof(uint64_t);
+  };
+  reader_.expect(std::ranges::all_of(nodes, is_key), reach.page, "has a key of a bad size");
+  const auto less = [&](std::string_view a, std::string_view b) {
+    return order == Order::bytes ? a < b
+                                 : load_native<uint64_t>(&a.front()) < load_native<uint64_t>(&b.front());
+  };
+  reader_.expect((reach.from.empty() || !less(nodes.front().key, reach.from)) &&
+                     std::ranges::adjacent_find(nodes, std::not_fn(less), &Node::key) == nodes.end() &&
+                     (reach.to.empty() || less(nodes.back().key, reach.to)),
+                 reach.page, "has a key out of order");
+}
+
+Inspector::Runs Inspector::read_leaf(const Reach& leaf, Order order, size_t value_limit,
+                                     const VisitNode& visit) const {
+  std::string buffer;
+  const std::vector<Node> nodes = reader_.nodes(leaf.page, Kind::leaf, buffer);
+  expect_ascending(leaf, nodes, order);
+  Runs runs;
   std::string overflow;
-  for (size_t i = 0; i < nodes.size(); ++i) {
-    const Node& node = nodes[i];
-    const uint64_t pages = node.page ? reader_.read_overflow(node, value_limit, overflow) : 0;
-    for (uint64_t n = 0; n < pages; ++n) claim(*node.page + n, owner_of_overflow(page, i));
-    visit(page, node, node.page ? overflow : node.value);
+  for (const Node& node : nodes) {
+    if (node.page) runs.emplace_back(*node.page, reader_.read_overflow(node, value_limit, overflow));
+    visit(node, node.page ? overflow : node.value);
   }
+  return runs;
 }
 
-void Inspector::inspect_leaf(Leaves& leaves, size_t index) {
-  if (leaves.sound[index]) return;
-  visit_leaf(leaves, index, kSealBytes + kSealedValueBytes,
-             [&](PageNumber leaf, const Node& node, std::string_view value) {
-               reader_.expect(!node.names_tree && is_sealed(node, value), leaf,
-                              "has an entry whose checksum does not match");
-             });
-  leaves.sound[index] = true;
+// Two threads may read one leaf at once, and only the first to finish claims its overflow pages.
+void Inspector::inspect_leaf(const Reach& leaf) {
+  if (const std::scoped_lock lock(mutex_); sound_[leaf.page]) return;
+  const Runs runs = read_leaf(leaf, Order::bytes, kSealBytes + kSealedValueBytes,
+                              [&](const Node& node, std::string_view value) {
+                                reader_.expect(!node.names_tree && is_sealed(node, value), leaf.page,
+                                               "has an entry whose checksum does not match");
+                              });
+  const std::scoped_lock lock(mutex_);
+  if (sound_[leaf.page]) return;
+  for (const auto& [first, pages] : runs) claim(first, pages);
+  sound_[leaf.page] = true;
 }
 
-// A damaged branch may send a key to the leaf beside its own, and only that one then shows the damage.
 void Inspector::inspect_around(Tree tree, std::string_view key) {
   if (complete_) return;
-  Leaves& leaves = trees_.at(tree);
-  const size_t next =
-      std::ranges::upper_bound(leaves.list, key, std::less<>(), &Leaf::from) - leaves.list.begin();
-  for (size_t index = next < 2 ? 0 : next - 2; index <= next && index < leaves.list.size(); ++index) {
-    inspect_leaf(leaves, index);
+  if (last_read_) {
+    const auto& [its_tree, leaf] = *last_read_;
+    if (its_tree == tree && leaf.from <= key && (leaf.to.empty() || key < leaf.to)) return;
   }
+  const TreeHeader& header = trees_.at(tree);
+  if (header.depth > 0) last_read_.emplace(tree, inspect_near({header.root}, header.depth, key));
 }
 
-// In the order of the file, which a disk reads fastest.
+// Inspects the leaf that is nearest to the key, which it returns, and those beside it. A damaged branch may
+// send a key to the leaf beside its own, and only that one then shows the damage.
+Inspector::KeptReach Inspector::inspect_near(const Reach& reach, unsigned height, std::string_view key) {
+  if (height == 1) {
+    inspect_leaf(reach);
+    return keep(reach);
+  }
+  std::string buffer;
+  const std::vector<Node> nodes = reader_.nodes(reach.page, Kind::branch, buffer);
+  const auto descend = [&](size_t index) {
+    return inspect_near(child_of(reach, nodes, index), height - 1, key);
+  };
+  const size_t next =
+      std::ranges::upper_bound(nodes.begin() + 1, nodes.end(), key, {}, &Node::key) - nodes.begin();
+  KeptReach leaf = descend(next - 1);
+  if (next > 1 && leaf.from == nodes[next - 1].key) descend(next - 2);
+  if (next < nodes.size() && leaf.to == nodes[next].key) descend(next);
+  return leaf;
+}
+
+// Many at a time, in the order of the file, which a disk reads fastest.
 void Inspector::inspect_all(const std::stop_token& stop) {
-  std::vector<std::tuple<PageNumber, Leaves*, size_t>> all;
-  for (auto& [tree, leaves] : trees_) {
-    for (size_t index = 0; index < leaves.list.size(); ++index)
-      all.emplace_back(leaves.list[index].page, &leaves, index);
+  std::vector<KeptReach> due;
+  size_t due_bytes = 0;
+  const auto inspect_due = [&] {
+    std::ranges::sort(due, {}, &KeptReach::page);
+    for (const KeptReach& leaf : due) {
+      if (stop.stop_requested()) return false;
+      inspect_leaf({leaf.page, leaf.from, leaf.to});
+    }
+    due.clear();
+    due_bytes = 0;
+    return true;
+  };
+  const auto list = [&](const Reach& reach, unsigned height) {
+    if (height > 1) return true;
+    due.push_back(keep(reach));
+    due_bytes += sizeof(KeptReach) + reach.from.size() + reach.to.size();
+    return due_bytes < kBytesSortedAtOnce || inspect_due();
+  };
+  for (const auto& [tree, header] : trees_) {
+    if (!walk({header.root}, header.depth, Order::bytes, list)) return;
   }
-  std::ranges::sort(all);
-  for (const auto& [page, leaves, index] : all) {
-    if (stop.stop_requested()) return;
-    inspect_leaf(*leaves, index);
-  }
-  complete_ = true;
+  complete_ = inspect_due();
 }
 
 // What stops the thread stops the next read of that leaf too, and `finish`, which have someone to tell.
@@ -184,21 +243,14 @@ void Inspector::finish() {
   if (!complete_) inspect_all({});
 }
 
-std::string Inspector::sortable(PageNumber page, std::string_view key, Order order) const {
-  if (order == Order::bytes) return std::string(key);
-  reader_.expect(key.size() == sizeof(uint64_t), page, "has a key that is no number");
-  std::string bytes;
-  append_big(bytes, load_native<uint64_t>(&key.front()));
-  return bytes;
-}
-
-void Inspector::claim(PageNumber page, uint64_t owner) {
-  reader_.expect(page < owners_.size(), page, "is beyond the end of the file");
-  reader_.expect(page >= kFirstDataPage && page <= reader_.meta().last_page, page, "is not in use");
-  uint64_t first = 0;
-  reader_.expect(
-      owners_[page].compare_exchange_strong(first, owner) || (first == owner && owner != kSoleOwner), page,
-      "has two uses");
+void Inspector::claim(PageNumber first, uint64_t pages) {
+  for (uint64_t done = 0; done < pages; ++done) {
+    const PageNumber page = first + done;
+    reader_.expect(page < claimed_.size(), page, "is beyond the end of the file");
+    reader_.expect(page >= kFirstDataPage && page <= reader_.meta().last_page, page, "is not in use");
+    reader_.expect(!claimed_[page], page, "has two uses");
+    claimed_[page] = true;
+  }
 }
 
 }  // namespace gyre::lmdb

@@ -4,16 +4,21 @@
 // The meta pages, the free list and the branches are few, and are inspected on opening. Leaves are inspected
 // when a read first nears them, and meanwhile by a thread that goes through them all. A write could use any
 // page that the free list names, so the first one waits for that thread. After it the inspector can go.
+// Until then it holds two bits for each page, and the keys of a bounded number of leaves.
 #pragma once
 
 #include <atomic>
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <mutex>
+#include <optional>
+#include <span>
 #include <stop_token>
 #include <string>
 #include <string_view>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "storage/files/database.h"
@@ -37,33 +42,49 @@ class Inspector {
   void finish();
 
  private:
-  struct Leaf {
-    PageNumber page;
-    std::string from;  // The branches send it the keys from this up to the next leaf's.
-  };
   enum class Order { bytes, numbers };
-  struct Leaves {
-    Order order;
-    std::vector<Leaf> list;
-    std::vector<std::atomic<bool>> sound;
+  // A page, and the keys that the branches above send to it. An empty bound is none.
+  struct Reach {
+    PageNumber page = 0;
+    std::string_view from;
+    std::string_view to;
   };
-  using Visit = std::function<void(PageNumber leaf, const Node& node, std::string_view value)>;
+  struct KeptReach {
+    PageNumber page = 0;
+    std::string from;
+    std::string to;
+  };
+  // Is given a page and its height, which is 1 for a leaf. Returns false to stop.
+  using VisitPage = std::function<bool(const Reach& reach, unsigned height)>;
+  using VisitNode = std::function<void(const Node& node, std::string_view value)>;
+  using Runs = std::vector<std::pair<PageNumber, uint64_t>>;  // Of overflow pages: the first, and how many.
+
+  static KeptReach keep(const Reach& reach);
+  static Reach child_of(const Reach& branch, const std::vector<Node>& nodes, size_t index);
 
   void inspect_catalogue();
   void inspect_free_list();
-  Leaves inspect_branches(const TreeHeader& header, Order order);
-  void descend(PageNumber page, unsigned depth, std::string from, Leaves& leaves);
-  void visit_leaf(const Leaves& leaves, size_t index, size_t value_limit, const Visit& visit);
-  void inspect_leaf(Leaves& leaves, size_t index);
+  void inspect_branches(const TreeHeader& header, Order order);
+  void inspect_whole(const TreeHeader& header, Order order,
+                     const std::function<void(PageNumber leaf, const Node&, std::string_view value)>& visit);
+  bool walk(const Reach& reach, unsigned height, Order order, const VisitPage& visit) const;
+  void expect_ascending(const Reach& reach, std::span<const Node> nodes, Order order) const;
+  Runs read_leaf(const Reach& leaf, Order order, size_t value_limit, const VisitNode& visit) const;
+  void inspect_leaf(const Reach& leaf);
+  KeptReach inspect_near(const Reach& reach, unsigned height, std::string_view key);
   void inspect_all(const std::stop_token& stop);
-  std::string sortable(PageNumber page, std::string_view key, Order order) const;
-  void claim(PageNumber page, uint64_t owner);
+  void claim(PageNumber first, uint64_t pages = 1);
 
   const PageReader reader_;
-  // A page has one use. That exposes a changed page number, even if it leads to an older copy of the page.
-  std::vector<std::atomic<uint64_t>> owners_;
   std::map<std::string, TreeHeader> catalogue_;
-  std::map<Tree, Leaves> trees_;
+  std::map<Tree, TreeHeader> trees_;
+  std::optional<std::pair<Tree, KeptReach>> last_read_;  // A scan asks about one leaf again and again.
+
+  std::mutex mutex_;  // For these two, once it has started.
+  // A page has one use. That exposes a changed page number, even if it leads to an older copy of the page.
+  std::vector<bool> claimed_;
+  std::vector<bool> sound_;
+
   std::atomic<bool> complete_ = false;
   std::jthread thread_;
 };

@@ -60,6 +60,16 @@ TEST_CASE("a router is made by a flag, a variable or the file") {
   CHECK_MENTIONS(refusal({}, "router = 'maybe'"), "router: 'maybe'");
 }
 
+TEST_CASE("the budget of memory comes from a flag, a variable or the file, and has a least") {
+  CHECK(configure({}).memory.total_bytes() == 256'000'000);
+  CHECK(configure({{"memory", "1GiB"}}).memory.total_bytes() == 1024 * kMiB);
+  CHECK(configure({}, "", {{"GYRE_MEMORY", "128MB"}}).memory.total_bytes() == 128'000'000);
+  CHECK(configure({}, "memory = '0.5GB'").memory.total_bytes() == 500'000'000);
+  CHECK_MENTIONS(refusal({{"memory", "127MB"}}),
+                 "--memory: '127MB' is too little: a peer needs at least 128 MB");
+  CHECK_MENTIONS(refusal({}, "memory = 256"), "memory: '256'");
+}
+
 TEST_CASE("a file saved on Windows reads the same") {
   const ServerOptions options =
       configure({}, "\xef\xbb\xbfport = 7005\r\n# A comment\r\nevict-after = \"2m\"\r\n");
@@ -91,6 +101,7 @@ TEST_CASE("a misspelt variable is refused by name, and one that is nothing like 
 TEST_CASE("the example files load, and the one that lists the defaults is right about them") {
   CHECK(configure({{"config", GYRE_CONFIGS "/cluster.toml"}}).join.size() == 5);
   CHECK(configure({{"config", GYRE_CONFIGS "/peer.toml"}}).settings == Settings{});
+  CHECK(configure({{"config", GYRE_CONFIGS "/peer.toml"}}).memory.total_bytes() == Budget::kUsualBytes);
   for (const auto& file : std::filesystem::directory_iterator(GYRE_CONFIGS)) {
     if (file.path().extension() == ".toml") CHECK(refusal({{"config", file.path()}}) == "accepted");
   }

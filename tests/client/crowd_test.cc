@@ -1,13 +1,14 @@
 // Real peers, with their usual limits, and clients that would use up their descriptors or their memory.
 
 #include <csignal>
-#include <fstream>
+#include <future>
 
 #include <sys/resource.h>
 
 #include "client/client.h"
 #include "node/server/limits.h"
 #include "tests/process/harness.h"
+#include "tests/process/memory_watch.h"
 #include "tests/process/redis.h"
 #include "tests/process/socket.h"
 #include "wire/framing.h"
@@ -15,13 +16,10 @@
 namespace gyre::test {
 namespace {
 
-size_t peak_memory_of(const Peer& peer) {
-  std::ifstream status(fmt::format("/proc/{}/status", peer.job().child.pid()));
-  for (std::string word; status >> word && word != "VmHWM:";) continue;
-  size_t kibibytes = 0;
-  status >> kibibytes;
-  REQUIRE(kibibytes > 0);
-  return kibibytes * kKiB;
+void check_within_budget([[maybe_unused]] const MemoryWatch& memory, [[maybe_unused]] const Budget& budget) {
+#ifdef GYRE_JEMALLOC  // A sanitizer's allocator takes far more, and is not governed.
+  CHECK(memory.peak_bytes() <= budget.total_bytes());
+#endif
 }
 
 Socket say(const Peer& peer, std::string_view words) {
@@ -84,7 +82,7 @@ TEST_CASE(
   for (const std::string& key : keys)
     REQUIRE(client.put(key, std::string(kMiB, 'v'), kPatient).outcome == Outcome::done);
   cluster[2].job().child.signal(SIGSTOP);
-  const size_t before = peak_memory_of(peer);
+  const MemoryWatch memory(cluster);
 
   std::string greed;
   for (int round = 0; round < 64; ++round) {
@@ -98,7 +96,21 @@ TEST_CASE(
   });
   CHECK(std::get<Entry>(client.get(keys[0], kPatient).result).value.size() == kMiB);
   // They asked for 100 GiB.
-  CHECK(peak_memory_of(peer) - before < 2 * ClientLimits().memory_bytes);
+  CHECK(memory.peak_bytes() < 1024 * kMiB);
+  check_within_budget(memory, Budget());
+}
+
+TEST_CASE("more large values at once than the least budget holds are pushed back, and all are stored") {
+  constexpr size_t kClients = 32;
+  const Budget budget(Budget::kLeastBytes);
+  Cluster cluster(1, {"--memory", fmt::format("{}B", budget.total_bytes())});
+  const MemoryWatch memory(cluster);
+  const std::string put = redis_command({"SET", "k", std::string(3 * kMiB, 'v')});
+  std::vector<std::future<std::string>> replies(kClients);
+  for (auto& reply : replies)
+    reply = std::async(std::launch::async, [&] { return say(cluster[0], put).receive(5); });
+  for (auto& reply : replies) CHECK(reply.get() == "+OK\r\n");
+  check_within_budget(memory, budget);
 }
 
 TEST_CASE("on every protocol, a half-sent request gets a refusal that says why, and is not applied") {

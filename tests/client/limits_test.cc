@@ -5,7 +5,7 @@
 namespace gyre {
 namespace {
 
-const ClientLimits kLimits;
+const ClientLimits kLimits{.memory_bytes = 512 * kMiB};
 
 // How long a client lasts, up to a day, if this much moves in each second.
 Duration lasts(Awaited awaited, size_t received, size_t sent = 0) {
@@ -66,6 +66,30 @@ TEST_CASE("those that hold most and lag are refused first, and the others only w
   CHECK(choose_victims(holdings, 390 * kMiB, kLimits) == Victims{3});
   CHECK(choose_victims(holdings, 512 * kMiB, kLimits) == Victims{3, 1});
   CHECK(choose_victims(holdings, 513 * kMiB, kLimits) == Victims{3, 1, 4});
+}
+
+TEST_CASE("while the peer's memory is scarce, those that lag go sooner, and those that keep up do not") {
+  const ClientLimits scarce{512 * kMiB, [] { return true; }};
+  const std::vector<Holding> holdings = {{200 * kMiB, 0s}, {8 * kMiB, 2s}};
+  CHECK(choose_victims(holdings, 208 * kMiB, kLimits).empty());
+  CHECK(choose_victims(holdings, 208 * kMiB, scarce) == std::vector<size_t>{1});
+}
+
+TEST_CASE("in a crowd, large requests come one at a time, and one that stalls loses its turn") {
+  Turnstile turnstile;
+  const int first = 0;
+  const int second = 0;
+  const Instant now(1h);
+  CHECK(turnstile.admits(&first, kMiB, true, now));
+  CHECK_FALSE(turnstile.admits(&second, kMiB, true, now));
+  CHECK(turnstile.admits(&second, kKiB, true, now));
+  CHECK(turnstile.admits(&second, kMiB, false, now));
+  turnstile.leave(&second);
+  CHECK_FALSE(turnstile.admits(&second, kMiB, true, now));
+  turnstile.leave(&first);
+  CHECK(turnstile.admits(&second, kMiB, true, now));
+  CHECK_FALSE(turnstile.admits(&first, kMiB, true, now + 999ms));
+  CHECK(turnstile.admits(&first, kMiB, true, now + 1s));
 }
 
 TEST_CASE("clients and the lobby together leave descriptors for peers and for storage") {

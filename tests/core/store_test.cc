@@ -1,66 +1,16 @@
+// A store's writes, and what is left of them after a crash or a fault of its disk.
 #include "storage/store.h"
 
 #include <map>
-#include <memory>
 #include <ranges>
 #include <set>
 
 #include <doctest/doctest.h>
 
-#include "base/random.h"
-#include "node/upkeep/piece_walk.h"
-#include "tests/sim/memory_disk.h"
+#include "tests/core/store_rig.h"
 
-namespace gyre {
+namespace gyre::stores {
 namespace {
-
-// A store whose disk completes work only when it is told to.
-struct Rig {
-  explicit Rig(StoreLimits limits = {.buffer_bytes = 8 * kKiB,
-                                     .log_bytes = 4 * kKiB,
-                                     .slice_records = 8,
-                                     .piece_bytes = 200})
-      : limits(limits) {
-    open();
-  }
-
-  void open() {
-    due.clear();
-    disk = std::make_unique<sim::MemoryDisk>(
-        platter, [this](std::function<void()> done) { due.push_back(std::move(done)); });
-    store = std::make_unique<Store>(*disk, limits);
-  }
-
-  void complete_one() {
-    store->flush();
-    if (due.empty()) return;
-    std::swap(random.pick(due), due.back());
-    const std::function<void()> done = std::move(due.back());
-    due.pop_back();
-    done();
-  }
-
-  void sync() {
-    while (store->synced() < store->written()) complete_one();
-  }
-
-  void drain() {
-    store->tick(Instant(3h));
-    store->tick(Instant(4h));
-    for (store->flush(); !due.empty(); store->flush()) complete_one();
-  }
-
-  StoreLimits limits;
-  Random random{1};
-  sim::Platter platter;
-  std::vector<std::function<void()>> due;
-  std::unique_ptr<sim::MemoryDisk> disk;
-  std::unique_ptr<Store> store;
-};
-
-Record value(std::string_view key, uint64_t time, std::string_view text = "v") {
-  return {stored_key(TableId::standard, key), RecordKind::value, Stamp{1, time}, text};
-}
 
 // Many of these share a leaf, and some a token.
 std::string crowded_key(Random& random) {
@@ -70,21 +20,10 @@ std::string crowded_key(Random& random) {
   return key + static_cast<char>(random.below(3));
 }
 
-constexpr auto kOrdered = TableId{static_cast<uint32_t>(TableId::ordered) + 2};
-
 // Most of these share a leaf and a token, and some are as short as keys get.
 std::string skewed_key(Random& random) {
   if (random.chance(0.9)) return stored_key(kOrdered, fmt::format("user:{:06}", random.below(300)));
   return stored_key(kOrdered, std::string(random.below(3), "\0du"[random.below(3)]));
-}
-
-Record user(uint64_t number, uint64_t time, const Lifetime& lifetime = {}) {
-  return {
-      stored_key(kOrdered, fmt::format("user:{:06}", number)), RecordKind::value, {1, time}, "v", lifetime};
-}
-
-size_t summaries_on(const sim::Platter& platter) {
-  return static_cast<size_t>(std::ranges::count(platter.map | std::views::keys, TableId::local, table_at));
 }
 
 TEST_CASE("a write is shown only once it is synced") {
@@ -150,6 +89,12 @@ TEST_CASE("the store matches a plain map through writes, drops, checkpoints and 
   std::string (*any_key)(Random&) = crowded_key;
   SUBCASE("in a hashed table") {}
   SUBCASE("in a range table") { any_key = skewed_key; }
+  SUBCASE("with pieces that grow") {
+    any_key = skewed_key;
+    rig.limits.piece_bytes = 50;
+    rig.limits.most_pieces = 32;
+    rig.open();
+  }
   const auto any_position = [&] { return any_key(random).substr(0, 4 + random.below(14)); };
   Model model;
   uint64_t clock = 1000;
@@ -196,112 +141,6 @@ TEST_CASE("the store matches a plain map through writes, drops, checkpoints and 
   }
 }
 
-TEST_CASE("a leaf of any size is checkpointed a few pieces at a time, and its pieces outlast a restart") {
-  Rig rig({.slice_records = 50, .piece_bytes = kKiB});
-  for (uint64_t n = 0; n < 3000; ++n) rig.store->write(user(n, 1));
-  rig.sync();
-  rig.store->hasten_checkpoint(rig.store->synced());
-  for (size_t stored = 0; !rig.platter.log.empty(); stored = rig.platter.map.size()) {
-    rig.complete_one();
-    REQUIRE(rig.platter.map.size() - stored < 200);
-  }
-  const KeyRange range{std::string(user(1234, 1).key()), std::string(user(2345, 1).key())};
-  const KeyRange piece = rig.store->summaries().at(range.begin).range;
-  rig.open();
-  CHECK(rig.store->summaries().at(range.begin).range == piece);
-  CHECK(rig.store->summaries().at(range.begin).summary.digest.bytes < 2 * kKiB);
-
-  rig.store->keep_border(range.begin);
-  rig.store->keep_border(range.end);
-  rig.platter.map.clear();  // So that an answer cannot come from reading.
-  CHECK(rig.store->digest(range).values == 1111);
-}
-
-TEST_CASE("only the piece with an expiring record shows that it has one") {
-  Rig rig({.piece_bytes = kKiB});
-  for (uint64_t n = 0; n < 2000; ++n) rig.store->write(user(n, 1));
-  rig.sync();
-  rig.drain();
-  const Record mortal = user(700, 2, {wall_time_of(5)});
-  rig.store->write(mortal);
-  rig.sync();
-  rig.drain();
-  rig.open();
-  uint64_t to_read = 0;
-  rig.store->summaries().first(shared_keys(), [&](std::string_view, const Summary& summary) {
-    to_read += summary.first_expiry == wall_time_of(5) ? summary.digest.bytes : 0;
-    return false;
-  });
-  CHECK((to_read > 0 && to_read < 2 * kKiB));
-
-  rig.store->write(user(700, 3));
-  rig.sync();
-  rig.store->review_expiry(mortal.key());
-  CHECK_FALSE(rig.store->summaries().anything_expires());
-}
-
-TEST_CASE("pieces are joined as they shrink, and an emptied table leaves nothing behind") {
-  Rig rig({.slice_records = 50, .piece_bytes = kKiB});
-  const auto drop_all_but_each = [&](uint64_t kept) {
-    for (uint64_t n = 1; n < 2000; ++n) {
-      if (n % kept != 0) rig.store->drop(user(n, 1).view());
-    }
-    rig.sync();
-    rig.drain();
-  };
-  for (uint64_t n = 1; n < 2000; ++n) rig.store->write(user(n, 1));
-  rig.sync();
-  rig.drain();
-  CHECK(summaries_on(rig.platter) > 50);
-  drop_all_but_each(50);
-  CHECK(summaries_on(rig.platter) < 5);
-  drop_all_but_each(2000);
-  CHECK(rig.platter.map.empty());
-  CHECK(rig.store->summaries().tables().empty());
-}
-
-TEST_CASE("a border is kept only for as long as it is asked for") {
-  Rig rig({.slice_records = 50, .piece_bytes = kKiB});
-  for (uint64_t n = 0; n < 500; ++n) rig.store->write(user(n, 1));
-  rig.sync();
-  rig.drain();
-  const std::string wanted(user(100, 1).key());
-  const std::string former(user(300, 1).key());
-  rig.store->keep_border(former);
-  for (const Instant now : {Instant(5h), Instant(6h)}) {
-    rig.store->keep_border(wanted);
-    rig.store->tick(now);
-  }
-  for (uint64_t n = 0; n < 500; ++n) {
-    if (n % 100 != 0) rig.store->drop(user(n, 1).view());
-  }
-  rig.sync();
-  rig.drain();
-  CHECK(rig.store->summaries().at(wanted).range.begin == wanted);
-  CHECK(rig.store->summaries().at(former).range.begin == wanted);
-}
-
-TEST_CASE("a walk tries only a few pieces at each step, and misses none") {
-  Rig rig({.piece_bytes = kKiB});
-  for (uint64_t n = 0; n < 2000; ++n) rig.store->write(value(std::to_string(n), 1));
-  rig.sync();
-  rig.drain();
-  uint64_t entries = 0;
-  PieceWalk walk(*rig.store);
-  for (walk.begin(); !walk.done();) {
-    size_t tried = 0;
-    const auto has_work = [&](TableId, const Summary& summary) {
-      ++tried;
-      entries += summary.digest.entries;
-      return false;
-    };
-    const PieceWalk::Step step = walk.step(kKiB, has_work, [](RecordView) {});
-    REQUIRE(tried <= 16);
-    REQUIRE(step.bytes >= tried);
-  }
-  CHECK(entries == 2000);
-}
-
 TEST_CASE("a replay does not bring back a version that lost to one since dropped") {
   Rig rig({.slice_records = 1});
   const Record winner = value("k", 2);
@@ -328,32 +167,6 @@ TEST_CASE("the log stays bounded while ascending keys come as fast as checkpoint
     rig.sync();
     REQUIRE(rig.platter.log.size() < 100);
   }
-}
-
-TEST_CASE("a large range gives its digest by salt after some calls, however fast it grows") {
-  Rig rig({.piece_bytes = 200});
-  const Scope scope{whole_table(kOrdered), salts_of(1, 4)};
-  Digest expected;
-  uint64_t written = 0;
-  const auto grow = [&](uint64_t count) {
-    for (; count > 0; --count) {
-      const Record record = user(written++, 1);
-      if (scope.salts.cover(record.key())) expected += Digest::of(record.view());
-      rig.store->write(record);
-    }
-    rig.sync();
-    rig.drain();
-  };
-  grow(1000);
-  size_t refusals = 0;
-  for (; !rig.store->digest(scope); grow(200)) REQUIRE(++refusals < 30);
-  CHECK(refusals > 5);
-  grow(200);
-  CHECK(rig.store->digest(scope) == expected);
-
-  rig.store->tick(Instant(5h));
-  rig.store->tick(Instant(6h));
-  CHECK_FALSE(rig.store->summaries().follows_salts());
 }
 
 TEST_CASE("a local index lacks no entry after any power cut, and has no other unless there was one") {
@@ -390,33 +203,6 @@ TEST_CASE("a local index lacks no entry after any power cut, and has no other un
     }
     CHECK(rig.platter.log.size() < 400);
   }
-}
-
-TEST_CASE("one key's many records are compared, split and scrubbed without being read whole") {
-  Rig rig({.piece_bytes = kKiB});
-  const auto key = [](uint64_t n) {
-    return stored_key(TableId::standard, "sensor", number_term(std::to_string(n)).value());
-  };
-  for (uint64_t n = 0; n < 5000; ++n) rig.store->write({key(n), RecordKind::value, {1, n + 1}, "reading"});
-  rig.sync();
-  rig.drain();
-  rig.open();
-
-  // Reading this one would throw.
-  const Record good = rig.platter.map.at(key(2000));
-  std::string bad(good.view().body());
-  bad.back() ^= 1;
-  rig.platter.map.at(key(2000)) = Record(RecordView(good.key(), bad));
-  const KeyRange range{key(1000), key(4000)};
-  CHECK(rig.store->digest(range).values == 3000);
-  CHECK(rig.store->split(range, 16).size() >= 8);
-  KeyRange rest = Store::kept_keys();
-  rig.store->scrub(rest, 10 * kKiB);
-  CHECK((rest.begin > key(0) && rest.begin < key(1000)));
-
-  rig.platter.map.erase(key(2000));
-  CHECK_THROWS_AS(rig.store->scrub(rest, kMiB), DamageError);
-  CHECK_THROWS_AS(rig.open(), DamageError);
 }
 
 TEST_CASE("the log stays bounded while a few keys are overwritten") {
@@ -501,20 +287,6 @@ TEST_CASE("a record that has gone missing from the map is noticed at the next st
   CHECK_THROWS_AS(rig.open(), DamageError);
 }
 
-TEST_CASE("a checkpoint that cuts a stored piece does not hide a record that is missing from it") {
-  Rig rig({.piece_bytes = kKiB});
-  for (uint64_t n = 0; n < 500; ++n) rig.store->write(user(n, 1));
-  rig.sync();
-  rig.drain();
-  const KeyRange piece = rig.store->summaries().at(user(250, 1).key()).range;
-  const auto first = rig.platter.map.lower_bound(piece.begin);
-  rig.store->keep_border(std::next(first)->first);
-  rig.store->drop(first->second.view());
-  rig.sync();
-  rig.platter.map.erase(std::prev(rig.platter.map.lower_bound(piece.end)));
-  CHECK_THROWS_AS(rig.drain(), DamageError);
-}
-
 TEST_CASE("a damaged record is an error, never an absent key") {
   Rig rig;
   const Record record = value("k", 1);
@@ -530,4 +302,4 @@ TEST_CASE("a damaged record is an error, never an absent key") {
 }
 
 }  // namespace
-}  // namespace gyre
+}  // namespace gyre::stores
