@@ -27,7 +27,7 @@ struct Span : Scope, Replicas {
   bool operator==(const Span&) const = default;
 };
 
-using ReplicasOfSpans = absl::InlinedVector<std::reference_wrapper<const Replicas>, 1>;
+using ReplicasOfSpans = absl::InlinedVector<std::reference_wrapper<const Replicas>, 4>;
 
 class Placement {
  public:

@@ -50,6 +50,8 @@ class Disk {
   // Returns the log's end. It is called once, before any append or checkpoint.
   virtual LogPosition replay(const std::function<void(LogPosition, std::span<const Record>)>& visit) = 0;
 
+  // False if it is worth waiting for more records than these. The core is then woken when that changes.
+  virtual bool wants_batch(size_t /*records*/) { return true; }
   // Logs the batch and syncs it. After a crash it is there whole or not at all.
   virtual void append(std::span<const Record> batch, Done done) = 0;
 

@@ -61,7 +61,7 @@ void Store::write(Record record) {
 
 void Store::tick(Instant now, bool busy) {
   if (busy) quiet_since_.reset();
-  file_in_turn(quiet_since_.has_value());
+  file_for_tick(quiet_since_.has_value());
 
   for (size_t cut = 0; cut < kPiecesCutEachTick; ++cut) {
     const std::optional<Piece> large = summaries_.next_large();
@@ -91,7 +91,7 @@ std::optional<std::string_view> Store::find_note(std::string_view name) const {
 }
 
 void Store::flush() {
-  if (batch_.empty() && buffer_.bytes() < limits_.buffer_bytes) gather_batch();
+  if (batch_.empty() && !queued_.empty() && has_room() && disk_.wants_batch(queued_.size())) gather_batch();
   if (!batch_.empty() && append_.may_start()) append();
   step_compaction();
   if (stepping_) return;
@@ -123,7 +123,10 @@ void Store::append() {
   disk_.append(batch_, [this](const Disk::Failure& failure) {
     if (!append_.end(failure)) return;
     in_batches(batch_, [this](std::span<const Record> records, std::span<const RecordTable::Key> keys) {
-      for (const RecordTable::Key& key : keys) ceiling_.prefetch(key.bytes);
+      for (const RecordTable::Key& key : keys) {
+        ceiling_.prefetch(key.bytes);
+        buffer_.prefetch_pile(key.bytes);
+      }
       buffer_.newest().prefetch(keys);
       for (size_t i = 0; i < keys.size(); ++i) apply(records[i], keys[i]);
     });
@@ -138,7 +141,11 @@ void Store::apply(const Record& record, const RecordTable::Key& key) {
   const LeafId leaf = leaf_at(incoming.key());
   if (incoming.kind() <= RecordKind::tombstone && is_shared(table_of(leaf))) {
     const Stamp stamp = incoming.stamp();
-    const bool newest = ceiling_.is_below(incoming.key(), stamp);
+    const auto is_newer_than_buffered = [&] {
+      const Record* buffered = buffer_.newest().find(key);
+      return buffered != nullptr && buffered->stamp() < stamp;
+    };
+    const bool newest = ceiling_.is_below(incoming.key(), stamp) || is_newer_than_buffered();
     ceiling_.raise(incoming.key(), stamp);
     // A range table's keys crowd into few leaves, and often come in order, so that piling gains nothing.
     if (newest && !is_ordered(table_of(leaf)) && !indexers_.contains(table_of(leaf))) {

@@ -65,7 +65,8 @@ class Store {
 
   // Starts whatever disk work is due. Call it after each batch of events.
   void flush();
-  // Takes a small step of what the next checkpoint will need, for when nobody is waiting for this thread.
+  // For when nobody is waiting for this thread. It keeps small what a digest or a checkpoint must catch up
+  // on.
   void work_ahead();
   // Once writes have stopped for a while, and the peer is not otherwise `busy`, the buffer is emptied into
   // the map.
@@ -171,7 +172,8 @@ class Store {
   // These two return whether they have filed all.
   bool file_piles(const KeyRange& range, size_t most = SIZE_MAX);
   bool file_some_piles(const KeyRange& range);
-  void file_in_turn(bool quiet);
+  size_t file_next_pile();
+  void file_for_tick(bool quiet);
   void gather_batch();
   void append();
 
@@ -197,8 +199,7 @@ class Store {
   Instant next_review_{};
   Ceiling ceiling_;
   LeafId filing_ = 0;
-  LeafId filed_ahead_to_ = 0;
-  size_t shortfalls_ = 0;
+  std::optional<size_t> left_piled_;
   std::vector<HeldIndex> indexes_;
   std::map<TableId, Indexer> indexers_;
 

@@ -25,7 +25,6 @@ bool Store::checkpoint_is_due() const {
 
 void Store::gather_slice() {
   slice_.emplace();
-  filed_ahead_to_ = 0;
   gather_joined_pieces();
   uint64_t read = 0;
   while (slice_->pages < limits_.slice_records &&

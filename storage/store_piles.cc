@@ -9,6 +9,7 @@ namespace {
 constexpr size_t kFiledEachBusyTick = 128;
 constexpr size_t kFiledEachQuietTick = 16384;
 constexpr size_t kFiledForAQuestion = 4096;
+constexpr size_t kBufferBytesForEachPiled = 640;  // So about a third of small records are.
 constexpr size_t kLookedUpAtOnce = 64;
 
 }  // namespace
@@ -48,29 +49,27 @@ bool Store::file_piles(const KeyRange& range, size_t most) {
   return true;
 }
 
-// It does more each time that it falls short, so that no rate of writes can outrun it.
+// It also makes up for all that has come since it last fell short, so that no rate of writes can outrun it.
 bool Store::file_some_piles(const KeyRange& range) {
-  const bool all = file_piles(range, kFiledForAQuestion * (1 + shortfalls_));
-  shortfalls_ = all ? 0 : shortfalls_ + 1;
+  const size_t come = buffer_.piled() - std::min(buffer_.piled(), left_piled_.value_or(SIZE_MAX));
+  const bool all = file_piles(range, kFiledForAQuestion + come);
+  left_piled_ = all ? std::nullopt : std::optional(buffer_.piled());
   return all;
 }
 
-void Store::work_ahead() {
-  if (!checkpoint_.under_way || slice_->leaves.empty()) return;
-  const LeafId reach = buffer_.sweep() + slice_->leaves.size();
-  const std::optional<LeafId> leaf = buffer_.next_pile(std::max(buffer_.sweep(), filed_ahead_to_));
-  if (!leaf || *leaf >= reach) return;
-  file_pile(*leaf);
-  filed_ahead_to_ = WriteBuffer::pile_after(*leaf);
+size_t Store::file_next_pile() {
+  const LeafId leaf = buffer_.next_pile(filing_).value_or(*buffer_.next_pile(0));
+  filing_ = leaf + WriteBuffer::kLeavesInPile;
+  return file_pile(leaf);
 }
 
-void Store::file_in_turn(bool quiet) {
-  for (size_t filed = 0;
-       filed < (quiet ? kFiledEachQuietTick : kFiledEachBusyTick) && buffer_.next_pile(0);) {
-    const LeafId leaf = buffer_.next_pile(filing_).value_or(*buffer_.next_pile(0));
-    filed += file_pile(leaf);
-    filing_ = WriteBuffer::pile_after(leaf);
-  }
+void Store::file_for_tick(bool quiet) {
+  for (size_t filed = 0; filed < (quiet ? kFiledEachQuietTick : kFiledEachBusyTick) && buffer_.piled() > 0;)
+    filed += file_next_pile();
+}
+
+void Store::work_ahead() {
+  while (buffer_.piled() > limits_.buffer_bytes / kBufferBytesForEachPiled) file_next_pile();
 }
 
 }  // namespace gyre

@@ -10,6 +10,7 @@ namespace {
 
 constexpr size_t kLongestRun = 64;
 constexpr size_t kLookAhead = 16;
+constexpr size_t kUsualPile = 32;
 
 std::optional<LeafId> nearest(const absl::btree_set<LeafId>& ids, LeafId from, Direction direction) {
   if (direction == Direction::forward) {
@@ -55,9 +56,18 @@ WriteBuffer::Leaf& WriteBuffer::leaf_to_fill(LeafId id, LogPosition logged_at) {
   return leaf;
 }
 
+void WriteBuffer::prefetch_pile(std::string_view key) const {
+  if (const Pile* pile = piles_.find(pile_of(leaf_at(key))))
+    fetch_ahead(pile->entries.data() + pile->entries.size());
+}
+
 size_t WriteBuffer::pile(const RecordTable::Key& key, Record record, LogPosition logged_at) {
   auto& [oldest, entries] = piles_[pile_of(leaf_at(key.bytes))];
-  if (entries.empty()) oldest_of_each_.insert(oldest = logged_at);
+  if (entries.empty()) {
+    oldest_of_each_.insert(oldest = logged_at);
+    entries.reserve(kUsualPile);
+  }
+  ++piled_;
   bytes_ += cost(record);
   newest_.put(key, record);
   entries.push_back({token_at(key.bytes), std::move(record)});
@@ -75,6 +85,7 @@ std::vector<WriteBuffer::Filed> WriteBuffer::file_pile(LeafId id) {
   if (piles_.find(pile_of(id)) == nullptr) return {};
   auto [oldest, entries] = std::move(piles_[pile_of(id)]);
   piles_.erase(pile_of(id));
+  piled_ -= entries.size();
   oldest_of_each_.erase(oldest_of_each_.find(oldest));
   std::ranges::stable_sort(entries, {}, &Entry::token);
 

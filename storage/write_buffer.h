@@ -27,6 +27,8 @@ namespace gyre {
 
 class WriteBuffer {
  public:
+  static constexpr LeafId kLeavesInPile = 16;
+
   struct Slice {
     std::vector<LeafId> leaves;
     std::vector<Record> records;  // Sorted.
@@ -44,6 +46,8 @@ class WriteBuffer {
   // The record must be newer than any with its key. Returns the height of the pile.
   size_t pile(const RecordTable::Key& key, Record record, LogPosition logged_at);
   bool piles(const RecordTable::Key& key) const;
+  void prefetch_pile(std::string_view key) const;
+  size_t piled() const { return piled_; }
 
   struct Filed {
     Record record;
@@ -53,15 +57,12 @@ class WriteBuffer {
   std::vector<Filed> file_pile(LeafId id);
   // The first leaf from `from` on that may have piled records.
   std::optional<LeafId> next_pile(LeafId from, Direction direction = Direction::forward) const;
-  // The first leaf of the next.
-  static LeafId pile_after(LeafId id) { return pile_of(id) + kLeavesInPile; }
   // The first few filed records in `range`, all of one leaf, in the order of the walk.
   std::vector<RecordView> first_run(const KeyRange& range, Direction direction) const;
 
   // The leaf that the sweep has reached, or nothing if that would take `slice` round the end. Once its pile
   // is filed, that may prove to be another.
   std::optional<LeafId> next_for(const Slice& slice) const;
-  LeafId sweep() const { return sweep_; }
   // The first key there that it has yet to take. The leaf's pile must be empty.
   std::string next_in(LeafId id) const;
   // Takes the records of a range around that key, and returns how many. They stay readable until they
@@ -108,8 +109,6 @@ class WriteBuffer {
     std::vector<Entry> entries;
   };
 
-  static constexpr LeafId kLeavesInPile = 16;
-
   static LeafId pile_of(LeafId id) { return id - id % kLeavesInPile; }
   static Entries::const_iterator lower_bound(const Entries& entries, LeafId id, std::string_view position);
   void set_oldest(Leaf& leaf, std::optional<LogPosition> oldest);
@@ -121,6 +120,7 @@ class WriteBuffer {
   LeafMap<Leaf> leaves_;
   LeafMap<Pile> piles_;                               // By their first leaves.
   absl::btree_multiset<LogPosition> oldest_of_each_;  // Leaf and pile.
+  size_t piled_ = 0;
   LeafId sweep_ = 0;
   // While the sweep is within a leaf.
   std::string sweep_key_;

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <deque>
 #include <stdexcept>
+#include <thread>
 #include <utility>
 
 #include <boost/asio/post.hpp>
@@ -24,6 +25,7 @@ using Tcp = Socket::Tcp;
 // How long a caller past the limit has to say that it is a peer: when others are waiting, and at most.
 constexpr Duration kLeastProbation = 50ms;
 constexpr Duration kMostProbation = 1s;
+constexpr Duration kStayAwake = 100us;
 
 rlimit descriptor_limit() {
   rlimit limit{};
@@ -107,6 +109,19 @@ class Network::Loop {
     });
   }
 
+  // To sleep and be woken costs both sides more than a short wait does. So while events follow closely on
+  // each other, the thread stays awake for the next, and lets any other that is ready run meanwhile.
+  void handle_events() {
+    const auto until = std::chrono::steady_clock::now() + kStayAwake;
+    for (; lively; lively = std::chrono::steady_clock::now() < until) {
+      if (io.poll() > 0) return;
+      std::this_thread::yield();
+    }
+    io.run_one();
+    lively = std::chrono::steady_clock::now() < until;
+    io.poll();
+  }
+
   void await_caller() {
     acceptor.async_accept([this](error_code error, Tcp::socket caller) {
       // With no descriptor left, accepting fails at once. It is tried again at the next tick.
@@ -178,11 +193,13 @@ class Network::Loop {
   Sockets sockets;
   Tcp::acceptor acceptor{io};
   asio::steady_timer timer{io};
+  asio::steady_timer alarm{io};
   asio::signal_set signals{io, SIGINT, SIGTERM};
   const Duration tick_interval;
   std::deque<Guest> lobby;
   Instant next_review;
   Begin greet;
+  bool lively = false;
   bool tick_due = false;
   bool accept_put_off = false;
   int interruptions = 0;
@@ -210,14 +227,18 @@ Connection& Network::dial(const Address& address, const Begin& begin) {
 
 void Network::post(std::function<void()> task) { asio::post(loop_->io, std::move(task)); }
 
+void Network::wake_in(Duration time) {
+  loop_->alarm.expires_after(time);
+  loop_->alarm.async_wait([](error_code) {});
+}
+
 bool Network::wait() {
   std::erase_if(loop_->sockets.to_read, [](const auto& socket) {
     if (socket->waits_its_turn()) return false;
     socket->read();
     return true;
   });
-  loop_->io.run_one();
-  loop_->io.poll();
+  loop_->handle_events();
   loop_->sockets.read_clock();
   return std::exchange(loop_->tick_due, false);
 }

@@ -35,6 +35,8 @@ class Network {
   Connection& dial(const Address& address, const Begin& begin);
   // From any thread. The task runs within `wait`.
   void post(std::function<void()> task);
+  // Ends a `wait` by then. It takes the place of any earlier such call.
+  void wake_in(Duration time);
 
   // Blocks until something happens, and handles all that has. Returns whether a tick is due.
   bool wait();

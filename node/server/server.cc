@@ -180,7 +180,8 @@ class Server final : private Host {
   // Runs one identity until it ends or the process is told to stop.
   void live() {
     disk_ = open_file_disk(directory_.store(),
-                           [this](std::function<void()> task) { network_.post(std::move(task)); });
+                           [this](std::function<void()> task) { network_.post(std::move(task)); },
+                           {.wake_in = [this](Duration time) { network_.wake_in(time); }});
     Peer& peer = peer_.emplace(config_, static_cast<Host&>(*this), *disk_, fresh_seed());
     governor_.watch(&peer.context().store);
     config_.hints = {};

@@ -6,6 +6,7 @@
 #include "base/assert.h"
 #include "storage/files/commit_log.h"
 #include "storage/files/file.h"
+#include "storage/files/pacer.h"
 #include "storage/files/record_map.h"
 #include "storage/files/worker.h"
 
@@ -41,6 +42,8 @@ uint64_t bytes_below(const Path& directory) {
   return sum;
 }
 
+Instant steady_now() { return std::chrono::time_point_cast<Duration>(std::chrono::steady_clock::now()); }
+
 class FileDisk final : public Disk, Disk::Compactable {
  public:
   FileDisk(const Path& directory, PostToCore post, const FileDiskOptions& options)
@@ -57,8 +60,20 @@ class FileDisk final : public Disk, Disk::Compactable {
     return log_.end();
   }
 
+  bool wants_batch(size_t records) override {
+    const Duration patience = options_.wake_in ? pacer_.patience(records, steady_now()) : 0s;
+    if (patience > 0s && !std::exchange(alarm_is_set_, true)) options_.wake_in(patience);
+    return patience == 0s;
+  }
+
   void append(std::span<const Record> batch, Done done) override {
-    appender_.start([this, batch] { log_.append(batch); }, std::move(done));
+    alarm_is_set_ = false;
+    appender_.start(
+        [this, batch] { log_.append(batch); },
+        [this, records = batch.size(), began = steady_now(), done = std::move(done)](const Failure& failure) {
+          pacer_.synced(records, began, steady_now());
+          done(failure);
+        });
   }
 
   void checkpoint(std::span<const Record> records, LogPosition needed_from, Done done) override {
@@ -108,6 +123,8 @@ class FileDisk final : public Disk, Disk::Compactable {
   Path directory_;
   FileDiskOptions options_;
   std::optional<double> progress_;  // From the checkpointer's job to its `done`.
+  Pacer pacer_;
+  bool alarm_is_set_ = false;
   RecordMap map_;
   CommitLog log_;
   // Last, so that their jobs end before what they use is destroyed.

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "base/bytes.h"
+#include "base/time.h"
 #include "storage/disk.h"
 
 namespace gyre {
@@ -25,6 +26,8 @@ struct FileDiskOptions {
   // free.
   size_t compaction_step_bytes = 8 * kMiB;
   uint64_t spare_bytes = 64 * kMiB;
+  // Has the core flush within that time. Without it, no sync is put off.
+  std::function<void(Duration)> wake_in;
 };
 
 // The commit log and LMDB in `directory`, which is made if it is missing. Appends and checkpoints each run
