@@ -5,7 +5,7 @@ add_library(gyre_sim catalog.cc cluster.cc machine.cc memory_disk.cc network.cc 
 target_link_libraries(gyre_sim PUBLIC gyre_checker gyre_node)
 
 gyre_test(scenario
-  SOURCES atomic_test.cc checker_test.cc data_test.cc deletion_test.cc healing_test.cc heat_test.cc losses_test.cc
+  SOURCES atomic_test.cc batch_test.cc checker_test.cc data_test.cc deletion_test.cc healing_test.cc heat_test.cc losses_test.cc
           membership_test.cc moves_test.cc rolling_test.cc scale_test.cc script.cc
   LIBRARIES gyre_sim)
 

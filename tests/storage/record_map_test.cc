@@ -86,6 +86,35 @@ class Model {
   std::map<std::string, std::string> bodies_;
 };
 
+void check_find_each(Disk& disk, const std::vector<std::string>& keys) {
+  const std::vector<std::string_view> views(keys.begin(), keys.end());
+  std::vector<std::optional<std::string_view>> bodies(keys.size(), "stale");
+  disk.find_each(views, bodies);
+  for (size_t i = 0; i < keys.size(); ++i) REQUIRE(bodies[i] == disk.find(keys[i]));
+}
+
+TEST_CASE("many keys at once are found just as LMDB finds each, in a tree of any depth") {
+  Random random(1);
+  DiskRig rig;
+  std::vector<std::string> keys{"", std::string(20, '\xff')};
+  check_find_each(rig.disk(), keys);
+  for (const size_t count : {1, 30, 6000}) {
+    std::map<std::string, Record> changes;
+    while (changes.size() < count) {
+      std::string key = std::to_string(random.next()).substr(0, 1 + random.below(20));
+      if (random.chance(0.5)) key.insert(0, 200, 'p');
+      changes[key] = put(key, std::string(random.below(random.chance(0.02) ? 9000 : 200), 'v'));
+      keys.insert(keys.end(), {key, key + '\0', key.substr(0, key.size() - 1)});
+    }
+    Batch batch;
+    for (const auto& [key, record] : changes) batch.push_back(record);
+    rig.checkpoint(batch);
+    check_find_each(rig.disk(), keys);
+  }
+  rig.reopen();
+  check_find_each(rig.disk(), keys);
+}
+
 TEST_CASE("the map agrees with std::map on keys and bounds of any length") {
   for (uint64_t seed = 1; seed <= 4; ++seed) {
     CAPTURE(seed);
@@ -100,6 +129,7 @@ TEST_CASE("the map agrees with std::map on keys and bounds of any length") {
         const KeyRange range{tricky_key(random), tricky_key(random)};
         const size_t limit = 1 + random.below(20);
         REQUIRE(rig.disk().find(range.begin) == model.find(range.begin));
+        check_find_each(rig.disk(), {range.begin, range.end});
         REQUIRE(scan(rig.disk(), range, limit) == model.scan(range, limit));
         Entries last = model.scan(range);
         std::ranges::reverse(last);
