@@ -13,12 +13,25 @@ TEST_SUITE_BEGIN("endurance");
 
 const Words kNoEviction = {"--evict-after", "1h"};
 
-// The largest map against its peer's records, with their keys and headers.
+std::filesystem::path map_of(const Peer& peer) { return peer.directory() / "store/data.mdb"; }
+
+// An idle peer begins to empty its buffer after 2 s.
+void await_last_checkpoints(Cluster& cluster) {
+  std::this_thread::sleep_for(3s);
+  for (const Peer* peer : cluster.running()) {
+    eventually("its map is at rest", [&] {
+      return std::chrono::file_clock::now() > std::filesystem::last_write_time(map_of(*peer)) + 1s;
+    });
+  }
+}
+
+// The largest map against its peer's records, with their keys and headers. A map never shrinks by itself.
 double disk_ratio(Cluster& cluster) {
+  await_last_checkpoints(cluster);
   const Seen seen = cluster.settle();
   double worst = 0;
   for (const Peer* peer : cluster.running()) {
-    const auto file = static_cast<double>(std::filesystem::file_size(peer->directory() / "store/data.mdb"));
+    const auto file = static_cast<double>(std::filesystem::file_size(map_of(*peer)));
     worst = std::max(worst, file / static_cast<double>(seen.find(peer->address())->bytes));
   }
   return worst;
@@ -86,7 +99,8 @@ TEST_CASE("sustained") {
   measure_restart(cluster, table, briefly);
 }
 
-// Two records of 1,400 bytes fill a page of LMDB's worst, and those past 2,000 or 4,000 just need one more.
+// The hard sizes for LMDB: with 1,340 bytes a page just fails to hold three, and the larger ones just need
+// another page.
 TEST_CASE("overwrites") {
   const uint64_t bytes = 20 * size_from("BENCH_RECORDS", 10'000'000);
   const uint64_t seconds = (size_from("BENCH_SECONDS", 120) + 11) / 12;
@@ -95,9 +109,10 @@ TEST_CASE("overwrites") {
     const MemoryWatch memory(cluster);
     const uint64_t records = bytes / (value_bytes + 100);
     KeptTable table(cluster, records, value_bytes);
+    await_last_checkpoints(cluster);
     const double puts = table.at_peak("put", seconds)["operations"];
     const double overwritten = disk_ratio(cluster);
-    cluster[0].must({"compact"});
+    cluster[0].must({"compact", "--now"});
     fmt::print(
         "{} values of {} B, each overwritten {:.1f} times: the map is {:.2f} times its records, and {:.2f} "
         "after a compaction. A peer held at most {}\n",
