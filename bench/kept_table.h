@@ -2,19 +2,19 @@
 #pragma once
 
 #include <csignal>
-#include <cstdlib>
 #include <thread>
 
 #include <fmt/format.h>
 
+#include "cli/output.h"
 #include "tests/process/harness.h"
 
 namespace gyre::test {
 
 // A size from the environment, for a shorter run.
 inline uint64_t size_from(const char* variable, uint64_t usual) {
-  const char* text = std::getenv(variable);
-  return text != nullptr ? std::stoull(text) : usual;
+  const std::string text = cli::variable(variable);
+  return text.empty() ? usual : std::stoull(text);
 }
 
 class BenchRun {
