@@ -15,8 +15,6 @@ namespace gyre {
 
 class Ceiling {
  public:
-  explicit Ceiling(const Stamp& highest) : highest_(highest), times_(size_t{1} << kLeafBits, highest.time) {}
-
   bool is_below(std::string_view key, const Stamp& stamp) const {
     return stamp.epoch == highest_.epoch ? stamp.time > times_[index_of(key)] : stamp.epoch > highest_.epoch;
   }
@@ -36,7 +34,7 @@ class Ceiling {
   static size_t index_of(std::string_view key) { return token_at(key) >> (64 - kLeafBits); }
 
   Stamp highest_;
-  std::vector<uint64_t> times_;  // In the highest epoch.
+  std::vector<uint64_t> times_ = std::vector<uint64_t>(size_t{1} << kLeafBits);  // In the highest epoch.
 };
 
 }  // namespace gyre

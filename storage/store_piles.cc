@@ -8,7 +8,7 @@ namespace {
 
 constexpr size_t kFiledEachBusyTick = 128;
 constexpr size_t kFiledEachQuietTick = 16384;
-constexpr size_t kFiledForAQuestion = 4096;
+constexpr size_t kFiledInAStep = 4096;
 constexpr size_t kBufferBytesForEachPiled = 640;  // So about a third of small records are.
 constexpr size_t kLookedUpAtOnce = 64;
 
@@ -52,7 +52,7 @@ bool Store::file_piles(const KeyRange& range, size_t most) {
 // It also makes up for all that has come since it last fell short, so that no rate of writes can outrun it.
 bool Store::file_some_piles(const KeyRange& range) {
   const size_t come = buffer_.piled() - std::min(buffer_.piled(), left_piled_.value_or(SIZE_MAX));
-  const bool all = file_piles(range, kFiledForAQuestion + come);
+  const bool all = file_piles(range, kFiledInAStep + come);
   left_piled_ = all ? std::nullopt : std::optional(buffer_.piled());
   return all;
 }
@@ -69,7 +69,8 @@ void Store::file_for_tick(bool quiet) {
 }
 
 void Store::work_ahead() {
-  while (buffer_.piled() > limits_.buffer_bytes / kBufferBytesForEachPiled) file_next_pile();
+  const size_t most_piled = limits_.buffer_bytes / kBufferBytesForEachPiled;
+  for (size_t filed = 0; filed < kFiledInAStep && buffer_.piled() > most_piled;) filed += file_next_pile();
 }
 
 }  // namespace gyre

@@ -57,7 +57,7 @@ class StoredSummaries {
   Map checkpointed_;  // By where the pieces begin.
   std::set<std::pair<LogPosition, LeafId>> emptied_;
   std::map<std::string, Record, std::less<>> changes_;
-  Ceiling ceiling_{Stamp()};
+  Ceiling ceiling_;
   Stamp highest_;  // Of the checkpoint that is being made up.
 };
 

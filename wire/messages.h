@@ -44,7 +44,7 @@ struct Read {
   Ticket ticket;
   std::string keys;  // One after another.
   std::vector<Claim> claims;
-  bool to_write = false;  // The asker is about to write. It names no keys, and wants only the highest stamp.
+  bool to_write = false;  // The asker is about to write. As a rule it names no keys.
 };
 struct Found {
   // The replica has another version than was claimed.

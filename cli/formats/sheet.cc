@@ -145,7 +145,9 @@ void Sheet::write(const std::function<void(std::string_view)>& out) {
     rows_.ignore().read(&text[text.size() - bytes], static_cast<std::streamsize>(bytes));
     require_good(rows_);
     text.append(cells_.size() - cells, ',').append("\r\n");
-    if (text.size() >= kWriteBytes) out(std::exchange(text, {}));
+    if (text.size() < kWriteBytes) continue;
+    out(text);
+    text.clear();
   }
   if (!rows_.eof()) require_good(rows_);
   out(text);

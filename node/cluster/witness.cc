@@ -18,7 +18,7 @@ constexpr Duration kTimeToObject = 300ms;
 }  // namespace
 
 Witness::Witness(const Context& context, View& view)
-    : context_(context), view_(view), began_(context.now()), cleared_(!view.shared_state()) {
+    : context_(context), view_(view), cleared_(!view.shared_state()) {
   load(kWitnessNote);
   load(kLatelyNote);
 }
@@ -50,14 +50,14 @@ bool Witness::admits(const Envelope& envelope) {
 }
 
 void Witness::advance() {
-  if (cleared_) return;
+  if (cleared_ || !view_.booted()) return;
+  if (!began_) began_ = context_.now();  // Its questions could not leave before.
   const auto is_heard_or_gone = [&](const Member& member) {
     const Health& health = *context_.gossip.health(member.id);
     return member.id == context_.self() || health.answered != 0 || !health.direct;
   };
-  cleared_ = view_.booted() && (context_.now() >= began_ + kTimeToObject ||
-                                std::ranges::all_of(view_.state().members, is_heard_or_gone));
-  if (!view_.booted()) began_ = context_.now();
+  cleared_ = context_.now() >= *began_ + kTimeToObject ||
+             std::ranges::all_of(view_.state().members, is_heard_or_gone);
 }
 
 void Witness::tick() {

@@ -6,6 +6,7 @@
 // the members, and gives the first few dozen time to object before it serves.
 #pragma once
 
+#include <optional>
 #include <set>
 #include <string_view>
 
@@ -39,7 +40,7 @@ class Witness {
   bool unsaved_ = false;
   Instant next_count_{};
   Instant next_save_{};
-  Instant began_;
+  std::optional<Instant> began_;
   bool cleared_;
 };
 

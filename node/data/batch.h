@@ -35,7 +35,7 @@ struct Errand {
 
 struct Batch {
   enum class Goal : uint8_t { read, write, spread };
-  enum class Step : uint8_t { query, query_any_quorum, store };
+  enum class Step : uint8_t { query_highest, query, query_any_quorum, store };
 
   // What the replicas have said of a key, where one has not had the version that was claimed.
   using Dissent = std::vector<std::pair<PeerId, Stamp>>;
@@ -55,6 +55,8 @@ struct Batch {
   std::map<uint32_t, Dissent> dissents;  // By errand.
   Stamp highest;
   bool refused = false;
+
+  bool reads_keys() const { return step == Step::query || step == Step::query_any_quorum; }
 };
 
 }  // namespace gyre

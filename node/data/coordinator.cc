@@ -10,6 +10,7 @@
 namespace gyre {
 namespace {
 
+constexpr Duration kFarAhead = 100ms;  // Well beyond what sound clocks differ by.
 constexpr size_t kErrandsInBatch = 128;
 constexpr size_t kBytesInBatch = 512 * kKiB;  // It ends with the errand that reaches this.
 constexpr size_t kBatchesTried = 64;          // For a place in one.
@@ -35,7 +36,7 @@ void Coordinator::read(Job job, Done&& done) {
 }
 
 void Coordinator::write(Job job, Unstamped&& draft, Done&& done) {
-  board(Goal::write, Step::query, {std::move(job), std::move(done), std::move(draft)});
+  board(Goal::write, Step::query_highest, {std::move(job), std::move(done), std::move(draft)});
 }
 
 void Coordinator::spread(Job job, Record record, Done done) {
@@ -56,7 +57,7 @@ void Coordinator::board(Goal goal, Step step, Errand&& errand) {
                      ? *found
                      : boarding_.emplace_back(goal, step, &replicas, job.consistency, job.deadline,
                                               Ticket{context_.post.next_id(), epoch});
-  if (goal == Goal::read && step != Step::store) errand.record = {};
+  if (step != Step::store) errand.record = {};
   batch.bytes += errand.bytes();
   boarding_bytes_ += errand.bytes();
   // Moving errands costs more than room for them does.
@@ -66,12 +67,12 @@ void Coordinator::board(Goal goal, Step step, Errand&& errand) {
 }
 
 // What a read will weigh is known only once it has left. So none leaves while this holds.
-bool Coordinator::is_laden() const { return away_bytes_ >= context_.host.allowance().request_bytes; }
+bool Coordinator::is_laden() const { return reading_bytes_ >= context_.host.allowance().request_bytes; }
 
 bool Coordinator::depart() {
   bool any = false;
   for (Batch& batch : std::exchange(boarding_, {})) {
-    if (batch.goal == Goal::read && batch.step != Step::store && is_laden()) {
+    if (batch.reads_keys() && is_laden()) {
       boarding_.push_back(std::move(batch));
     } else {
       any = true;
@@ -84,6 +85,7 @@ bool Coordinator::depart() {
 void Coordinator::launch(Batch&& boarded) {
   boarding_bytes_ -= boarded.bytes;
   away_bytes_ += boarded.bytes;
+  reading_bytes_ += boarded.reads_keys() ? boarded.bytes : 0;
   const Ticket ticket = boarded.ticket;
   Batch& batch = away_.emplace_hint(away_.end(), ticket.id, std::move(boarded))->second;
   batch.round = Round(context_, *batch.replicas, batch.consistency, batch.bytes);
@@ -94,10 +96,10 @@ void Coordinator::launch(Batch&& boarded) {
   }
 
   const PeerId self = context_.self();
-  const Peers peers = batch.step == Step::query ? batch.round.ask_fewest() : batch.round.ask_any();
+  const Peers peers = batch.step == Step::query_any_quorum ? batch.round.ask_any() : batch.round.ask_fewest();
   batch.question = {.ticket = ticket, .to_write = batch.goal == Goal::write};
   const bool own = contains(peers, self) && replica_.would_answer(batch.question);
-  if (batch.goal == Goal::read) claim_own_copies(batch, own);
+  if (batch.reads_keys()) claim_own_copies(batch, own);
   if (own) {
     batch.highest = context_.store.highest();
     batch.round.record_answer(self);
@@ -147,25 +149,31 @@ void Coordinator::put_off_all_but(size_t errands, Batch& batch) {
   }
   size_t bytes = 0;
   for (const Errand& errand : batch.errands) bytes += errand.bytes();
+  reading_bytes_ += bytes - batch.bytes;
   away_bytes_ += bytes - std::exchange(batch.bytes, bytes);
 }
 
 void Coordinator::on(PeerId from, const Found& found) {
   Batch* batch = find(found.ticket);
-  if (batch == nullptr || batch->step == Step::store || (batch->goal == Goal::read && found.answered == 0) ||
+  if (batch == nullptr || batch->step == Step::store || (batch->reads_keys() && found.answered == 0) ||
       !batch->round.record_answer(from))
     return;
   batch->highest = std::max(batch->highest, found.highest);
   for (const auto& [claim, stamp, record] : found.differences) {
-    if (batch->goal != Goal::read || claim >= batch->errands.size()) break;
+    if (!batch->reads_keys() || claim >= batch->errands.size()) break;
     batch->dissents[claim].emplace_back(from, stamp);
     if (record) batch->errands[claim].record = merge(batch->errands[claim].record, record);
   }
-  if (batch->goal == Goal::read && !found.differences.empty()) put_off_all_but(found.answered, *batch);
+  if (batch->reads_keys() && !found.differences.empty()) put_off_all_but(found.answered, *batch);
   if (batch->round.complete()) queried(take(found.ticket.id));
 }
 
 void Coordinator::queried(Batch batch) {
+  if (batch.step == Step::query_highest && is_far_ahead(batch.highest)) {
+    for (Errand& errand : batch.errands) board(batch.goal, Step::query, std::move(errand));
+    return;
+  }
+  if (batch.reads_keys()) batch.highest = {};
   if (batch.goal == Goal::write) stamp(batch);
   for (uint32_t index = 0; Errand & errand : batch.errands) {
     if (batch.goal == Goal::read && is_on_a_quorum(batch, index++)) {
@@ -189,13 +197,20 @@ bool Coordinator::is_on_a_quorum(const Batch& batch, uint32_t errand) {
   return batch.round.enough(holders);
 }
 
-// Writes of one key take effect in the order of their coming.
+bool Coordinator::is_far_ahead(const Stamp& stamp) const {
+  return stamp > Stamp{context_.view.epoch(), micros_of(context_.clock.now() + kFarAhead)};
+}
+
+// Stamps rise from one write to the next, which is all that orders those at consistency one.
 void Coordinator::stamp(Batch& batch) {
-  const Stamp newest = batch.highest;
-  Stamp stamp = std::max(newest, Stamp{batch.ticket.epoch, micros_of(context_.clock.now())});
-  stamp = {stamp.epoch, stamp.time, context_.random.next()};
-  for (Errand& errand : batch.errands) {
-    ++stamp.time;
+  const Stamp now{batch.ticket.epoch, micros_of(context_.clock.now())};
+  last_stamp_ = is_far_ahead(last_stamp_) ? now : std::max(last_stamp_, now);
+  const uint64_t origin = context_.random.next();
+  for (uint64_t earlier = 0; Errand & errand : batch.errands) {
+    const Stamp newest = std::max(batch.highest, errand.record.stamp());
+    const Stamp below = std::max(newest, last_stamp_);
+    const Stamp stamp{below.epoch, below.time + 1, origin + earlier++};
+    if (!errand.record || errand.record.stamp() <= last_stamp_) last_stamp_ = stamp;
     const Unstamped draft = std::move(errand.draft);
     errand.record = Record(errand.job.key, draft.kind, stamp, draft.value, {draft.expires});
   }
@@ -246,7 +261,7 @@ void Coordinator::carry_over(Goal goal, Step step, Errand&& errand) {
   if (!context_.view.has_table_of(errand.job.key)) {
     finish(errand, {}, table_was_dropped());
   } else if (goal == Goal::read || step != Step::store) {
-    board(goal, Step::query, std::move(errand));
+    board(goal, goal == Goal::read ? Step::query : Step::query_highest, std::move(errand));
   } else if (goal == Goal::write && errand.record.stamp().epoch >= context_.view.state().purge.fence) {
     store(goal, std::move(errand));
   } else {
@@ -281,6 +296,7 @@ void Coordinator::tick() {
 }
 
 void Coordinator::fail_all(Batch batch, const std::string& why) {
+  if (is_far_ahead(batch.highest)) batch.highest = {};
   if (batch.goal == Goal::write && batch.step != Step::store) stamp(batch);
   for (Errand& errand : batch.errands)
     finish(errand, batch.round.answered(), failure(batch.goal, errand, why));
@@ -305,6 +321,7 @@ Batch* Coordinator::find(Ticket ticket) {
 Batch Coordinator::take(uint64_t id) {
   Batch batch = std::move(away_.extract(id).mapped());
   away_bytes_ -= batch.bytes;
+  reading_bytes_ -= batch.reads_keys() ? batch.bytes : 0;
   return batch;
 }
 

@@ -2,7 +2,8 @@
 // Lynch and Shvartsman (1997). Both take the same two steps, in batches:
 //
 //   query  Ask a quorum for its newest version. A write asks only for the highest stamp of any key, which
-//          takes no lookup.
+//          takes no lookup. If that is far ahead of the clock, it asks for its own key's after all, so that
+//          one wrong clock does not carry every key along.
 //   store  A write stamps its value above that, and stores it on a quorum. A read that saw no quorum
 //          agree stores the newest version first, so that no later read can return an older one.
 //
@@ -59,6 +60,7 @@ class Coordinator {
   void put_off_all_but(size_t errands, Batch& batch);
   void queried(Batch batch);
   static bool is_on_a_quorum(const Batch& batch, uint32_t errand);
+  bool is_far_ahead(const Stamp& stamp) const;
   void stamp(Batch& batch);
   void store(Goal goal, Errand&& errand);
   void carry_over(Goal goal, Step step, Errand&& errand);
@@ -75,6 +77,8 @@ class Coordinator {
   std::map<uint64_t, Batch> away_;
   size_t boarding_bytes_ = 0;
   size_t away_bytes_ = 0;
+  size_t reading_bytes_ = 0;  // Of those away, the batches that read keys.
+  Stamp last_stamp_;
   Poster poster_{context_, *this};
 };
 

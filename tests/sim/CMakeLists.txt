@@ -45,7 +45,7 @@ function(gyre_mutant name first source rule replacement)
 endfunction()
 
 if(NOT GYRE_SANITIZE)
-  gyre_mutant(without_first_round 1 node/data/coordinator.cc "Stamp newest = batch.highest" "Stamp newest{}")
+  gyre_mutant(without_first_round 1 node/data/coordinator.cc "Stamp newest = std::max(batch.highest, errand.record.stamp())" "Stamp newest{}")
   gyre_mutant(without_write_back 117 node/data/coordinator.cc "batch.round.enough(holders)" "true")
   gyre_mutant(without_second_look 1 node/query/scanner.cc "walk.consistency == Consistency::one" "true")
   gyre_mutant(without_epoch_check 224 node/data/replica.cc "ticket.epoch == context_.view.epoch()" "true")

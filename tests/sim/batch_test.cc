@@ -49,5 +49,20 @@ TEST_CASE(
   CHECK(largest_answer < kMiB);
 }
 
+TEST_CASE("a stamp from a clock that is far ahead raises those of its own key, and of no other") {
+  Cluster cluster(1);
+  cluster.form(3);
+  const auto version_of_put = [&](const std::string& key) {
+    return std::get<Entry>(cluster.call(cluster[1], {Put{key, "v"}}).result).version;
+  };
+  Stamp ahead = version_of_put("first");
+  ahead.time += uint64_t{Duration(24h).count()};
+  for (Machine& machine : cluster.machines)
+    machine.context().store.write(Record(stored_key(TableId::standard, "k"), RecordKind::value, ahead));
+  cluster.scheduler.run_for(500ms);
+  CHECK(version_of_put("k") > ahead);
+  CHECK(version_of_put("other") < ahead);
+}
+
 }  // namespace
 }  // namespace gyre::sim

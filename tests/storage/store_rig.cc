@@ -13,11 +13,11 @@
 namespace gyre {
 namespace {
 
-constexpr FileDiskOptions kOptions{.segment_bytes = 8 * kKiB,
-                                   .spare_segments = 2,
-                                   .map_bytes = 64 * kMiB,
-                                   .compaction_step_bytes = 4 * kKiB,
-                                   .spare_bytes = 0};
+const FileDiskOptions kOptions{.segment_bytes = 8 * kKiB,
+                               .spare_segments = 2,
+                               .map_bytes = 64 * kMiB,
+                               .compaction_step_bytes = 4 * kKiB,
+                               .spare_bytes = 0};
 constexpr StoreLimits kLimits{.log_bytes = 20 * kKiB, .slice_records = 24, .piece_bytes = 400};
 
 }  // namespace
