@@ -11,7 +11,7 @@ namespace gyre {
 namespace {
 
 constexpr Duration kClientsCountAsWaitingFor = 100ms;
-constexpr uint32_t kBusyRequestsPerSecond = 1000;
+constexpr uint32_t kTooBusyToDrain = 1000;  // Requests a second.
 constexpr Duration kLongestFarewell = 1s;
 constexpr Duration kListFilesEvery = 1s;
 constexpr std::string_view kWeightNote = "weight";
@@ -190,7 +190,7 @@ void Peer::link_failed(const Address& address) {
 
 void Peer::tick() {
   if (retired_) return;
-  store_.tick(now(), traffic().per_second() >= kBusyRequestsPerSecond);
+  store_.tick(now(), traffic().per_second() >= kTooBusyToDrain);
   announce_disk_fault(context_, gossip_.own_report().disk_fault);
   if (farewell_) farewell_->tick();
   if (!view_.shared_state()) return;
